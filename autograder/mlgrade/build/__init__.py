@@ -1,0 +1,1 @@
+"""Stage 2: what an instructor releases: the student folder, the solution and the zip."""

@@ -1,0 +1,1 @@
+"""Running the stages over a whole class, on this machine or a cluster."""

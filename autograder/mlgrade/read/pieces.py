@@ -1,0 +1,88 @@
+"""The files of a folder or zip, listed without reading them or following links."""
+
+import os
+import re
+import stat
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+CLUTTER = frozenset(
+    {"__MACOSX", "__pycache__", "__zip_filename__", "Thumbs.db", "desktop.ini", "site-packages"}
+)
+# bzip2 and LZMA members cannot be inflated a bounded step at a time.
+BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One file. `name` is a relative path with forward slashes.
+
+    `open` is None where the file must not be read; `refusal` then says why.
+    """
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]] | None
+    refusal: str = ""
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a tool, not a person, made this path: checkpoints, caches and hidden files."""
+    return any(
+        part in CLUTTER or (part.startswith(".") and part not in (".", ".."))
+        for part in name.split("/")
+    )
+
+
+def file_piece(path: Path, name: str) -> Piece:
+    """The file at `path`, under `name`."""
+    status = path.lstat()
+    if not stat.S_ISREG(status.st_mode):
+        return Piece(name, 0, None, "it is a link or a special file")
+    return Piece(name, status.st_size, partial(open, path, "rb"))
+
+
+def folder_pieces(folder: Path) -> Iterator[Piece]:
+    """Every file beneath `folder` except clutter, in a fixed order."""
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        try:
+            entries = sorted(os.scandir(folder / prefix), key=lambda entry: entry.name)
+        except OSError as error:
+            yield Piece(prefix.rstrip("/"), 0, None, f"it cannot be listed ({error.strerror})")
+            continue
+        for entry in entries:
+            if is_clutter(entry.name):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                waiting.append(f"{prefix}{entry.name}/")
+            else:
+                yield file_piece(Path(entry.path), prefix + entry.name)
+
+
+def zip_pieces(archive: zipfile.ZipFile) -> Iterator[Piece]:
+    """Every member of `archive` except clutter. They can be read while it stays open."""
+    for member in archive.infolist():
+        name = re.sub(r"^(\./)+", "", member.filename.replace("\\", "/"))
+        if not name or name.endswith("/") or is_clutter(name):
+            continue
+        refusal = _refusal(name, member)
+        opener = None if refusal else partial(archive.open, member)
+        yield Piece(name, member.file_size, opener, refusal)
+
+
+def _refusal(name: str, member: zipfile.ZipInfo) -> str:
+    if re.match(r"/|[A-Za-z]:", name) or ".." in name.split("/"):
+        return "its path points outside the upload"
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return "it is a link"
+    if member.flag_bits & 1:
+        return "it is protected by a password"
+    if member.compress_type not in BOUNDED_METHODS:
+        return "it is not compressed in the ordinary way (deflate)"
+    return ""

@@ -1,0 +1,1 @@
+"""Stage 6: verdicts become files: records, Gradescope results, a gradebook and pages."""
