@@ -1,0 +1,111 @@
+"""The algorithms of the course's two lectures, in plain NumPy.
+
+X has one example a row. Where a model has an intercept, the caller puts a column of ones first
+in X. Polynomial regression is the exception: its highest power comes first and its constant last.
+No function changes its arguments.
+
+Every function checks its input. Lists and integer arrays become float64 arrays, and a count may
+be any whole number, 3.0 included. A ValueError names the cause of anything else: mismatched
+shapes, NaN or infinity, a negative degree or penalty, a label outside the stated set, the log of
+a value that is not positive, or more features than memory should hold.
+
+A solver that stops short of its tolerance issues a RuntimeWarning, except train_perceptron,
+which returns whether it converged. Descent that diverges until it overflows raises ValueError.
+
+The docstrings of graded functions are also the students' contracts, so they promise less than
+the library does:
+
+- least_squares, and the polynomial fits that use it, give the minimum-norm answer when the
+  columns are dependent.
+- lasso and elastic_net are accurate to about 1e-10 on well-conditioned problems.
+- A lone number or row is accepted in place of an array where it can mean only one thing.
+- soft_threshold accepts one threshold for each entry, and a prior may be given as any
+  non-negative weights.
+"""
+
+from .descent import (
+    batch_lms,
+    gradient_descent,
+    halving_step_size,
+    lms_update,
+    squared_error_gradient,
+    stochastic_lms,
+)
+from .likelihood import gaussian_log_likelihood, map_hypothesis, ml_hypothesis, posterior
+from .logistic_regression import (
+    cross_entropy,
+    cross_entropy_gradient,
+    fit_logistic,
+    mse_gradient,
+    sigmoid,
+    sigmoid_derivative,
+    threshold_classifier,
+)
+from .perceptron import (
+    and_weights,
+    perceptron_criterion,
+    perceptron_predict,
+    perceptron_update,
+    train_perceptron,
+    zero_one_loss,
+)
+from .polynomial_regression import (
+    design_matrix,
+    fit_polynomial,
+    least_squares,
+    loocv_errors,
+    mean_squared_error,
+    predict_polynomial,
+    select_degree,
+    split_indices,
+)
+from .regularization import (
+    count_features,
+    elastic_net,
+    fit_log_model,
+    lasso,
+    polynomial_features,
+    ridge,
+    soft_threshold,
+)
+
+__all__ = [
+    "and_weights",
+    "batch_lms",
+    "count_features",
+    "cross_entropy",
+    "cross_entropy_gradient",
+    "design_matrix",
+    "elastic_net",
+    "fit_log_model",
+    "fit_logistic",
+    "fit_polynomial",
+    "gaussian_log_likelihood",
+    "gradient_descent",
+    "halving_step_size",
+    "lasso",
+    "least_squares",
+    "lms_update",
+    "loocv_errors",
+    "map_hypothesis",
+    "mean_squared_error",
+    "ml_hypothesis",
+    "mse_gradient",
+    "perceptron_criterion",
+    "perceptron_predict",
+    "perceptron_update",
+    "polynomial_features",
+    "posterior",
+    "predict_polynomial",
+    "ridge",
+    "select_degree",
+    "sigmoid",
+    "sigmoid_derivative",
+    "soft_threshold",
+    "split_indices",
+    "squared_error_gradient",
+    "stochastic_lms",
+    "threshold_classifier",
+    "train_perceptron",
+    "zero_one_loss",
+]
