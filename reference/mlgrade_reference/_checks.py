@@ -123,6 +123,13 @@ def points(name: str, value: Any, extents: Extents) -> Any:
     return per_row_or_empty(name, np.atleast_1d(_floats(name, value)), extents)
 
 
+def line(name: str, value: Any, extents: Extents) -> np.ndarray:
+    values = _floats(name, value)
+    if values.shape != (2,):
+        raise ValueError(f"{name} must be (intercept, slope), but has shape {values.shape}")
+    return values
+
+
 def any_shape(name: str, value: Any, extents: Extents) -> np.ndarray:
     values = _floats(name, value)
     _agree(name, values, "shape", values.shape, extents)

@@ -142,3 +142,82 @@ def stochastic_lms(
     for t, i in enumerate(rng.choice(len(y), size=steps)):
         w = lms_update(w, X[i], y[i], step_size(t))
     return w
+
+
+@checked(X=check.matrix_or_empty, y=check.per_row_or_empty, w=check.weights)
+def squared_error_cost(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
+    """Return J(w) = ½ Σ (w·xᵢ − yᵢ)², for X of shape (m, n), y (m,) and w (n,)."""
+    return float(np.sum((X @ w - y) ** 2) / 2)
+
+
+@checked(i=check.count)
+def harmonic_step_size(i: int) -> float:
+    """Return 1/(i + 1), the Robbins-Monro step for i = 0, 1, … that takes a running mean."""
+    return 1 / (i + 1)
+
+
+@checked(
+    gradient=check.vector_field,
+    start=check.any_shape,
+    step_size=check.schedule,
+    max_steps=check.count,
+    tolerance=check.non_negative,
+)
+def descent_trace(
+    gradient: Callable[[np.ndarray], np.ndarray],
+    start: np.ndarray,
+    step_size: Callable[[int], float],
+    max_steps: int,
+    tolerance: float,
+) -> np.ndarray:
+    """Return every point that gradient_descent visits, one a row, from start to the last.
+
+    For start of shape (n,), the result has shape (steps taken + 1, n). It stops and warns
+    just as gradient_descent does. A gradient that is random, with the true one as its mean,
+    makes either function stochastic gradient descent.
+    """
+    trace = [start]
+    for i in range(max_steps):
+        uphill = gradient(trace[-1])
+        if np.linalg.norm(uphill) < tolerance:
+            return np.array(trace)
+        trace.append(trace[-1] - step_size(i) * uphill)
+    if tolerance:
+        warnings.warn(
+            f"the trace used all {max_steps} steps without seeing a gradient shorter "
+            f"than {tolerance:g}; allow more steps or change the step size",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+    return np.array(trace)
+
+
+@checked(
+    cost=check.scalar_function,
+    gradient=check.vector_field,
+    starts=check.matrix,
+    step_size=check.schedule,
+    trial_steps=check.count,
+    max_steps=check.count,
+    tolerance=check.non_negative,
+)
+def random_restarts(
+    cost: Callable[[np.ndarray], float],
+    gradient: Callable[[np.ndarray], np.ndarray],
+    starts: np.ndarray,
+    step_size: Callable[[int], float],
+    trial_steps: int,
+    max_steps: int,
+    tolerance: float,
+) -> np.ndarray:
+    """Descend briefly from many points, then follow the most promising one to the end.
+
+    starts has shape (k, n), one starting point a row, which the caller draws at random.
+    Each gets trial_steps steps. The one whose cost is then lowest (the earliest, on a tie)
+    carries on, with its schedule where it left off, for up to max_steps more steps of
+    gradient_descent. The result has shape (n,).
+    """
+    trials = [gradient_descent(gradient, start, step_size, trial_steps, 0) for start in starts]
+    return gradient_descent(
+        gradient, min(trials, key=cost), lambda i: step_size(trial_steps + i), max_steps, tolerance
+    )

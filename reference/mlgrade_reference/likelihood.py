@@ -58,3 +58,15 @@ def gaussian_log_likelihood(X: np.ndarray, y: np.ndarray, w: np.ndarray, sigma: 
     residuals = y - X @ w
     log_densities = -np.log(sigma * np.sqrt(2 * np.pi)) - (residuals / sigma) ** 2 / 2
     return float(np.sum(log_densities))
+
+
+@checked(X=check.matrix, y=check.per_row, w=check.weights)
+def ml_sigma(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
+    """Return the noise standard deviation that maximises the Gaussian likelihood of w:
+
+        σ = √((1/m) Σ (yᵢ − w·xᵢ)²)
+
+    X has shape (m, n), y has shape (m,) and w has shape (n,). A perfect fit gives 0: its
+    likelihood grows without bound as σ shrinks.
+    """
+    return float(np.sqrt(np.mean((y - X @ w) ** 2)))

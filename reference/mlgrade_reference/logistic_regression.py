@@ -109,3 +109,39 @@ def fit_logistic(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) -> np.n
     for _ in range(steps):
         theta = theta - alpha * cross_entropy_gradient(X, y, theta)
     return theta
+
+
+@checked(theta=check.weights, X=check.matrix_or_row)
+def class_probabilities(theta: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """Return shape (n, 2): column c holds P(y = c | x) for each row x of X.
+
+    P(y = 1 | x) is σ(θ·x), and P(y = 0 | x) is the rest. θ is theta, with shape (k,), and
+    X has shape (n, k).
+    """
+    z = X @ theta
+    return np.stack([sigmoid(-z), sigmoid(z)], axis=-1)
+
+
+@checked(X=check.matrix_or_empty, y=check.binary_labels, theta=check.weights)
+def logistic_log_likelihood(X: np.ndarray, y: np.ndarray, theta: np.ndarray) -> float:
+    """Return Σ ln P(yᵢ | xᵢ), which is minus the cross entropy, with shapes as in cross_entropy."""
+    return -cross_entropy(X, y, theta)
+
+
+@checked(X=check.matrix, y=check.binary_labels, theta=check.weights)
+def logistic_mse(X: np.ndarray, y: np.ndarray, theta: np.ndarray) -> float:
+    """Return (1/n) Σ (yᵢ − σ(θ·xᵢ))², with shapes as in mse_gradient."""
+    return float(np.mean((y - sigmoid(X @ theta)) ** 2))
+
+
+@checked(X=check.matrix, y=check.binary_labels, alpha=check.non_negative, steps=check.count)
+def fit_logistic_mse(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) -> np.ndarray:
+    """Return θ after exactly `steps` batch steps of size alpha on logistic_mse, from θ = 0.
+
+    Shapes are as in fit_logistic. This loss is a mean and that one is a sum, so the same
+    alpha is a smaller step here. To start elsewhere, pass mse_gradient to gradient_descent.
+    """
+    theta = np.zeros(X.shape[1])
+    for _ in range(steps):
+        theta = theta - alpha * mse_gradient(X, y, theta)
+    return theta

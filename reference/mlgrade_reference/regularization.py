@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _checks as check
 from ._checks import checked
+from .descent import squared_error_cost
 
 # Stands in for the length of a column of zeros, so that dividing by it is safe.
 _SHORTEST_LENGTH = 1e-300
@@ -169,3 +170,46 @@ def fit_log_model(x: np.ndarray, y: np.ndarray, log_x: bool, log_y: bool) -> tup
     centred = u - u.mean()
     slope = (centred @ v) / (centred @ centred)
     return float(v.mean() - slope * u.mean()), float(slope)
+
+
+@checked(check.logs_exist, theta=check.line, x=check.any_shape, log_x=check.flag, log_y=check.flag)
+def predict_log_model(
+    theta: tuple[float, float], x: np.ndarray, log_x: bool, log_y: bool
+) -> np.ndarray:
+    """Return the predictions at x of a line from fit_log_model, in the original units of y.
+
+    With u = ln x if log_x, and otherwise x, that is exp(θ₀ + θ₁u) if log_y, and otherwise
+    θ₀ + θ₁u. The result has the shape of x. If the noise in ln y is symmetric, undoing the
+    log estimates the median of y, which is below its mean.
+    """
+    intercept, slope = theta
+    v = intercept + slope * (np.log(x) if log_x else x)
+    predictions: np.ndarray = np.exp(v) if log_y else v
+    return predictions
+
+
+@checked(
+    X=check.matrix,
+    y=check.per_row,
+    theta=check.weights,
+    lam1=check.non_negative,
+    lam2=check.non_negative,
+)
+def elastic_net_objective(
+    X: np.ndarray, y: np.ndarray, theta: np.ndarray, lam1: float, lam2: float
+) -> float:
+    """Return ½ SSE + Σ (λ₁|θⱼ| + λ₂θⱼ²) over j ≥ 1, with shapes as in elastic_net."""
+    slopes = theta[1:]
+    return squared_error_cost(X, y, theta) + float(np.sum(lam1 * np.abs(slopes) + lam2 * slopes**2))
+
+
+@checked(X=check.matrix, y=check.per_row, theta=check.weights, lam=check.non_negative)
+def ridge_objective(X: np.ndarray, y: np.ndarray, theta: np.ndarray, lam: float) -> float:
+    """Return ½ SSE + λ Σ θⱼ² over j ≥ 1, with shapes as in ridge."""
+    return elastic_net_objective(X, y, theta, 0, lam)
+
+
+@checked(X=check.matrix, y=check.per_row, theta=check.weights, lam=check.non_negative)
+def lasso_objective(X: np.ndarray, y: np.ndarray, theta: np.ndarray, lam: float) -> float:
+    """Return ½ SSE + λ Σ |θⱼ| over j ≥ 1, with shapes as in lasso."""
+    return elastic_net_objective(X, y, theta, lam, 0)
