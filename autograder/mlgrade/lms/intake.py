@@ -1,0 +1,245 @@
+"""Working out whose files are whose in a download, without reading them."""
+
+import hashlib
+import os
+import re
+import unicodedata
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from posixpath import splitext
+
+from mlgrade.errors import MlgradeError
+from mlgrade.lms import canvas, gradescope, moodle
+from mlgrade.lms.people import HandIn, Student
+from mlgrade.lms.sheets import identity
+from mlgrade.read.pieces import Piece, file_piece, folder_pieces, is_clutter, zip_pieces
+
+LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
+WORK = (".ipynb", ".py", ".zip")
+KEY_BYTES = 100
+UNREADABLE_ZIP = (zipfile.BadZipFile, OSError, ValueError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class Download:
+    """A class's hand-ins in order of key. `notices` are for staff."""
+
+    layout: str
+    hand_ins: list[HandIn]
+    notices: list[str]
+
+
+@contextmanager
+def open_class(path: Path, ignore: Path | None = None) -> Iterator[Download]:
+    """The hand-ins at `path`, whose pieces can be read until the context ends.
+
+    `ignore` is the output folder, which is skipped if it lies inside `path`.
+    """
+    if not path.exists():
+        raise MlgradeError(f"{path} does not exist. Give a submission, a folder or an LMS's zip.")
+    with ExitStack() as stack:
+        found = _open_folder(path, ignore) if path.is_dir() else _open_file(path, stack)
+        yield _with_unique_keys(found)
+
+
+def _open_file(path: Path, stack: ExitStack) -> Download:
+    notices = []
+    if path.suffix.lower() == ".zip":
+        try:
+            pieces = _members(stack.enter_context(zipfile.ZipFile(path)))
+        except UNREADABLE_ZIP:
+            notices.append(f"{path.name} is damaged. If it is a whole class, download it again.")
+        else:
+            if download := _recognise(pieces):
+                return download
+            if _seems_a_class(pieces):
+                notices.append(
+                    f"{path.name} is graded as one student's work, but seems to hold a whole "
+                    "class. If it does, unzip it and grade the folder."
+                )
+    piece = file_piece(path.resolve(), _nfc(path.name))
+    return Download("single", _plain_hand_ins({piece.name: [piece]}), notices)
+
+
+def _open_folder(path: Path, ignore: Path | None) -> Download:
+    skipped = ""
+    if ignore and ignore.resolve() == path.resolve():
+        raise MlgradeError(f"{path} holds the submissions. Choose another folder for the output.")
+    if ignore and ignore.resolve().is_relative_to(path.resolve()):
+        skipped = ignore.resolve().relative_to(path.resolve()).as_posix() + "/"
+    try:
+        folders = [entry.name for entry in os.scandir(path) if entry.is_dir(follow_symlinks=False)]
+    except OSError as error:
+        raise MlgradeError(f"Cannot list {path}: {error.strerror}.") from None
+    pieces = [p for p in folder_pieces(path) if not (skipped and p.name.startswith(skipped))]
+    if download := _recognise([replace(piece, name=_nfc(piece.name)) for piece in pieces]):
+        return download
+    entries = _entries(pieces)
+    for name in folders:
+        if not is_clutter(name) and not skipped.startswith(f"{name}/"):
+            entries.setdefault(f"{name}/", [])
+    if not entries:
+        raise MlgradeError(f"{path} holds no submissions. Check the path.")
+    # So few entries may be a download and its unzipped copy, one level below where we looked.
+    notices = [
+        f"{name} is graded as one student's work, but seems to hold a whole class. "
+        f"If it does, grade {path / name} itself."
+        for name, files in entries.items()
+        if len(entries) <= 2 and _seems_a_class(_peek(name, files))
+    ]
+    return Download("folder", _plain_hand_ins(entries), notices)
+
+
+def _members(archive: zipfile.ZipFile) -> list[Piece]:
+    pieces = []
+    for piece in zip_pieces(archive):
+        name = piece.name
+        # Many zip writers store UTF-8 names without the flag that says so.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode("utf-8")
+        pieces.append(replace(piece, name=_nfc(name)))
+    return pieces
+
+
+def _entries(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
+    """Pieces by top-level file or folder. Folders' names end in a slash."""
+    entries = defaultdict(list)
+    for piece in pieces:
+        top, slash, rest = piece.name.partition("/")
+        entries[top + slash].append(replace(piece, name=rest or top))
+    return dict(entries)
+
+
+def _is_work(entry: str) -> bool:
+    return entry.lower().endswith(("/", *WORK))
+
+
+def _levels(pieces: Sequence[Piece]) -> Iterator[tuple[Sequence[Piece], list[str]]]:
+    """The top level, then the inside of each wrapper folder, with the files left outside it."""
+    outside: list[str] = []
+    while True:
+        yield pieces, outside
+        entries = _entries(pieces)
+        work = list(filter(_is_work, entries))
+        if len(work) != 1 or not work[0].endswith("/"):
+            return
+        pieces = entries.pop(work[0])
+        outside = [*outside, *entries]
+
+
+def _recognise(download: Sequence[Piece]) -> Download | None:
+    for pieces, outside in _levels(download):
+        for layout, sort_out in LAYOUTS.items():
+            hand_ins, rest = sort_out(pieces)
+            strays = _entries(rest)
+            work = {name: files for name, files in strays.items() if _is_work(name)}
+            # Canvas's pattern is loose enough for a few files in a plain folder to fit by chance.
+            if not hand_ins or (layout == "canvas" and len(work) > len(hand_ins)):
+                continue
+            notices = [
+                f"{name} belongs to no student in this {layout.title()} download, so it "
+                + ("has a row of its own." if name in work else "is not graded.")
+                for name in [*outside, *strays]
+            ]
+            if layout == "canvas" and len(hand_ins) == 1 and len(hand_ins[0].pieces) > 1:
+                notices.append(
+                    f"By Canvas's naming, all the files are {hand_ins[0].student.key}'s."
+                    " If they are several students', rename each to its student's id."
+                )
+            return Download(layout, hand_ins + _plain_hand_ins(work), notices)
+    return None
+
+
+def _peek(entry: str, files: list[Piece]) -> list[Piece]:
+    """What a folder or zip lists."""
+    if entry.lower().endswith(".zip") and files[0].open:
+        with suppress(*UNREADABLE_ZIP), files[0].open() as file, zipfile.ZipFile(file) as archive:
+            return _members(archive)
+    return files
+
+
+def _seems_a_class(pieces: Sequence[Piece]) -> bool:
+    *_, (inner, _) = _levels(pieces)
+    kinds = Counter(splitext(piece.name)[1].lower() for piece in inner)
+    folders = {p.name.split("/")[0] for p in inner if "/" in p.name and _is_work(p.name)}
+    return (
+        kinds[".ipynb"] + kinds[".zip"] > 1
+        or (not kinds[".ipynb"] and (kinds[".py"] > 2 or len(folders) > 1))
+        or any(canvas.DOWNLOADED.match(p.name) or moodle.DOWNLOADED.match(p.name) for p in inner)
+    )
+
+
+def _plain_hand_ins(entries: dict[str, list[Piece]]) -> list[HandIn]:
+    """A student for each entry, keyed by its stem, or by its whole name where stems collide."""
+    stems = {name: _nfc(name[:-1] if name.endswith("/") else splitext(name)[0]) for name in entries}
+    uses = Counter(map(identity, stems.values()))
+    return [
+        HandIn(
+            Student(stem if uses[identity(stem)] == 1 else name.rstrip("/"), stem),
+            tuple(entries[name]),
+        )
+        for name, stem in stems.items()
+    ]
+
+
+def _with_unique_keys(download: Download) -> Download:
+    uses = Counter(identity(_safe(hand_in.student.key)) for hand_in in download.hand_ins)
+    taken: set[str] = set()
+    hand_ins = []
+    namesakes: dict[str, list[str]] = defaultdict(list)
+    for hand_in in download.hand_ins:
+        student = hand_in.student
+        key = _safe(student.key)
+        # Namesakes whom the LMS tells apart need no notice.
+        alike = namesakes[identity(key if student.ids else student.name)]
+        if uses[identity(key)] > 1:
+            # A digest, unlike a count, does not depend on who else handed in.
+            key = f"{key}-{_digest(student.key + student.ids.get('sid', ''))}"
+        key = _unused(key, "", taken)
+        names: set[str] = set()
+        pieces = tuple(
+            replace(piece, name=_unused(*splitext(_nfc(piece.name)), names))
+            for piece in hand_in.pieces
+        )
+        student = replace(student, key=key, name=_nfc(student.name))
+        hand_ins.append(replace(hand_in, student=student, pieces=pieces))
+        alike.append(key)
+    notices = [
+        f"{' and '.join(sorted(keys))} have the same name, and are graded as separate students."
+        for keys in namesakes.values()
+        if len(keys) > 1
+    ]
+    hand_ins.sort(key=lambda hand_in: identity(hand_in.student.key))
+    return Download(download.layout, hand_ins, download.notices + notices)
+
+
+def _unused(stem: str, suffix: str, taken: set[str]) -> str:
+    name, copy = stem + suffix, 1
+    while name.casefold() in taken:
+        copy += 1
+        name = f"{stem} ({copy}){suffix}"
+    taken.add(name.casefold())
+    return name
+
+
+def _safe(key: str) -> str:
+    """`key` as a file's stem that Linux, macOS and Windows all accept."""
+    stem = "".join(c if c.isprintable() and c not in '<>:"/\\|?*' else "_" for c in _nfc(key))
+    stem = stem.strip(" .'") or "unnamed"
+    if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", stem):
+        stem = f"_{stem}"
+    if len(stem.encode()) > KEY_BYTES:
+        stem = f"{stem.encode()[: KEY_BYTES - 9].decode(errors='ignore')}-{_digest(stem)}"
+    return stem
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
+
+
+def _nfc(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
