@@ -1,0 +1,162 @@
+"""Comparing in stages: returned at all, type, shape, finiteness, values. Nothing broadcasts."""
+
+from typing import Any
+
+import numpy as np
+
+from .show import brief
+
+_NUMBERS = (bool, int, float, complex)
+
+
+class Mismatch(Exception):
+    """How a result differs from the expected one, as a sentence."""
+
+
+def conform(result: Any, expected: Any, where: str = "the result", finite: bool = True) -> Any:
+    """`result` in the types of `expected`, if its type, shape and finiteness are right."""
+    if result is None and expected is not None:
+        raise Mismatch(f"{where} is None, not {_kind(expected)}")
+    if _is_numeric(expected):
+        return _numbers(result, expected, where, finite)
+    if isinstance(result, np.ndarray) and not isinstance(expected, tuple):
+        result = result.tolist()
+    if isinstance(expected, tuple | list | np.ndarray):
+        if not isinstance(result, tuple | list | np.ndarray) or getattr(result, "ndim", 1) == 0:
+            raise Mismatch(f"{where} is {_kind(result)}, not {_kind(expected)}")
+        if len(result) != len(expected):
+            raise Mismatch(f"{where} has {len(result)} items, not {len(expected)}")
+        return [
+            conform(got, wanted, f"item {index} of {where}", finite)
+            for index, (got, wanted) in enumerate(zip(result, _items(expected), strict=True))
+        ]
+    if isinstance(expected, dict) and isinstance(result, dict):
+        if result.keys() != expected.keys():
+            raise Mismatch(f"{where} has keys {brief(list(result))}, not {brief(list(expected))}")
+        return {
+            key: conform(result[key], wanted, f"entry {key!r} of {where}", finite)
+            for key, wanted in expected.items()
+        }
+    if type(result) is not type(expected):
+        raise Mismatch(f"{where} is {_kind(result)}, not {_kind(expected)}")
+    return result
+
+
+def compare(
+    result: Any, expected: Any, rtol: float, atol: float, where: str = "the result"
+) -> None:
+    """Raise Mismatch unless a conformed `result` has the values of `expected`."""
+    if _is_numeric(expected):
+        _compare_numbers(result, expected, rtol, atol, where)
+    elif isinstance(expected, tuple | list | np.ndarray):
+        for index, (got, wanted) in enumerate(zip(result, _items(expected), strict=True)):
+            compare(got, wanted, rtol, atol, f"item {index} of {where}")
+    elif isinstance(expected, dict):
+        for key, wanted in expected.items():
+            compare(result[key], wanted, rtol, atol, f"entry {key!r} of {where}")
+    elif result != expected:
+        raise Mismatch(f"{where} is {brief(result)}, not {brief(expected)}")
+
+
+def same(result: Any, expected: Any, rtol: float, atol: float) -> bool:
+    """Whether `result` passes for `expected`; a NaN passes for a NaN."""
+    try:
+        compare(conform(result, expected, finite=False), expected, rtol, atol)
+    except Mismatch:
+        return False
+    return True
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    """`value` as a real array, or None if it is not a rectangle of real numbers."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O" and all(type(item) in _NUMBERS for item in array.flat):
+            return array.astype(float)
+    except (ValueError, TypeError, OverflowError, RuntimeError):
+        return None
+    if array.dtype.kind == "c" and not array.imag.any():
+        return array.real
+    return array if array.dtype.kind in "biuf" else None
+
+
+def _items(sequence: Any) -> Any:
+    return sequence.tolist() if isinstance(sequence, np.ndarray) else sequence
+
+
+def _is_numeric(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "biuf"
+    return isinstance(value, bool | int | float | np.number)
+
+
+def _numbers(result: Any, expected: Any, where: str, finite: bool) -> Any:
+    if type(result) is float and type(expected) is float and result - result == 0:
+        return result
+    # Text is refused before NumPy sees it: a list of strings is padded to its longest.
+    array = None if _holds_text(result) else as_numbers(result)
+    if array is None:
+        raise Mismatch(f"{where} is {_kind(result)}, not {_kind(expected)}")
+    shape = getattr(expected, "shape", ())
+    if array.shape != shape:
+        wanted = f"have shape {shape}" if shape else "be a single number, of shape ()"
+        raise Mismatch(f"{where} has shape {array.shape}, but should {wanted}")
+    if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+        unwanted = ~np.isfinite(array) & np.isfinite(expected)
+        if unwanted.any():
+            index = tuple(map(int, np.argwhere(unwanted)[0]))
+            raise Mismatch(f"{where} is {array[index]}{_at(index)}, not a finite number")
+    return array if shape else array.item()
+
+
+def _holds_text(value: Any) -> bool:
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, list | tuple):
+            waiting.extend(item)
+        elif isinstance(item, str | bytes) or (
+            isinstance(item, np.ndarray) and item.dtype.kind == "U"
+        ):
+            return True
+    return False
+
+
+def _compare_numbers(result: Any, expected: Any, rtol: float, atol: float, where: str) -> None:
+    if type(result) is float and type(expected) is float:
+        if abs(result - expected) <= atol + rtol * abs(expected) < np.inf:
+            return
+    elif np.asarray(expected).dtype.kind != "f":
+        rtol = min(rtol, 1e-13)  # a count of millions must not pass when it is out by one
+    got, wanted = np.asarray(result, float), np.asarray(expected, float)
+    with np.errstate(all="ignore"):
+        gap = np.abs(got - wanted)
+        # Written as a difference so that an infinite expected value makes NaN, not a pass.
+        close = gap - rtol * np.abs(wanted) <= atol
+    if close.all():
+        return
+    wrong = ~(close | (got == wanted) | (np.isnan(got) & np.isnan(wanted)))
+    if not wrong.any():
+        return
+    index = tuple(map(int, np.argwhere(wrong)[0]))
+    first, right = np.asarray(result)[index].item(), np.asarray(expected)[index].item()
+    text = f"{where} is {brief(first)}{_at(index)}, not {brief(right)}"
+    if isinstance(right, float):
+        text += f" (out by {gap[index]:.2g}; allowed {atol + rtol * abs(right):.2g})"
+    raise Mismatch(text + (f"; {wrong.sum()} of {wrong.size} entries differ" if index else ""))
+
+
+def _at(index: tuple[int, ...]) -> str:
+    return f" at {list(index)}" if index else ""
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of shape {value.shape}" + (" of text" if value.dtype.kind == "U" else "")
+    if isinstance(value, bool):
+        return "True or False"
+    if isinstance(value, int | float | np.number):
+        return "a number"
+    if isinstance(value, tuple | list):
+        return f"a {type(value).__name__} of {len(value)} items"
+    return "a string" if isinstance(value, str) else f"a {type(value).__name__}"

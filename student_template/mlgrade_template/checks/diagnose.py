@@ -1,0 +1,165 @@
+"""Naming the mistake behind wrong outputs. Where the evidence is thin, nothing is said."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .compare import as_numbers, same
+from .judging import Trial
+from .model import CHANGED, RAISED, RETURNED, TIMED_OUT, KnownMistake, Outcome
+from .plain import decode
+
+# One small whole number agrees by chance too often; three, or one fraction, do not.
+ENOUGH_EVIDENCE = 3
+
+_REARRANGEMENTS: list[tuple[Callable[[np.ndarray], np.ndarray], str]] = [
+    (np.negative, "Your result is the right one with its sign flipped. Look for a lost minus."),
+    (np.transpose, "Your result is the right one transposed: rows and columns are swapped."),
+    (
+        lambda array: np.flip(array, -1) if array.ndim else array,
+        "Your result holds the right numbers in reverse order.",
+    ),
+    (
+        lambda array: np.flip(array, 0) if array.ndim else array,
+        "Your result holds the right rows in reverse order.",
+    ),
+]
+
+
+def diagnose(
+    trials: Sequence[Trial], mistakes: Sequence[KnownMistake], stray_global: str = ""
+) -> str:
+    """A hint that explains all of `trials`, which start at the question's first case, or ""."""
+    if not any(trial.fault for trial in trials):
+        return ""
+    if stray_global:
+        return (
+            f"Your code reads the notebook's variable `{stray_global}`, which is not one of its "
+            "arguments. The checks pass in other data, so compute from the arguments alone."
+        )
+    hints = {mistake.hint for mistake in mistakes if _matches(trials, mistake)}
+    return hints.pop() if len(hints) == 1 else _general_hint(trials)
+
+
+def _matches(trials: Sequence[Trial], mistake: KnownMistake) -> bool:
+    if mistake.outcomes is None:
+        first = next(trial for trial in trials if trial.fault)
+        return first.outcome.kind == TIMED_OUT and first is not trials[0]
+    evidence = 0
+    for trial, stored in zip(trials, mistake.outcomes, strict=False):
+        if (stored is not None) != bool(trial.fault):
+            return False
+        if stored is not None:
+            if not _alike(trial, stored):
+                return False
+            evidence += _evidence(stored.value) if stored.kind == RETURNED else ENOUGH_EVIDENCE
+    return evidence >= ENOUGH_EVIDENCE
+
+
+def _alike(trial: Trial, stored: Outcome) -> bool:
+    if trial.outcome.kind != stored.kind:
+        return False
+    if stored.kind == RAISED:
+        return isinstance(trial.outcome.value, str) and trial.outcome.value == stored.value
+    return same(trial.outcome.value, stored.value, 10 * trial.case.rtol, 2 * trial.case.atol)
+
+
+def _evidence(value: Any) -> int:
+    if isinstance(value, tuple | list | dict):
+        return sum(map(_evidence, value.values() if isinstance(value, dict) else value))
+    array = as_numbers(value)
+    if array is None:
+        return int(np.size(value))
+    telling = array.dtype.kind == "f" and bool((array != np.round(array)).any())
+    return ENOUGH_EVIDENCE if telling else max(array.size, 1)
+
+
+def _general_hint(trials: Sequence[Trial]) -> str:
+    failed = [trial.outcome for trial in trials if trial.fault]
+    if all(outcome.kind in (RETURNED, CHANGED) and outcome.value is None for outcome in failed):
+        return "Your function returns None. Printing is not returning: each path needs a `return`."
+    if all(outcome.kind == CHANGED for outcome in failed):
+        return (
+            "Your function changes an argument in place, which changes the caller's data too. "
+            "`a += b` and `a[i] = b` do that to an array; build a new one instead."
+        )
+    valued = [trial for trial in trials if not (trial.check.accept or trial.check.holds)]
+    if not any(trial.fault for trial in valued) or any(t.outcome.kind != RETURNED for t in valued):
+        return ""
+    if all(_is_swapped_pair(trial) for trial in valued):
+        return "Your two results are right, but returned in the opposite order."
+    return _numeric_hint(valued)
+
+
+def _is_swapped_pair(trial: Trial) -> bool:
+    expected, case = trial.case.expected, trial.case
+    is_pair = isinstance(expected, tuple) and len(expected) == 2
+    return is_pair and same(trial.outcome.value, expected[::-1], case.rtol, case.atol)
+
+
+def _numeric_hint(trials: Sequence[Trial]) -> str:
+    got, wanted = [], []
+    for trial in trials:
+        result, expected = as_numbers(trial.outcome.value), as_numbers(trial.case.expected)
+        if result is None or expected is None:
+            return ""
+        got.append(result.astype(float))
+        wanted.append(expected.astype(float))
+
+    def explained_by(predictions: Sequence[np.ndarray]) -> bool:
+        return all(
+            same(result, prediction, 10 * trial.case.rtol, 2 * trial.case.atol)
+            for trial, result, prediction in zip(trials, got, predictions, strict=True)
+        )
+
+    if all(a.size == b.size for a, b in zip(got, wanted, strict=True)):
+        reshaped = [b.reshape(a.shape) for a, b in zip(got, wanted, strict=True)]
+        if any(a.shape != b.shape for a, b in zip(got, wanted, strict=True)) and explained_by(
+            reshaped
+        ):
+            return (
+                "Your numbers are right but their shape is not. A column (n, 1), a row (1, n) and "
+                "a vector (n,) differ, as do an array of one number and the number itself."
+            )
+    if sum(_evidence(b) for b, t in zip(wanted, trials, strict=True) if t.fault) < ENOUGH_EVIDENCE:
+        return ""
+    for rearrange, hint in _REARRANGEMENTS:
+        if explained_by([rearrange(expected) for expected in wanted]):
+            return hint
+    if any(a.shape != b.shape for a, b in zip(got, wanted, strict=True)):
+        return ""
+    with np.errstate(all="ignore"):
+        return _scale_hint(trials, got, wanted, explained_by)
+
+
+def _scale_hint(
+    trials: Sequence[Trial],
+    got: list[np.ndarray],
+    wanted: list[np.ndarray],
+    explained_by: Callable[[Sequence[np.ndarray]], bool],
+) -> str:
+    all_got = np.concatenate([array.ravel() for array in got])
+    all_wanted = np.concatenate([array.ravel() for array in wanted])
+    # Any single number is some multiple of any other.
+    if len(np.unique(all_wanted[all_wanted != 0])) < 2 or not np.isfinite(all_got).all():
+        return ""
+    largest = np.argmax(np.abs(all_wanted))
+    factor = all_got[largest] / all_wanted[largest]
+    if abs(factor) > 1e-9 and abs(factor - 1) > 1e-3 and explained_by([factor * b for b in wanted]):
+        return f"Your result is always {factor:.4g} times the right one. Check your constants."
+    offset = all_got[0] - all_wanted[0]
+    if abs(offset) > 1e-3 and explained_by([b + offset for b in wanted]):
+        direction = "more" if offset > 0 else "less"
+        return f"Your result is always {abs(offset):.4g} {direction} than the right one."
+    rows = [_rows(trial) for trial in trials]
+    if explained_by([b * n for b, n in zip(wanted, rows, strict=True)]):
+        return "Your result is n times the right one, for n rows. Is a sum meant to be a mean?"
+    if explained_by([b / n for b, n in zip(wanted, rows, strict=True)]):
+        return "Your result is the right one divided by n, for n rows. Is a mean meant to be a sum?"
+    return ""
+
+
+def _rows(trial: Trial) -> int:
+    arrays = [a for a in decode(trial.case.arguments) if isinstance(a, np.ndarray) and a.ndim]
+    return len(max(arrays, key=lambda array: array.ndim)) if arrays else 1

@@ -1,0 +1,180 @@
+"""Plain data as bytes: a JSON header, then the arrays' raw contents. Decoding runs nothing."""
+
+import json
+import math
+import numbers
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+MAX_DEPTH = 32
+MAX_TEXT_ARRAY_CHARACTERS = 4_000_000
+_SCALARS = frozenset({type(None), bool, int, float, str})
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class NotPlain(ValueError):
+    """A value cannot be encoded, or bytes cannot be decoded."""
+
+
+class TooLarge(NotPlain):
+    """A value is past the size limit."""
+
+
+@dataclass(frozen=True, repr=False)
+class Code:
+    """An argument that is not data, as a Python expression that may use `np`.
+
+    For example `Code("lambda u: 2 * u")` or `Code("np.random.default_rng(0)")`. It is evaluated
+    afresh for each call, and shown to students as it is written.
+    """
+
+    source: str
+
+    def __repr__(self) -> str:
+        return self.source
+
+
+def encode(
+    value: Any, limit: float = math.inf, otherwise: Callable[[Any], Any] | None = None
+) -> bytes:
+    """Encode `value` in at most `limit` bytes. `otherwise` may replace what is not plain."""
+    writer = _Writer(limit, otherwise)
+    described = writer.describe(value, 0)
+    try:
+        header = _to_json(described).encode()
+    except ValueError as error:
+        raise TooLarge("a number with thousands of digits") from error
+    if len(header) + len(writer.raw) > limit:
+        raise writer.too_large()
+    return b"".join((len(header).to_bytes(4, "little"), header, writer.raw))
+
+
+class _Writer:
+    def __init__(self, limit: float, otherwise: Callable[[Any], Any] | None) -> None:
+        self.limit = limit
+        self.otherwise = otherwise
+        self.raw = bytearray()
+        self.spent = 0
+
+    def too_large(self) -> TooLarge:
+        return TooLarge(f"more than the limit of {self.limit / 1e6:.3g} MB")
+
+    def spend(self, size: int) -> None:
+        self.spent += size
+        if self.spent > self.limit:
+            raise self.too_large()
+
+    def each(self, items: Any, depth: int) -> list[Any]:
+        self.spend(len(items))
+        if depth > MAX_DEPTH:
+            raise NotPlain(f"containers nested more than {MAX_DEPTH} deep")
+        return [
+            item if type(item) in _SCALARS else self.describe(item, depth + 1) for item in items
+        ]
+
+    def describe(self, value: Any, depth: int) -> Any:
+        if type(value) in _SCALARS:
+            return value
+        if isinstance(value, np.ndarray):
+            return self.array(np.asarray(value), depth)
+        if isinstance(value, tuple):
+            return {"tuple": self.each(value, depth)}
+        if isinstance(value, list | range | deque):
+            return self.each(value, depth)
+        if isinstance(value, dict):
+            return {"dict": [self.each(value.keys(), depth), self.each(value.values(), depth)]}
+        if isinstance(value, set | frozenset):
+            return {"set": sorted(self.each(value, depth), key=repr)}
+        if isinstance(value, bytes):
+            self.raw += value
+            return {"bytes": len(value)}
+        return self.single(value, depth)
+
+    def single(self, value: Any, depth: int) -> Any:
+        if isinstance(value, np.bool_):
+            return bool(value)
+        if isinstance(value, numbers.Integral):
+            return int(value)
+        if isinstance(value, numbers.Real | Decimal):
+            return float(value)
+        if isinstance(value, numbers.Complex):
+            return {"complex": [float(value.real), float(value.imag)]}
+        if isinstance(value, str):
+            return str.__str__(value)
+        if isinstance(value, Code):
+            return {"code": value.source}
+        if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
+            return self.array(np.asarray(value), depth)
+        if self.otherwise and (replacement := self.otherwise(value)) is not None:
+            return self.describe(replacement, depth)
+        raise NotPlain(f"an object of type {type(value).__name__}")
+
+    def array(self, array: np.ndarray, depth: int) -> Any:
+        self.spend(array.nbytes)
+        if array.dtype.str not in DTYPES:
+            if array.dtype.kind == "U":
+                return {"texts": [list(array.shape), array.ravel().tolist()]}
+            if array.dtype.kind not in "iuf":
+                return self.each([array.tolist()], depth)[0]
+            array = array.astype(float)
+        self.raw += array.tobytes()
+        return {"array": [array.dtype.str, *array.shape]}
+
+
+def decode(data: bytes) -> Any:
+    """The value that `data` holds. Any bytes give a value or raise NotPlain."""
+    end = 4 + int.from_bytes(data[:4], "little")
+    position = end
+
+    def take(size: int) -> bytes:
+        nonlocal position
+        if type(size) is not int or not 0 <= size <= len(data) - position:
+            raise ValueError("contents are cut short")
+        position += size
+        return data[position - size : position]
+
+    def rebuild(tagged: dict[str, Any]) -> Any:
+        [(tag, body)] = tagged.items()
+        if tag == "array":
+            dtype, shape = DTYPES[body[0]], _shape(body[1:], len(data))
+            return np.ndarray(shape, dtype, bytearray(take(dtype.itemsize * math.prod(shape))))
+        if tag == "bytes":
+            return take(body)
+        if tag == "texts":
+            return _text_array(_shape(body[0], len(data)), body[1])
+        return _REBUILDERS[tag](body)
+
+    try:
+        return json.JSONDecoder(object_hook=rebuild).decode(data[4:end].decode())
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        raise NotPlain("bytes that are not an encoded value") from error
+
+
+def _shape(lengths: list[int], size: int) -> list[int]:
+    # An empty array may claim any other lengths, and walking those would never end.
+    if len(lengths) > MAX_DEPTH or not all(type(n) is int and n >= 0 for n in lengths):
+        raise ValueError("not a shape")
+    if math.prod(filter(None, lengths)) > max(size, 100_000):
+        raise ValueError("a shape larger than its contents")
+    return lengths
+
+
+def _text_array(shape: list[int], texts: list[str]) -> np.ndarray:
+    if len(texts) * max(map(str.__len__, texts), default=0) > MAX_TEXT_ARRAY_CHARACTERS:
+        raise ValueError("too much text")
+    return np.array(texts, dtype=str).reshape(shape)
+
+
+_REBUILDERS: dict[str, Callable[[Any], Any]] = {
+    "tuple": tuple,
+    "set": set,
+    "dict": lambda body: dict(zip(*body, strict=True)),
+    "complex": lambda body: complex(*body),
+    "code": lambda body: Code(str.__str__(body)),
+}

@@ -1,0 +1,66 @@
+"""Values and calls as a student reads them."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from .model import Case, FrozenQuestion
+from .plain import decode
+
+PASTEABLE_CHARACTERS = 6000
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self, figures: int) -> None:
+        super().__init__()
+        self.figures = figures
+        self.maxlevel = 3
+        self.maxlist = self.maxtuple = self.maxdict = self.maxset = 12
+        self.maxstring = self.maxother = 120
+
+    def repr_float(self, value: float, level: int) -> str:
+        return repr(float(f"{value:.{self.figures}g}"))
+
+    def repr_ndarray(self, value: np.ndarray, level: int) -> str:
+        corner = value[(slice(13),) * value.ndim] if value.ndim else value
+        return self.repr1(np.asarray(corner).tolist(), level)
+
+
+def brief(value: Any, figures: int = 9) -> str:
+    """`value` on one line of bounded length."""
+    text = _Brief(figures).repr(value)
+    return text if len(text) <= 700 else text[:700] + " ..."
+
+
+def literal(value: Any) -> str:
+    """Python source that rebuilds `value` exactly."""
+    if isinstance(value, np.ndarray):
+        if value.size == 0:
+            return f"np.zeros({value.shape})"
+        return f"np.array({literal(value.tolist())})"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    if isinstance(value, tuple):
+        return "(" + ", ".join(map(literal, value)) + (",)" if len(value) == 1 else ")")
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, float) and not np.isfinite(value):
+        return f"float('{value}')"
+    return repr(value)
+
+
+def pasteable_call(question: FrozenQuestion, case: Case) -> str:
+    """The call as one expression, so that pasting it overwrites none of the student's names."""
+    arguments = decode(case.arguments)
+    texts = [literal(argument) for argument in arguments]
+    if sum(map(len, texts)) <= 70:
+        return f"{question.id}({', '.join(texts)})"
+    lines = []
+    for position, (argument, text) in enumerate(zip(arguments, texts, strict=True)):
+        name = question.parameters[position] if position < len(question.parameters) else "..."
+        if len(text) > PASTEABLE_CHARACTERS:
+            size = f"shape {argument.shape}" if isinstance(argument, np.ndarray) else "long"
+            text, name = "...", f"{name}: too long to print ({size})"
+        lines.append(f"    {text},  # {name}")
+    return "\n".join([f"{question.id}(", *lines, ")"])

@@ -1,0 +1,49 @@
+"""A question's public checks and stored mistakes, as the file that a student receives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Rule
+from .plain import decode, encode
+
+RULES = ("accept", "holds")
+
+
+def dump(
+    question: FrozenQuestion, mistakes: Sequence[KnownMistake], source_of: Callable[[Rule], str]
+) -> bytes:
+    """Encode the public part of `question`. Its rules travel as source, its mistakes as outputs."""
+    public = replace(question, checks=tuple(c for c in question.checks if not c.hidden))
+    fields = asdict(public)
+    for check in fields["checks"]:
+        for key in RULES:
+            check[key] = check[key] and (check[key].__name__, source_of(check[key]))
+    known = []
+    for mistake in mistakes:
+        outcomes = mistake.outcomes and mistake.outcomes[: len(public.cases)]
+        if outcomes is None or any(outcomes):
+            # An error's detail quotes the mistake's own source.
+            outputs = [outcome and outcome[:2] for outcome in outcomes or ()]
+            known.append((mistake.hint, outputs or None))
+    return encode([fields, known])
+
+
+def load(data: bytes) -> tuple[FrozenQuestion, list[KnownMistake]]:
+    fields, known = decode(data)
+    for check in fields["checks"]:
+        check["cases"] = tuple(Case(**case) for case in check["cases"])
+        for key in RULES:
+            check[key] = check[key] and _define(*check[key])
+    fields["checks"] = tuple(FrozenCheck(**check) for check in fields["checks"])
+    mistakes = [
+        KnownMistake(hint, outcomes and [outcome and Outcome(*outcome) for outcome in outcomes])
+        for hint, outcomes in known
+    ]
+    return FrozenQuestion(**fields), mistakes
+
+
+def _define(name: str, source: str) -> Any:
+    namespace: dict[str, Any] = {}
+    exec(source, namespace)
+    return namespace[name]
