@@ -1,0 +1,52 @@
+"""Auto-graded assignments from reference implementations.
+
+The names here are the whole public API. They load on first use, so that the command starts quickly
+and the process that runs students' code holds none of them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mlgrade.api import audit_assignment, build_assignment, grade_class, grade_submission
+    from mlgrade.author.checks import Call, Example, Examples, Generated, Property
+    from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Question, Written
+    from mlgrade.errors import MlgradeError
+    from mlgrade.judge.verdicts import Result
+    from mlgrade_template.checks.plain import Code
+
+__all__ = [
+    "FROM_SCRATCH",
+    "Assignment",
+    "Call",
+    "Code",
+    "Example",
+    "Examples",
+    "Figure",
+    "Generated",
+    "Mistake",
+    "MlgradeError",
+    "Property",
+    "Question",
+    "Result",
+    "Written",
+    "audit_assignment",
+    "build_assignment",
+    "grade_class",
+    "grade_submission",
+]
+
+_HOMES = (
+    "mlgrade.errors",
+    "mlgrade_template.checks.plain",
+    "mlgrade.author.checks",
+    "mlgrade.author.model",
+    "mlgrade.judge.verdicts",
+    "mlgrade.api",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'mlgrade' has no attribute {name!r}")
+    return next(getattr(home, name) for home in map(import_module, _HOMES) if hasattr(home, name))

@@ -1,0 +1,117 @@
+"""Slips in an assignment that can be seen without running it."""
+
+import inspect
+import math
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from mlgrade.author.checks import Check, Generated
+from mlgrade.author.load import Loaded, blaming
+from mlgrade.author.model import Assignment, Mistake, Part, Question, Written
+from mlgrade.author.source import heading
+from mlgrade.errors import AuthoringError
+from mlgrade_template.checks.bans import resolve
+
+# Gradebook columns, and names that the student's notebook uses.
+RESERVED_IDS = frozenset(
+    "student name status auto auto_max written unmarked late_penalty total total_max "  # noqa: SIM905
+    "np otter grader show make_upload".split()
+)
+
+
+def validate(loaded: Loaded) -> None:
+    with blaming(loaded.file):
+        _validate_assignment(loaded.assignment)
+    for part in loaded.assignment.parts:
+        if isinstance(part, Question | Written):
+            with blaming(loaded.file, part.id):
+                if isinstance(part, Question):
+                    _validate_question(part)
+                _validate_id_and_points(part)
+
+
+def _require(condition: object, message: str) -> None:
+    if not condition:
+        raise AuthoringError(message)
+
+
+def _repeated(names: Iterable[str]) -> str:
+    return ", ".join(name for name, count in Counter(names).items() if count > 1)
+
+
+def _validate_assignment(assignment: Assignment) -> None:
+    _require(
+        re.fullmatch(r"\w[\w .()-]*", assignment.name),
+        f"the name {assignment.name!r} names files, so keep to letters, digits, spaces and _-.()",
+    )
+    for part in assignment.parts:
+        _require(isinstance(part, Part), f"{part!r} is not text, a Question, Written or Figure.")
+    _require(assignment.questions, "the assignment has no Question.")
+    ids = [part.id.lower() for part in assignment.parts if isinstance(part, Question | Written)]
+    _require(not _repeated(ids), f"more than one question has the id {_repeated(ids)}.")
+    for field in ("files", "private_files", "requirements"):
+        _require(
+            not isinstance(getattr(assignment, field), str | Path), f"`{field}` must be a list."
+        )
+    for file in (*assignment.files, *assignment.private_files):
+        _require(
+            Path(file).is_absolute(),
+            f'the data file {file} has a relative path. Write Path(__file__).parent / "{file}".',
+        )
+        _require(Path(file).is_file(), f"the data file {file} does not exist.")
+    names = _repeated(Path(file).name for file in assignment.files)
+    _require(not names, f"more than one data file is called {names}.")
+    if assignment.templates is not None:
+        _require(Path(assignment.templates).is_dir(), f"{assignment.templates} is not a folder.")
+
+
+def _validate_id_and_points(part: Question | Written) -> None:
+    _require(part.id.isidentifier(), "an id must be a Python name, such as `why_it_works`.")
+    _require(part.id not in RESERVED_IDS, "the gradebook or the notebook uses that name.")
+    _require(_is_positive(part.points), f"points must be a positive number, not {part.points!r}.")
+    _require(isinstance(part.prompt, str), "the prompt must be text.")
+
+
+def _is_positive(number: object) -> bool:
+    return isinstance(number, int | float) and 0 < number < math.inf
+
+
+def _validate_question(question: Question) -> None:
+    heading(question.reference)
+    _require(
+        inspect.getdoc(question.reference),
+        "the reference has no docstring. It is the student's whole contract, so write one.",
+    )
+    _require(question.checks, "it has no checks.")
+    for check in question.checks:
+        _require(isinstance(check, Check), f"{check!r} is not a check.")
+        _require(
+            check.weight is None or _is_positive(check.weight),
+            f"the weight of {check.name!r} must be a positive number.",
+        )
+        _require(
+            check.count > 0 if isinstance(check, Generated) else len(check.calls),
+            f"the check {check.name!r} has no calls.",
+        )
+    names = _repeated(check.name for check in question.checks)
+    _require(not names, f"more than one check is called {names}.")
+    _require(not all(c.hidden for c in question.checks), "it needs at least one public check.")
+    for mistake in question.mistakes:
+        _require(
+            isinstance(mistake, Mistake) and callable(mistake.function),
+            "write each mistake as Mistake(function, hint).",
+        )
+    _require(all(map(callable, question.alternatives)), "each alternative must be a function.")
+    _require(_is_positive(question.seconds), "`seconds` must be a positive number.")
+    _require(not isinstance(question.banned, str), "`banned` must be a list of names.")
+    for name in question.banned:
+        package = name.partition(".")[0]
+        if package == "numpy" or package in sys.stdlib_module_names:
+            _require(resolve(name) is not None, f"it bans {name}, which does not exist.")
+        _require(
+            package not in ("np", *dir(sys.modules["builtins"])),
+            f"write the ban {name!r} in full, such as 'numpy.mean' or 'builtins.sorted'.",
+        )
