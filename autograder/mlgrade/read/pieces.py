@@ -43,7 +43,7 @@ def file_piece(path: Path, name: str) -> Piece:
     status = path.lstat()
     if not stat.S_ISREG(status.st_mode):
         return Piece(name, 0, None, "it is a link or a special file")
-    return Piece(name, status.st_size, partial(open, path, "rb"))
+    return Piece(name, status.st_size, lambda: path.open("rb"))
 
 
 def folder_pieces(folder: Path) -> Iterator[Piece]:

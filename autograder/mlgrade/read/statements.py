@@ -1,0 +1,185 @@
+"""Top-level statements, compiled one by one, with the names that each binds and uses."""
+
+import __future__
+
+import ast
+import copy
+import functools
+import marshal
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from types import CodeType
+
+from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, parse
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_CONSTANT_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
+
+
+class Kind(Enum):
+    DEFINITION = auto()
+    STUB = auto()
+    IMPORT = auto()
+    CONSTANT = auto()
+    OTHER = auto()
+    BROKEN = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """`uses` are global names, `attributes` the names after a dot, `called` the names called.
+
+    `binds` includes a name whose item or attribute is set, and "*" for a star import. `modules`
+    are the parts of the dotted names that it imports, at any depth.
+    """
+
+    place: str
+    line: int
+    text: str
+    kind: Kind
+    binds: frozenset[str] = frozenset()
+    uses: frozenset[str] = frozenset()
+    attributes: frozenset[str] = frozenset()
+    called: frozenset[str] = frozenset()
+    rebinds: frozenset[str] = frozenset()
+    modules: frozenset[str] = frozenset()
+    code: bytes = b""
+    error: str = ""
+
+    @property
+    def where(self) -> str:
+        return f"{self.place}, line {self.line}"
+
+
+# Most of a class's cells are the handout's own, unchanged.
+@functools.lru_cache(maxsize=128)
+def statements_of(text: str, place: str) -> tuple[Statement, ...]:
+    lines = text.split("\n")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return tuple(
+            _broken(node, place, lines)
+            if isinstance(node, Broken)
+            else _compiled(node, place, lines)
+            for parsed in parse(text)
+            for node in _one_import_each(parsed)
+        )
+
+
+def _one_import_each(node: ast.stmt | Broken) -> Iterator[ast.stmt | Broken]:
+    """Split `import a, b`, so that a missing package does not take the next one with it."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        for alias in node.names:
+            single = copy.copy(node)
+            single.names = [alias]
+            yield single
+    else:
+        yield node
+
+
+def _broken(block: Broken, place: str, lines: list[str]) -> Statement:
+    defined = frozenset(re.findall(r"(?m)^[ \t]*def[ \t]+(\w+)", block.text))
+    source = lines[min(block.line, len(lines)) - 1].strip()[:200]
+    error = f"{block.message}\n    {source}".rstrip()
+    return Statement(place, block.line, block.text, Kind.BROKEN, defined, error=error)
+
+
+def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    text = "\n".join(lines[first - 1 : node.end_lineno])
+    try:
+        # Annotations stay unevaluated: one that names a missing import must not cost the answer.
+        flags = __future__.annotations.compiler_flag
+        code = compile(ast.Module([node], []), place, "exec", flags, dont_inherit=True)
+        dumped, names = marshal.dumps(code), _Names(node, code)
+    except PARSE_ERRORS as error:
+        return _broken(broken(error, first, text), place, lines)
+    return Statement(
+        place,
+        first,
+        text,
+        _kind(node),
+        binds=frozenset(_bound(node)),
+        uses=frozenset(names.loaded & names.non_local),
+        attributes=frozenset(names.attributes),
+        called=frozenset(names.called & names.non_local),
+        rebinds=frozenset(names.declared_global),
+        modules=frozenset(names.modules),
+        code=dumped,
+    )
+
+
+def _kind(node: ast.stmt) -> Kind:
+    if isinstance(node, ast.FunctionDef):
+        steps = [
+            step
+            for step in node.body
+            if not isinstance(getattr(step, "value", 0), ast.Constant)
+            or not isinstance(step, ast.Expr)
+        ]
+        only_raises = len(steps) == 1 and isinstance(steps[0], ast.Raise)
+        if only_raises and "NotImplementedError" in ast.dump(steps[0]):
+            return Kind.STUB
+    if isinstance(node, _SCOPES):
+        return Kind.DEFINITION
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return Kind.IMPORT
+    if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        is_constant = all(isinstance(part, _CONSTANT_PARTS) for part in ast.walk(node.value))
+        if is_constant and all(isinstance(target, ast.Name) for target in targets):
+            return Kind.CONSTANT
+    return Kind.OTHER
+
+
+def _bound(statement: ast.stmt) -> Iterator[str]:
+    waiting: list[ast.AST] = [statement]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, _SCOPES):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
+            node, ast.Tuple | ast.List | ast.Starred
+        ):
+            while isinstance(node, ast.Attribute | ast.Subscript):
+                node = node.value
+            if isinstance(node, ast.Name):
+                yield node.id
+        elif not isinstance(node, ast.comprehension | ast.Lambda):
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+class _Names:
+    def __init__(self, statement: ast.stmt, code: CodeType) -> None:
+        self.loaded: set[str] = set()
+        self.attributes: set[str] = set()
+        self.called: set[str] = set()
+        self.declared_global: set[str] = set()
+        self.modules: set[str] = set()
+        self.non_local: set[str] = set()
+        codes = [code]
+        for inner in codes:
+            self.non_local.update(inner.co_names)
+            codes.extend(item for item in inner.co_consts if isinstance(item, CodeType))
+        for node in ast.walk(statement):
+            self._note(node)
+
+    def _note(self, node: ast.AST) -> None:
+        if isinstance(node, ast.Name):
+            self.loaded.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            self.attributes.add(node.attr)
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            self.called.add(node.func.id)
+        elif isinstance(node, ast.Global):
+            self.declared_global.update(node.names)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            names = [alias.name for alias in node.names]
+            self.attributes.update(names)
+            for dotted in (*names, getattr(node, "module", None) or ""):
+                self.modules.update(dotted.split("."))

@@ -1,0 +1,88 @@
+"""Choosing which of an upload's files to grade."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mlgrade.read.documents import Document, TooMuchCode, Unreadable, read_document
+from mlgrade.read.program import Program, plan
+from mlgrade.read.upload import Upload
+
+MAX_CANDIDATES = 20
+
+UNREADABLE = "unreadable"
+NOTHING_TO_GRADE = "nothing_to_grade"
+TOO_LARGE = "too_large"
+
+
+class Ungradable(Exception):
+    """An upload with no code to run. The message is for the student."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Submission:
+    """`documents` has the chosen one first."""
+
+    program: Program
+    documents: Sequence[Document]
+    notes: Sequence[str]
+
+
+def read_submission(upload: Upload, questions: Sequence[str]) -> Submission:
+    if upload.refusal:
+        raise Ungradable(TOO_LARGE, f"The upload was refused. {upload.refusal}")
+    documents, errors = _documents(upload)
+    problems = [*upload.problems, *map(str, errors)]
+    if not documents:
+        raise _ungradable(upload, problems, errors)
+
+    def mentions(document: Document) -> int:
+        code = "".join(cell.text for cell in document.cells if cell.is_code)
+        return sum(f"def {name}" in code for name in questions)
+
+    scripts = {document.path: document for document in documents if not document.is_notebook}
+    likeliest = sorted(documents, key=lambda d: (d.is_notebook, mentions(d)), reverse=True)
+    if len(documents) > MAX_CANDIDATES:
+        likeliest.sort(key=mentions, reverse=True)
+    programs = [(plan(d, upload.files, scripts, questions), d) for d in likeliest[:MAX_CANDIDATES]]
+    order = {path: position for position, path in enumerate(upload.files)}
+
+    def answered(program: Program) -> int:
+        return sum(bool(program.binders(name)) for name in questions)
+
+    program, chosen = max(
+        programs, key=lambda pair: (answered(pair[0]), pair[1].is_notebook, -order[pair[1].path])
+    )
+    others = [document for document in documents if document is not chosen]
+    notes = [f"Not graded: {problem}" for problem in problems[:10]]
+    rivals = [d.path for p, d in programs if d is not chosen and (d.is_notebook or answered(p))]
+    if rivals:
+        notes.append(
+            f"Graded {chosen.path}, which answers the most questions ({answered(program)} of "
+            f"{len(questions)}), rather than {', '.join(rivals)}."
+        )
+    return Submission(program, [chosen, *others], notes)
+
+
+def _documents(upload: Upload) -> tuple[list[Document], list[Unreadable]]:
+    documents, errors = [], []
+    for path, data in upload.files.items():
+        try:
+            if document := read_document(path, data):
+                documents.append(document)
+        except Unreadable as error:
+            errors.append(error)
+    return documents, errors
+
+
+def _ungradable(upload: Upload, problems: list[str], errors: list[Unreadable]) -> Ungradable:
+    advice = "Hand in the notebook (.ipynb) or script (.py) that holds your answers."
+    if problems:
+        status = TOO_LARGE if any(isinstance(e, TooMuchCode) for e in errors) else UNREADABLE
+        return Ungradable(status, " ".join([*problems[:10], advice]))
+    found = ", ".join(list(upload.files)[:10])
+    holds = f"holds no notebook or script, only {found}" if found else "is empty"
+    return Ungradable(NOTHING_TO_GRADE, f"The upload {holds}. {advice}")
