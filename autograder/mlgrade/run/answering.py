@@ -1,0 +1,123 @@
+"""Inside the student's process: computing the values that the judge asks for.
+
+Nothing here is trusted once the student's code has been loaded.
+"""
+
+import functools
+import inspect
+import marshal
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from types import FrameType, FunctionType
+from typing import Any
+
+import numpy as np
+
+from mlgrade.run.channel import READY, Channel
+from mlgrade.run.limits import STATEMENT_SECONDS
+from mlgrade.run.loading import Loader, prepare_builtins
+from mlgrade.run.peer import Peer
+from mlgrade_template.checks.bans import Guard, redirect
+from mlgrade_template.checks.calling import call, reseed
+from mlgrade_template.checks.inspection import is_students, reach, stray_global
+from mlgrade_template.checks.model import TIMED_OUT, UNWRITTEN
+from mlgrade_template.checks.plain import encode
+
+
+def warm_up(banned: Sequence[str]) -> None:
+    """Do once, before forking, what every fork would otherwise do for itself."""
+    prepare_builtins()
+    np.unique(np.linalg.solve(np.eye(2), np.ones(2)))
+    with Guard(tuple(banned), np.add) as guard:
+        call(guard, (), encode((np.ones(2), 1.0)), 1000)
+
+
+def answer(scratch: str, judge: Channel, stand_ins: Channel | None = None) -> None:
+    judge.send(READY)
+    steps, protected, questions, files, sources, replaced = marshal.loads(judge.receive())
+    signal.signal(signal.SIGPROF, functools.partial(_report_timeout, judge))
+
+    def announce(step: int) -> None:
+        judge.send(encode(step))
+        signal.setitimer(signal.ITIMER_PROF, STATEMENT_SECONDS)
+
+    reseed(0)
+    loader = Loader(scratch, steps, protected, questions)
+    namespace = loader.load(files, sources, announce)
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    if stand_ins:
+        _replace(replaced, namespace, Peer(stand_ins, {}))
+    judge.send(encode(loader.problems))
+    while True:
+        name, *request = marshal.loads(judge.receive())
+        if request:
+            _answer_checks(judge, name, namespace.get(name), *request)
+        else:
+            judge.send(encode(stray_global(namespace.get(name))))
+
+
+def _answer_checks(
+    judge: Channel,
+    name: str,
+    function: Any,
+    parameters: tuple[str, ...],
+    banned: tuple[str, ...],
+    seconds: float,
+    checks: list[tuple[int, list[tuple[bytes, int]]]],
+) -> None:
+    with Guard(banned, function) as guard:
+        for position, cases in checks:
+            reseed(position)
+            for arguments, limit in cases:
+                if not callable(function):
+                    judge.send(encode([UNWRITTEN, None, f"There is no function called `{name}`."]))
+                    continue
+                signal.setitimer(signal.ITIMER_PROF, seconds)
+                judge.send(call(guard, parameters, arguments, limit))
+    signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _report_timeout(judge: Channel, number: int, frame: FrameType | None) -> None:
+    # Leaving from here, not raising, gets past a loop that catches everything.
+    try:
+        sys.setprofile(None)
+        stack = [(f.f_code, line) for f, line in traceback.walk_stack(frame)][:50]
+        places = [(code.co_filename, line, code.co_name) for code, line in reversed(stack)]
+        judge.send(encode([TIMED_OUT, places, ""]))
+    finally:
+        os._exit(0)
+
+
+def _replace(names: Sequence[str], main: dict[str, Any], reference: Peer) -> None:
+    """Make every way of calling these functions call the reference instead."""
+    homes = {id(main): main}
+    for value in list(main.values()):
+        homes.update({id(f.__globals__): f.__globals__ for f in reach(value).functions})
+    for name in names:
+        for home in homes.values():
+            own: Any = home.get(name)
+            stand_in = _by_position(own, functools.partial(reference.call, name))
+            is_plain = isinstance(own, FunctionType) and not own.__closure__
+            if is_plain and is_students(own.__code__.co_filename):
+                redirect(own, stand_in, ExitStack())
+            else:
+                home[name] = stand_in
+
+
+def _by_position(own: Any, stand_in: Callable[..., Any]) -> Callable[..., Any]:
+    """`stand_in`, taking the keywords and defaults of the student's own signature."""
+    try:
+        signature = inspect.signature(own)
+    except (TypeError, ValueError):
+        return stand_in
+
+    def call_by_position(*args: Any, **kwargs: Any) -> Any:
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return stand_in(*bound.args, **bound.kwargs)
+
+    return call_by_position

@@ -1,0 +1,1 @@
+"""The only part that knows how the operating system confines a process."""

@@ -1,0 +1,116 @@
+"""The judge's handle on a worker."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from mlgrade.errors import GraderFault, MlgradeError
+from mlgrade.run.channel import END, FORK, Channel
+from mlgrade_template.checks.plain import decode, encode
+
+WORKER_SECONDS = 120
+
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from mlgrade.run.worker import main; main()"
+)
+_ENVIRONMENT = {
+    "PATH": os.defpath,
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "MPLBACKEND": "Agg",
+    "MALLOC_ARENA_MAX": "1",
+    **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+}
+# What the interpreter and NumPy may need in order to start; no other variable is passed on.
+_INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TMPDIR")
+
+
+def require_fork() -> None:
+    if not hasattr(os, "fork"):
+        raise MlgradeError(
+            "Building and grading need Linux or macOS. On Windows, run mlgrade inside WSL "
+            "(`wsl --install`). Students can use Windows as it is."
+        )
+
+
+class Sandbox:
+    """Runs one confined process at a time. Nothing under `secrets` can be read from it."""
+
+    def __init__(
+        self, secrets: Iterable[Path], banned: Iterable[str], preload: Sequence[str] = ()
+    ) -> None:
+        self._settings = encode([list(map(str, secrets)), sorted(set(banned)), list(preload)])
+        self._missing: list[str] | None = None
+        self._start()
+
+    @property
+    def missing_protections(self) -> list[str]:
+        if self._missing is None:
+            try:
+                self._missing = decode(self._control.receive())
+            except (EOFError, OSError) as error:
+                self._process.kill()
+                complaint = self._process.communicate()[1].decode(errors="replace")
+                raise GraderFault(f"The worker did not start: {complaint[-1000:]}") from error
+        return self._missing
+
+    def fork(self, sockets: Sequence[socket.socket]) -> int:
+        """Start a confined process that holds `sockets`, and return its id."""
+        for _ in range(2):
+            _ = self.missing_protections  # waits for the worker to be ready
+            with suppress(EOFError, OSError):
+                socket.send_fds(self._control.connection, [FORK], [s.fileno() for s in sockets])
+                return int(self._control.receive())
+            self.close()
+            self._start()
+        raise GraderFault("The worker cannot start a process.")
+
+    def end(self) -> int | None:
+        """Kill the confined process. Returns its exit code, or None if the worker is gone."""
+        try:
+            self._control.connection.sendall(END)
+            return int(self._control.receive())
+        except (EOFError, OSError):
+            return None
+
+    def close(self) -> None:
+        # Other forks of this process may hold the socket too, so closing it is not enough.
+        with suppress(OSError):
+            self._control.connection.shutdown(socket.SHUT_RDWR)
+        self._control.close()
+        try:
+            self._process.communicate(timeout=WORKER_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+
+    def _start(self) -> None:
+        ours, theirs = socket.socketpair()
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-S", "-B", "-c", _START, *_import_path()],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=_ENVIRONMENT | inherited,
+                cwd="/",
+                start_new_session=True,
+            )
+        ours.settimeout(WORKER_SECONDS)
+        self._control = Channel(ours)
+        self._control.send(self._settings)
+        self._missing = None
+
+
+def _import_path() -> list[str]:
+    """Ours, less the current folder, which may be full of students' files."""
+    specs = [find_spec(name) for name in ("mlgrade", "mlgrade_template", "numpy")]
+    homes = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
+    entries = [os.path.abspath(entry) for entry in sys.path]
+    return list(dict.fromkeys([*(entry for entry in entries if entry != os.getcwd()), *homes]))

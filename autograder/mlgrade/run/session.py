@@ -1,0 +1,231 @@
+"""The judge's side of the talk with one student process. Every reply is untrusted bytes."""
+
+import marshal
+import select
+import signal
+import socket
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import psutil
+
+from mlgrade.errors import GraderFault
+from mlgrade.read.program import Program
+from mlgrade.read.statements import Kind, Statement
+from mlgrade.run.channel import READY, Channel
+from mlgrade.run.limits import MEMORY_MB, STATEMENT_SECONDS, SUBMISSION_SECONDS
+from mlgrade.run.sandbox import Sandbox
+from mlgrade_template.checks import model
+from mlgrade_template.checks.calling import timed_out
+from mlgrade_template.checks.model import CRASHED, TIMED_OUT, FrozenQuestion, Outcome
+from mlgrade_template.checks.plain import NotPlain, decode
+
+TICK_SECONDS = 0.1
+SEND_SECONDS = 20
+# The process reports its own timeout, with the line it was on; the judge steps in this much later.
+GRACE_SECONDS = 1
+STARVED_SHARE = 0.05
+MAX_NOTE_BYTES = 200_000
+MAX_DETAIL_CHARACTERS = 3000
+
+_REPORTABLE = (
+    model.RETURNED,
+    model.CHANGED,
+    model.RAISED,
+    model.UNWRITTEN,
+    model.BANNED,
+    model.NOT_PLAIN,
+    TIMED_OUT,
+)
+_JUNK = Outcome(CRASHED, None, "It wrote to the grader's connection, which spoiled the reply.")
+
+
+class Stopped(Exception):
+    """The process has ended, for the reason in `outcome`."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class Session:
+    """One confined process. `deadline` is the wall-clock backstop, in monotonic seconds."""
+
+    def __init__(self, sandbox: Sandbox, deadline: float, stand_ins: socket.socket | None) -> None:
+        self.deadline = deadline
+        self.is_open = True
+        self.is_used = False
+        self.running: Statement | None = None
+        self._sandbox = sandbox
+        self._sources: Mapping[str, str] = {}
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._pid = sandbox.fork([theirs, stand_ins] if stand_ins else [theirs])
+        ours.settimeout(SEND_SECONDS)
+        self._channel = Channel(ours)
+        self._incoming = select.poll()
+        self._incoming.register(ours, select.POLLIN)
+
+    def close(self) -> int | None:
+        if not self.is_open:
+            return None
+        self.is_open = False
+        code = self._sandbox.end()
+        self._channel.close()
+        return code
+
+    def load(
+        self,
+        program: Program,
+        questions: Sequence[str],
+        skipped: Mapping[Statement, str],
+        replaced: Sequence[str],
+    ) -> dict[Statement, str]:
+        """Run the program. Returns the statements that failed. If Stopped, see `running`."""
+        self._sources = program.sources
+        numbered: list[Statement] = []
+        steps: dict[str, list[tuple[int, bytes, bool, bool]]] = {file: [] for file in program.steps}
+        for file, statements in program.steps.items():
+            for step in (step for step in statements if step not in skipped):
+                steps[file].append(
+                    (len(numbered), step.code, _is_risky(step), step.kind is Kind.IMPORT)
+                )
+                numbered.append(step)
+        try:
+            self._channel.receive(len(READY))
+        except (EOFError, OSError) as error:
+            raise GraderFault("A process for the student's code could not be set up.") from error
+        contents = dict(program.files), dict(program.sources)
+        self._send(steps, sorted(program.protected), list(questions), *contents, list(replaced))
+        while True:
+            reply = self._receive(MAX_NOTE_BYTES, STATEMENT_SECONDS)
+            if type(reply) is int and 0 <= reply < len(numbered):
+                self.running = numbered[reply]
+            elif isinstance(reply, dict):
+                return {
+                    step: str(reply[n])[:600]
+                    for n, step in enumerate(numbered)
+                    if isinstance(reply.get(n), str)
+                }
+            else:
+                self._outcome(reply, STATEMENT_SECONDS)
+                raise self._stop(_JUNK)
+
+    def stray_global(self, question: FrozenQuestion) -> str:
+        self._send(question.id)
+        name = self._receive(MAX_NOTE_BYTES, question.seconds)
+        return name[:60] if isinstance(name, str) else ""
+
+    def ask(self, question: FrozenQuestion, hidden: bool, outcomes: list[Outcome]) -> None:
+        """Append the outcome of each public case, or of each hidden one, until Stopped."""
+        self.is_used = True
+        checks = [(n, check) for n, check in enumerate(question.checks) if check.hidden == hidden]
+        calls = [(n, [(case.arguments, case.limit) for case in check.cases]) for n, check in checks]
+        self._send(question.id, question.parameters, question.banned, question.seconds, calls)
+        for case in (case for _, check in checks for case in check.cases):
+            reply = self._receive(case.limit, question.seconds)
+            outcomes.append(self._outcome(reply, question.seconds))
+
+    def _outcome(self, reply: Any, seconds: float) -> Outcome:
+        match reply:
+            case [str(kind), value, str(detail)] if kind in _REPORTABLE:
+                if kind == TIMED_OUT:
+                    raise self._stop(timed_out(seconds, self._frames(value)))
+                if (
+                    kind == model.RAISED
+                    and isinstance(value, str)
+                    and value.startswith("MemoryError")
+                ):
+                    detail += f"\nThe limit is {MEMORY_MB} MB of memory."
+                return Outcome(kind, value, detail[:MAX_DETAIL_CHARACTERS])
+        raise self._stop(_JUNK)
+
+    def _frames(self, places: Any) -> traceback.StackSummary:
+        """Rebuilt from the upload's text, so that a timeout cannot carry hidden inputs out."""
+        frames = []
+        for place in places if isinstance(places, list) else ():
+            match place:
+                case (str(file), int(line), str(name)) if name in self._sources.get(file, ""):
+                    lines = self._sources.get(file, "").split("\n")
+                    if 0 < line <= len(lines):
+                        frames.append((file, line, name[:60], lines[line - 1].strip()))
+        return traceback.StackSummary.from_list(frames)
+
+    def _send(self, *request: Any) -> None:
+        try:
+            self._channel.send(marshal.dumps(request))
+        except OSError:
+            raise self._crashed() from None
+
+    def _receive(self, limit: int, seconds: float) -> Any:
+        try:
+            meter, next_look = None, 0.0
+            while (message := self._channel.take(limit)) is None:
+                next_look = next_look or time.monotonic() + TICK_SECONDS
+                if self._incoming.poll(1000 * TICK_SECONDS):
+                    self._channel.fill()
+                if time.monotonic() >= next_look:
+                    meter, next_look = meter or _Meter(self._pid), 0.0
+                    self._enforce_limits(meter, seconds)
+            if time.monotonic() > self.deadline:
+                self._enforce_limits(_Meter(self._pid), seconds)
+            return decode(message)
+        except NotPlain:
+            raise self._stop(_JUNK) from None
+        except (EOFError, OSError, psutil.Error):
+            raise self._crashed() from None
+
+    def _enforce_limits(self, meter: "_Meter", seconds: float) -> None:
+        meter.read()
+        if meter.busy + meter.asleep > seconds + GRACE_SECONDS:
+            if meter.asleep > meter.busy:
+                detail = (
+                    f"It was stopped at the limit of {seconds:g} s for one call, mostly asleep."
+                )
+                raise self._stop(Outcome(TIMED_OUT, None, detail))
+            raise self._stop(timed_out(seconds, traceback.StackSummary()))
+        if time.monotonic() > self.deadline:
+            if meter.starved:
+                self.close()
+                raise GraderFault("The machine was too busy to run this submission in time.")
+            detail = f"It used up its share of the {SUBMISSION_SECONDS} s limit for a submission."
+            raise self._stop(Outcome(TIMED_OUT, None, detail))
+
+    def _stop(self, outcome: Outcome) -> Stopped:
+        self.close()
+        return Stopped(outcome)
+
+    def _crashed(self) -> Stopped:
+        code = self.close()
+        if code is None:
+            raise GraderFault("The worker was stopped from outside.")
+        how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+        return Stopped(Outcome(CRASHED, None, f"The Python interpreter crashed or quit ({how})."))
+
+
+def _is_risky(step: Statement) -> bool:
+    is_function = step.kind is Kind.DEFINITION and step.text.startswith("def ")
+    signature = step.text.partition("):")[0].partition(") ->")[0]
+    return not (step.text == "import numpy as np" or (is_function and "=" not in signature))
+
+
+class _Meter:
+    """The time that a process spends computing or asleep, but not waiting for a busy machine."""
+
+    def __init__(self, pid: int) -> None:
+        self._process = psutil.Process(pid)
+        self._cpu_at_start = sum(self._process.cpu_times()[:2])
+        self._start = self._last = time.monotonic()
+        self.busy = self.asleep = 0.0
+
+    @property
+    def starved(self) -> bool:
+        elapsed = self._last - self._start
+        return elapsed > 1 and self.busy + self.asleep < STARVED_SHARE * elapsed
+
+    def read(self) -> None:
+        now, busy = time.monotonic(), sum(self._process.cpu_times()[:2]) - self._cpu_at_start
+        if busy == self.busy and self._process.status() == psutil.STATUS_SLEEPING:
+            self.asleep += now - self._last
+        self.busy, self._last = busy, now

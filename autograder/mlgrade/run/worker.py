@@ -1,0 +1,90 @@
+"""The warm process that forks for student code.
+
+It starts as a new interpreter and reads no submission, case or expected value itself, so a fork
+inherits none. Each fork talks to the judge over a socket of its own.
+"""
+
+import gc
+import importlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+
+from mlgrade.run.answering import answer, warm_up
+from mlgrade.run.channel import END, FORK, Channel
+from mlgrade.run.confine.jail import Jail
+from mlgrade_template.checks.calling import steady
+from mlgrade_template.checks.plain import decode, encode
+
+
+def main() -> None:
+    control = Channel(socket.socket(fileno=os.dup(0)))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    secrets, banned, preload = decode(control.receive())
+    for module in preload:
+        importlib.import_module(module)
+    warm_up(banned)
+    scratch = tempfile.mkdtemp(prefix="mlgrade-")
+    try:
+        jail = Jail(scratch, secrets)
+        sys.path[:] = [jail.scratch, *jail.import_path]
+        for name in ("HOME", "TMPDIR", "MPLCONFIGDIR"):
+            os.environ[name] = jail.scratch
+        tempfile.tempdir = None
+        control.send(encode(jail.missing))
+        os.dup2(1, 2)
+        with steady(), suppress(OSError):
+            gc.freeze()
+            while _serve_one(control, jail) and _empty(scratch):
+                pass
+    finally:
+        _remove(scratch)
+
+
+def _serve_one(control: Channel, jail: Jail) -> bool:
+    request, sockets, _, _ = socket.recv_fds(control.connection, 1, 2)
+    if request != FORK:
+        return False
+    pid = os.fork()
+    if pid == 0:
+        try:
+            control.close()
+            channels = [Channel(socket.socket(fileno=number)) for number in sockets]
+            jail.enter()
+            answer(jail.scratch, *channels)
+        finally:
+            os._exit(1)
+    for number in sockets:
+        os.close(number)
+    try:
+        control.send(str(pid).encode())
+        request = control.connection.recv(1)
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+        status = os.waitpid(pid, 0)[1]
+    control.send(str(os.waitstatus_to_exitcode(status)).encode())
+    return request == END
+
+
+def _empty(scratch: str) -> bool:
+    for entry in os.scandir(scratch):
+        if entry.is_dir(follow_symlinks=False):
+            _remove(entry.path)
+        else:
+            os.unlink(entry)
+    return not os.listdir(scratch)
+
+
+def _remove(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
+        return
+    # Unlike shutil, these cope with any depth and any modes that student code left.
+    for command in (["chmod", "-R", "u+rwx", folder], ["rm", "-rf", folder]):
+        subprocess.run(command, stderr=subprocess.DEVNULL, check=False)
