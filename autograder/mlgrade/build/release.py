@@ -1,0 +1,121 @@
+"""Building an assignment, proving it fit to release, and only then replacing the last build."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from mlgrade.author.freeze import Exam
+from mlgrade.author.load import blaming
+from mlgrade.build import bundle, student
+from mlgrade.build.archive import zipped
+from mlgrade.build.leaks import refuse_leaks
+from mlgrade.build.lesson import Format, LessonCell, lesson
+from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
+from mlgrade.judge.grader import Grader
+from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.read.upload import Upload
+from mlgrade.storage import write_tree
+
+ZIP = "autograder.zip"
+OUTPUTS = ("student", "solution", ZIP)
+
+
+def release(exam: Exam, out: Path, format: Format, late_policy: Path | None) -> None:
+    _require_ours(exam, out)
+    assignment = exam.assignment
+    cells, support = checked_handout(exam, format)
+    name = student.document_name(assignment, format)
+    with blaming(exam.loaded.file):
+        stub = student.folder(assignment, cells, support, format)
+        solution = student.folder(assignment, student.solved(cells), support, format)
+        grader_files = bundle.zip_files(exam, late_policy)
+    _prove(exam, grader_files, Upload({name: stub[name]}), Upload({name: solution[name]}))
+
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as staging:
+        new = Path(staging, "new")
+        write_tree(new / "student", stub)
+        write_tree(new / "solution", solution)
+        (new / ZIP).write_bytes(zipped(grader_files))
+        _swap(new, out, Path(staging))
+
+
+def checked_handout(exam: Exam, format: Format) -> tuple[list[LessonCell], dict[str, bytes]]:
+    """The lesson's cells and the files that go with it, once they are known to leak nothing."""
+    cells = lesson(exam.loaded, format)
+    support = student.own_support_files(exam, format)
+    name = student.document_name(exam.assignment, format)
+    refuse_leaks(exam, {name: "\n".join(cell.text for cell in cells).encode(), **support})
+    return cells, support
+
+
+def _require_ours(exam: Exam, out: Path) -> None:
+    for target in (out / name for name in OUTPUTS):
+        holds_source = exam.loaded.file.is_relative_to(target.resolve())
+        if holds_source or (
+            target.exists() and not (out / ZIP).is_file() and not _is_built(target)
+        ):
+            raise MlgradeError(
+                f"{target} is not from an earlier build. Move it, or choose another --out."
+            )
+
+
+def _is_built(folder: Path) -> bool:
+    return (folder / student.CHECKS_PACKAGE).is_dir()
+
+
+def _prove(exam: Exam, grader_files: dict[str, bytes], stub: Upload, solution: Upload) -> None:
+    """Grade both with the zip's own copy of the assignment, which shows that it is complete."""
+    with tempfile.TemporaryDirectory() as unpacked:
+        inside = Path(unpacked).resolve()
+        write_tree(inside, {n: data for n, data in grader_files.items() if "/lib/mlgrade" not in n})
+        with blaming(exam.loaded.file):
+            copy = _open_copy(inside)
+        with closing(Grader(copy)) as grader:
+            solved, untouched = _graded(grader, solution), _graded(grader, stub)
+    for right, blank in zip(solved.questions, untouched.questions, strict=True):
+        with blaming(exam.loaded.file, right.id):
+            if not right.passed:
+                why = next(check.detail for check in right.checks if not check.passed)
+                lines = ["the solution does not earn full marks.", right.note, why]
+                raise AuthoringError("\n".join(filter(None, lines)))
+            if blank.score:
+                raise AuthoringError(f"the untouched stub earns {blank.score} points.")
+
+
+def _open_copy(inside: Path) -> Exam:
+    try:
+        copy = bundle.open_exam(inside / bundle.BUNDLE)
+    except AuthoringError as error:
+        raise AuthoringError(
+            "it does not load from the zip. List each file that it reads in `files` or "
+            f"`private_files`. The error was: {str(error).partition('.py: ')[2]}"
+        ) from error
+    for path in bundle.own_paths(copy.loaded):
+        if not path.is_relative_to(inside):
+            raise AuthoringError(f"{path} will not exist on Gradescope. Locate it from `__file__`.")
+    return copy
+
+
+def _graded(grader: Grader, upload: Upload) -> Result:
+    result = grader.grade(upload)
+    if result.status == GRADER_ERROR:
+        raise GraderFault(result.message)
+    return result
+
+
+def _swap(new: Path, out: Path, old: Path) -> None:
+    moved = []
+    try:
+        for name in OUTPUTS:
+            if (out / name).exists():
+                (out / name).rename(old / name)
+            moved.append(name)
+            (new / name).rename(out / name)
+    except BaseException:
+        for name in moved:
+            shutil.rmtree(out / name, ignore_errors=True)
+            if (old / name).exists():
+                (old / name).replace(out / name)
+        raise

@@ -1,0 +1,127 @@
+"""Marking one question."""
+
+import builtins
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mlgrade.author.freeze import Exam
+from mlgrade.judge.verdicts import CheckVerdict, QuestionVerdict
+from mlgrade.run.limits import MEMORY_MB
+from mlgrade.run.runner import Run, Runner
+from mlgrade_template.checks.diagnose import diagnose
+from mlgrade_template.checks.judging import Trial, explain, first_failure, judge
+from mlgrade_template.checks.model import (
+    BANNED,
+    CHANGED,
+    CRASHED,
+    NOT_PLAIN,
+    NOT_RUN,
+    RAISED,
+    RETURNED,
+    TIMED_OUT,
+    FrozenQuestion,
+    Outcome,
+)
+from mlgrade_template.checks.show import brief
+
+_CAUSES = {
+    BANNED: "It calls something that this question bans.",
+    CHANGED: "It changes an argument in place.",
+    NOT_PLAIN: "Its result is not plain data, or is far too large.",
+}
+
+
+class _Attempt(NamedTuple):
+    run: Run
+    checks: list[list[Trial]]
+
+    @property
+    def lost(self) -> float:
+        return sum(trials[0].check.points for trials in self.checks if first_failure(trials))
+
+
+def mark(
+    exam: Exam,
+    question: FrozenQuestion,
+    runner: Runner,
+    deadline: float,
+    broken: Sequence[str] = (),
+) -> QuestionVerdict:
+    """`broken` are the earlier questions that this answer uses and that lost marks."""
+    if not broken:
+        return _verdict(exam, question, _own_attempt(question, runner, deadline), "")
+    references = {name: exam.assignment.question(name).reference for name in question.earlier}
+    helped = _judged(question, runner.run_with_stand_ins(question, deadline, references))
+    # An answer can be written around its helper's mistake, and then passes only with that helper.
+    if helped.lost and (own := _own_attempt(question, runner, deadline)).lost < helped.lost:
+        return _verdict(exam, question, own, "")
+    names = ", ".join(f"`{name}`" for name in broken)
+    note = (
+        f"Marked with a correct {names} standing in for yours, so that you lose those marks only "
+        f"once. Mend {names}."
+    )
+    return _verdict(exam, question, helped, note)
+
+
+def unanswered(question: FrozenQuestion, reason: str, attempted: bool = False) -> QuestionVerdict:
+    checks = [CheckVerdict(c.name, c.hidden, c.points, passed=False) for c in question.checks]
+    return QuestionVerdict(question.id, checks, attempted=attempted, note=reason)
+
+
+def _judged(question: FrozenQuestion, run: Run) -> _Attempt:
+    return _Attempt(run, judge(question, run.outcomes))
+
+
+def _own_attempt(question: FrozenQuestion, runner: Runner, deadline: float) -> _Attempt:
+    attempt = _judged(question, runner.run(question, deadline))
+    if not (attempt.lost and attempt.run.was_shared):
+        return attempt
+    first = next(trial for trials in attempt.checks for trial in trials if trial.fault)
+    if first.outcome.kind == TIMED_OUT:  # waiting for it twice would tell nothing new
+        return attempt
+    runner.close()
+    return _judged(question, runner.run(question, deadline))
+
+
+def _verdict(exam: Exam, question: FrozenQuestion, attempt: _Attempt, note: str) -> QuestionVerdict:
+    checks = []
+    for check, trials in zip(question.checks, attempt.checks, strict=True):
+        failure = first_failure(trials)
+        why = (explain(question, failure), _cause(failure.outcome)) if failure else ()
+        checks.append(CheckVerdict(check.name, check.hidden, check.points, not failure, *why))
+    if all(check.passed for check in checks):
+        return QuestionVerdict(question.id, checks, note=note)
+    everything = [trial for trials in attempt.checks for trial in trials]
+    public = [trial for trial in everything if not trial.check.hidden]
+    mistakes, stray = exam.mistakes(question), attempt.run.stray_global
+    return QuestionVerdict(
+        question.id,
+        checks,
+        hint=diagnose(everything, mistakes, stray),
+        public_hint=diagnose(public, mistakes, stray),
+        note=note,
+        signature=_signature(everything),
+    )
+
+
+def _cause(outcome: Outcome) -> str:
+    """In the judge's own words: the student's could quote a hidden input."""
+    if outcome.kind in (TIMED_OUT, CRASHED, NOT_RUN):
+        return outcome.detail
+    if outcome.kind == RAISED and isinstance(outcome.value, str):
+        name = outcome.value.partition(":")[0]
+        limit = f" The limit is {MEMORY_MB} MB." if name == "MemoryError" else ""
+        return f"It raised {name if hasattr(builtins, name) else 'an error'}.{limit}"
+    return _CAUSES.get(outcome.kind, "Its result is wrong.")
+
+
+def _signature(trials: Sequence[Trial]) -> str:
+    """Equal for answers whose outputs agree to six figures, however they were computed."""
+    outputs = [
+        brief(trial.outcome.value, figures=6)
+        if trial.fault and trial.outcome.kind in (RETURNED, CHANGED, RAISED)
+        else trial.fault and trial.outcome.kind
+        for trial in trials
+    ]
+    return hashlib.sha256(ascii(outputs).encode()).hexdigest()[:12]

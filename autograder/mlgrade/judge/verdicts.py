@@ -1,0 +1,104 @@
+"""What grading one submission gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+GRADED = "graded"
+GRADER_ERROR = "grader_error"
+
+
+@dataclass(frozen=True)
+class CheckVerdict:
+    """`detail` shows the smallest failing call, so it reveals a hidden check's input.
+
+    `cause` says only what kind of failure it was, and reveals nothing.
+    """
+
+    name: str
+    hidden: bool
+    points: float
+    passed: bool
+    detail: str = ""
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class QuestionVerdict:
+    """`hint` draws on every check and `public_hint` on the public ones alone.
+
+    `note` says what the student should know first. Two wrong answers with the same `signature`
+    gave the same outputs.
+    """
+
+    id: str
+    checks: list[CheckVerdict]
+    attempted: bool = True
+    hint: str = ""
+    public_hint: str = ""
+    note: str = ""
+    code: str = ""
+    signature: str = ""
+
+    @property
+    def points(self) -> float:
+        return round(sum(check.points for check in self.checks), 2)
+
+    @property
+    def score(self) -> float:
+        return round(sum(check.points for check in self.checks if check.passed), 2)
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One submission's autograded marks and written answers.
+
+    `status` is "graded", "unreadable", "nothing_to_grade", "too_large" or "grader_error"; for all
+    but the first, `message` explains it. A grader error is no mark, whatever `score` says.
+    """
+
+    status: str
+    questions: list[QuestionVerdict]
+    message: str = ""
+    file: str = ""
+    file_notes: list[str] = field(default_factory=list)
+    code_notes: list[str] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)
+    missing_protections: list[str] = field(default_factory=list)
+
+    @property
+    def score(self) -> float:
+        return round(sum(question.score for question in self.questions), 2)
+
+    @property
+    def points(self) -> float:
+        return round(sum(question.points for question in self.questions), 2)
+
+    @property
+    def notes(self) -> list[str]:
+        """Which files and code were left out, and why."""
+        return self.file_notes + self.code_notes
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {question.id: question.score for question in self.questions}
+
+    def to_json(self) -> dict[str, Any]:
+        questions = [
+            vars(question) | {"checks": list(map(vars, question.checks))}
+            for question in self.questions
+        ]
+        return vars(self) | {"questions": questions}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Result":
+        questions = [
+            QuestionVerdict(
+                **{**question, "checks": [CheckVerdict(**c) for c in question["checks"]]}
+            )
+            for question in data["questions"]
+        ]
+        return cls(**{**data, "questions": questions})
