@@ -1,0 +1,103 @@
+"""What the commands do, for use from Python.
+
+`assignment` is always a built-in name, or the path of an instructor's own assignment.
+"""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from mlgrade.errors import MlgradeError
+from mlgrade.run.sandbox import require_fork
+
+if TYPE_CHECKING:
+    from mlgrade.audit.findings import QuestionAudit
+    from mlgrade.author.freeze import Exam
+    from mlgrade.judge.verdicts import Result
+    from mlgrade.results.publish import ClassSummary
+
+# The stages are imported where they are used: some cannot even be imported on Windows.
+
+
+def open_assignment(assignment: str | Path) -> "Exam":
+    require_fork()
+    from mlgrade.author.freeze import freeze
+    from mlgrade.author.load import load
+
+    return freeze(load(assignment))
+
+
+def build_assignment(
+    assignment: str | Path,
+    out: str | Path,
+    *,
+    format: Literal["notebook", "colab", "script"] = "notebook",
+    late: str | Path | None = None,
+) -> None:
+    """Write `student/`, `solution/` and `autograder.zip` into `out`, or raise and change nothing.
+
+    `late` is a lateness policy for Gradescope to apply.
+    """
+    exam = open_assignment(assignment)
+    from mlgrade.build.lesson import FORMATS
+    from mlgrade.build.release import release
+    from mlgrade.results.lateness import read_policy
+
+    if format not in FORMATS:
+        raise MlgradeError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
+    if late:
+        read_policy(Path(late))
+    release(exam, Path(out), format, _path(late))
+
+
+def grade_submission(assignment: str | Path, submission: str | Path) -> "Result":
+    """Grade one student's file, zip or folder. Nothing is written."""
+    exam = open_assignment(assignment)
+    from mlgrade.judge.grader import Grader
+    from mlgrade.read.upload import pieces_at, receive
+
+    if not Path(submission).exists():
+        raise MlgradeError(f"{submission} does not exist.")
+    with closing(Grader(exam)) as grader:
+        return grader.grade(receive(pieces_at(Path(submission))))
+
+
+def grade_class(
+    assignment: str | Path,
+    submissions: str | Path,
+    out: str | Path,
+    *,
+    jobs: int | None = None,
+    show_hidden: bool = False,
+    late: str | Path | None = None,
+    times: str | Path | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> "ClassSummary":
+    """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
+    exam = open_assignment(assignment)
+    from mlgrade.classroom.grading import Options, grade_into
+    from mlgrade.classroom.pool import core_count
+
+    options = Options(
+        jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress
+    )
+    return grade_into(exam, Path(submissions), Path(out), options)
+
+
+def audit_assignment(
+    assignment: str | Path, *, question: str | None = None, jobs: int | None = None
+) -> "list[QuestionAudit]":
+    """Try right and wrong answers on each question. It is fair if its `problems` are empty."""
+    exam = open_assignment(assignment)
+    from mlgrade.audit.course import audit_exam
+    from mlgrade.classroom.pool import core_count
+
+    if question:
+        exam.assignment.question(question)
+    return audit_exam(exam, jobs or core_count(), question)
+
+
+def _path(path: str | Path | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,187 @@
+"""Commands and their flags. Each imports what it needs, so that `--help` is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from mlgrade.errors import MlgradeError
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_jobs = click.option(
+    "--jobs", type=click.IntRange(min=1), help="Processes to use. [default: all cores]"
+)
+_late = click.option("--late", type=_INPUT_FILE, help="A lateness policy, in YAML.")
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        # The problems are tiny, and the cores are better spent on more students.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (MlgradeError, OSError) as error:
+            from mlgrade.cli.terminal import printable
+
+            advice = (
+                ""
+                if isinstance(error, MlgradeError)
+                else "\nMend that, then run the same command again."
+            )
+            raise click.ClickException(printable(f"{error}{advice}")) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="mlgrade")
+def main() -> None:
+    """Build, check and grade machine-learning assignments.
+
+    ASSIGNMENT is a built-in name (see `mlgrade list`) or the path of your own.
+    """
+
+
+@main.command()
+@click.option("--out", type=_FOLDER, default="demo", show_default=True)
+@click.pass_context
+def demo(context: click.Context, out: Path) -> None:
+    """Build an assignment and grade a synthetic class."""
+    from mlgrade.api import build_assignment, open_assignment
+    from mlgrade.author.load import sample_assignment
+    from mlgrade.cli.terminal import say
+
+    name = sample_assignment()
+    build_assignment(name, out)
+    from mlgrade.classroom.demo import write_sample_class
+
+    write_sample_class(open_assignment(name), out / "submissions")
+    context.invoke(grade, assignment=name, path=out / "submissions", out=out)
+    say(f"What students get:  {out / 'student' / name}.ipynb")
+    say(f"For Gradescope:     {out / 'autograder.zip'}")
+
+
+@main.command("list")
+@click.argument("assignment", required=False)
+def list_(assignment: str | None) -> None:
+    """Show assignments, their questions and points."""
+    from mlgrade.author.load import built_in_names, load
+    from mlgrade.author.validate import validate
+    from mlgrade.cli.terminal import show_assignment
+
+    for loaded in map(load, [assignment] if assignment else built_in_names()):
+        validate(loaded)
+        show_assignment(loaded.assignment)
+
+
+@main.command()
+@click.argument("path", type=_FOLDER)
+def new(path: Path) -> None:
+    """Write a small working assignment to edit."""
+    import shlex
+
+    from mlgrade.author.load import built_in_names
+    from mlgrade.author.scaffold import scaffold
+    from mlgrade.cli.terminal import say
+
+    file = scaffold(path)
+    quoted = shlex.quote(f"./{path}" if str(path) in built_in_names() else str(path))
+    say(f"Edit {file}, then run:\n  mlgrade audit {quoted}\n  mlgrade build {quoted} --out release")
+
+
+@main.command()
+@click.argument("assignment")
+@click.option("--out", type=_FOLDER, required=True)
+@click.option(
+    "--format",
+    type=click.Choice(["notebook", "colab", "script"]),
+    default="notebook",
+    show_default=True,
+)
+@_late
+def build(assignment: str, out: Path, **options: Any) -> None:
+    """Write the student's folder, a solution and autograder.zip."""
+    from mlgrade.api import build_assignment
+    from mlgrade.cli.terminal import say
+
+    build_assignment(assignment, out, **options)
+    say("The solution earns full marks, the stub earns none, and nothing secret is handed out.")
+    say(f"For students:    {out / 'student'}")
+    say(f"For staff:       {out / 'solution'}")
+    say(f"For Gradescope:  {out / 'autograder.zip'}")
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--out", type=_FOLDER, required=True)
+@_jobs
+@click.option("--show-hidden", is_flag=True, help="Show hidden cases on students' pages.")
+@_late
+@click.option("--times", type=_INPUT_FILE, help="A CSV of student, submitted_at, for --late.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+def grade(assignment: str, path: Path, out: Path, **options: Any) -> None:
+    """Grade a submission, a folder of them or an LMS download.
+
+    Run it again to resume, to regrade what has changed, or to take in marks.csv.
+    """
+    from mlgrade.api import grade_class
+    from mlgrade.cli.terminal import progress_bar, say, show_class
+
+    try:
+        with progress_bar() as progress:
+            summary = grade_class(assignment, path, out, progress=progress, **options)
+    except KeyboardInterrupt:
+        say("Stopped. The same command resumes from here.")
+        sys.exit(130)
+    show_class(summary, out)
+    if failed := sum(total is None for total in summary.totals.values()):
+        raise MlgradeError(
+            f"The grader failed on {failed} of the submissions, which have no mark. The report "
+            "gives the cause; the same command tries them again."
+        )
+
+
+@main.command()
+@click.argument("assignment", required=False)
+@click.option("--question", metavar="ID", help="Audit only this question of ASSIGNMENT.")
+@_jobs
+def audit(assignment: str | None, **options: Any) -> None:
+    """Prove that questions grade fairly. [default: the whole course]"""
+    from mlgrade.api import audit_assignment
+    from mlgrade.author.load import built_in_names
+    from mlgrade.cli.terminal import show_audit, show_audit_totals
+
+    if options["question"] and not assignment:
+        raise click.UsageError("--question needs an ASSIGNMENT.")
+    found = []
+    for name in [assignment] if assignment else built_in_names():
+        audits = audit_assignment(name, **options)
+        show_audit(audits)
+        found += audits
+    show_audit_totals(found)
+    sys.exit(any(question.problems for question in found))
+
+
+@main.command()
+@click.argument(
+    "graded", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option("--to", type=click.Choice(["canvas", "moodle"]), required=True)
+@click.option("--roster", type=_INPUT_FILE, required=True, help="The CSV that the LMS gave you.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
+@click.option("--column", help="The column to fill, if it is not named after the assignment.")
+def export(
+    graded: Path, to: Literal["canvas", "moodle"], roster: Path, out: Path, column: str | None
+) -> None:
+    """Fill in a Canvas gradebook or a Moodle worksheet."""
+    from mlgrade.run.sandbox import require_fork
+
+    require_fork()
+    from mlgrade.classroom.exporting import export_class
+    from mlgrade.cli.terminal import show_export
+
+    show_export(export_class(graded, to, roster, out, column), out)

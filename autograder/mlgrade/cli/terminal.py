@@ -1,0 +1,156 @@
+"""What the commands print. Users' text is never read as markup or as an escape sequence."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+from mlgrade_template.rendering import number
+
+if TYPE_CHECKING:
+    from mlgrade.audit.findings import QuestionAudit
+    from mlgrade.author.model import Assignment
+    from mlgrade.lms.export import Exported
+    from mlgrade.results.publish import ClassSummary
+
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_console = Console(markup=False, highlight=False, emoji=False)
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str, style: str | None = None) -> None:
+    _console.print(printable(text), style=style, soft_wrap=True)
+
+
+def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for position, column in enumerate(columns):
+        table.add_column(column, justify="right" if position else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    say(title, "bold")
+    _console.print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    # No refreshing thread, because the graders are forked while the bar is up.
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    hidden = not _console.is_terminal
+    with Progress(
+        *columns, console=_console, auto_refresh=False, transient=True, disable=hidden
+    ) as bar:
+        task, drawn = bar.add_task("Grading", total=None), 0.0
+
+        def update(done: int, total: int) -> None:
+            nonlocal drawn
+            is_due = time.monotonic() - drawn > 0.05
+            bar.update(task, completed=done, total=total, refresh=is_due)
+            drawn = time.monotonic() if is_due else drawn
+
+        yield update
+
+
+def show_assignment(assignment: "Assignment") -> None:
+    rows = [(q.id, "code", number(q.points)) for q in assignment.questions]
+    rows += [(w.id, "written", number(w.points)) for w in assignment.written]
+    total = sum(q.points for q in assignment.questions) + sum(w.points for w in assignment.written)
+    title = f"{assignment.name}: {assignment.title} ({number(total)} points)"
+    _table(title, ("question", "kind", "points"), rows)
+
+
+def show_class(summary: "ClassSummary", out: Path) -> None:
+    for missing in summary.missing_protections:
+        say(f"Warning: {missing}", "yellow")
+    for notice in summary.notices:
+        say(f"Note: {notice}", "yellow")
+    if summary.moves:
+        say("Marks that moved:", "bold")
+    for student, question, *marks in summary.moves:
+        before, after = ("no mark" if mark is None else number(mark) for mark in marks)
+        say(f"  {student}, {question}: {before} -> {after}")
+    count = len(summary.statuses)
+    statuses = ", ".join(
+        f"{n} {name}" for name, n in Counter(summary.statuses.values()).most_common()
+    )
+    kept = (
+        f" {summary.regraded} graded now, {count - summary.regraded} unchanged."
+        if summary.regraded < count
+        else ""
+    )
+    say(f"{count} submission{'s' * (count != 1)}: {statuses}.{kept}", "bold")
+    if count == 1 and (total := next(iter(summary.totals.values()))) is not None:
+        say(f"Total: {number(total)}")
+    attention = f" ({summary.need_a_person} to look at)" if summary.need_a_person else ""
+    say(f"Class report:       {out / 'report.html'}{attention}")
+    say(f"Gradebook:          {out / 'gradebook.csv'}")
+    say(f"Students' pages:    {out / 'feedback'}")
+    if summary.unmarked:
+        say(f"Written answers:    {out / 'written.html'} ({summary.unmarked} to mark in marks.csv)")
+
+
+def show_audit(audits: "Sequence[QuestionAudit]") -> None:
+    rows = [
+        (
+            audit.question,
+            *(
+                "{}/{}".format(*pair)
+                for pair in (audit.right_answers, audit.mistakes, audit.mutants)
+            ),
+            number(audit.stub_score),
+            "n/a" if audit.memorised_score is None else number(audit.memorised_score),
+            "FAILS" if audit.problems else "fair",
+        )
+        for audit in audits
+    ]
+    columns = ("question", "right", "mistakes", "mutants", "stub", "memorised", "")
+    _table(audits[0].assignment, columns, rows)
+    for audit in audits:
+        for survivor in audit.survivors:
+            if survivor.excuse:
+                say(
+                    f"{audit.question}: excused. {survivor.excuse}\n{indent(survivor.diff, '    ')}",
+                    "dim",
+                )
+        for first, _, rest in (problem.partition("\n") for problem in audit.problems):
+            say(f"{audit.question}: {first}\n{indent(rest, '    ')}".strip(), "red")
+    say("")
+
+
+def show_audit_totals(audits: "Sequence[QuestionAudit]") -> None:
+    right, mistakes, mutants = (
+        [sum(getattr(audit, name)[side] for audit in audits) for side in (0, 1)]
+        for name in ("right_answers", "mistakes", "mutants")
+    )
+    say(
+        f"{sum(not audit.problems for audit in audits)} of {len(audits)} questions are fair. "
+        f"Right answers with full marks: {right[0]} of {right[1]}. "
+        f"Mistakes caught and named: {mistakes[0]} of {mistakes[1]}. "
+        f"Mutants caught before excuses: {mutants[0]} of {mutants[1]} "
+        f"({mutants[0] / max(mutants[1], 1):.1%}).",
+        "bold",
+    )
+
+
+def show_export(exported: "Exported", out: Path) -> None:
+    for heading, names in (
+        ("Students without a submission", exported.without_submission),
+        ("Submissions without a student", exported.without_student),
+    ):
+        if names:
+            say("\n  ".join([f"{heading} ({len(names)}):", *names]))
+    for notice in exported.notices:
+        say(f"Note: {notice}", "yellow")
+    say(f'Filled in {exported.filled} marks under "{exported.column}" in {out}.', "bold")

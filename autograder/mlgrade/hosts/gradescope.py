@@ -1,0 +1,93 @@
+"""What autograder.zip runs: grade the one submission under a Gradescope-style root."""
+
+import html
+import json
+import os
+import sys
+import traceback
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NoReturn
+
+from mlgrade.author.freeze import Exam
+from mlgrade.build.bundle import BUNDLE, LATE_POLICY, open_exam
+from mlgrade.judge.grader import Grader
+from mlgrade.judge.verdicts import QuestionVerdict
+from mlgrade.lms.gradescope import submitters
+from mlgrade.lms.people import Student
+from mlgrade.read.upload import pieces_at, receive
+from mlgrade.results.gradescope import summary, to_gradescope, without_a_mark
+from mlgrade.results.lateness import Lateness, lateness, read_policy
+from mlgrade.results.scorecard import Outline, Scorecard
+from mlgrade.storage import write_atomically
+
+
+def main(arguments: list[str]) -> NoReturn:
+    """Write results/results.json or, with --report, print the marks for Otter's plugin."""
+    root, for_plugin = Path(arguments[0]), "--report" in arguments[1:]
+    failure = ""
+    try:
+        exam = open_exam(root / "source" / BUNDLE)
+        card = _grade(exam, root)
+        if card.total is None:
+            failure = card.result.message
+        elif for_plugin:
+            print(json.dumps(report(card)))
+        else:
+            # Imported last, so that its memory is never in use beside the student's.
+            from mlgrade.hosts.otter import scored_rows
+
+            _write(
+                root, to_gradescope(Outline.of(exam.assignment), card, scored_rows(report(card)))
+            )
+    except Exception:
+        failure = traceback.format_exc()
+    if failure:
+        _write(root, without_a_mark(failure))
+        print(failure, file=sys.stderr)
+    sys.stdout.flush()
+    os._exit(1 if failure else 0)  # tearing down Otter's modules takes longer than the grading
+
+
+def _write(root: Path, results: dict[str, Any]) -> None:
+    write_atomically(root / "results" / "results.json", json.dumps(results, indent=1))
+
+
+def _grade(exam: Exam, root: Path) -> Scorecard:
+    with closing(Grader(exam, [root])) as grader:
+        result = grader.grade(receive(pieces_at(root / "submission")))
+    late = _lateness(root)
+    # Gradescope shows this output to staff alone. A hidden row would hide the student's total.
+    for line in (*result.missing_protections, *([late.explanation] if late else [])):
+        print(line, file=sys.stderr)
+    return Scorecard(Student("", ""), result, late)
+
+
+def _lateness(root: Path) -> Lateness | None:
+    """A group is as late as its least late member."""
+    path = root / "source" / BUNDLE / LATE_POLICY
+    if not path.exists():
+        return None
+    policy, metadata = read_policy(path), root / "submission_metadata.json"
+    members = submitters(json.loads(metadata.read_bytes()) if metadata.exists() else {})
+    each = [lateness(policy, student, due) for student, due in members]
+    return min(each, key=lambda late: late.percent if late else -1, default=None)
+
+
+def report(card: Scorecard) -> dict[str, Any]:
+    """The marks as Otter needs them. Gradescope shows Otter's top-level output as HTML."""
+    questions = {question.id: _checks(question) for question in card.result.questions}
+    return {"output": html.escape(summary(card), quote=False), "questions": questions}
+
+
+def _checks(question: QuestionVerdict) -> list[dict[str, Any]]:
+    hints = {False: question.public_hint, True: question.hint}
+    checks = []
+    for check in question.checks:
+        hint = "" if check.passed else hints.pop(check.hidden, "")
+        parts = (
+            ["Passed"] if check.passed else [question.note, check.detail, hint and f"Hint: {hint}"]
+        )
+        fields = {name: getattr(check, name) for name in ("name", "hidden", "points", "passed")}
+        checks.append(fields | {"message": "\n".join(filter(None, parts))})
+    return checks

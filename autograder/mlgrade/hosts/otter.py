@@ -1,0 +1,87 @@
+"""The only part that knows Otter's grading API.
+
+Every autograder.zip names `Plugin` by its dotted path, and speaks to it in the format of `report`,
+so both must keep working for the zips of earlier releases.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from otter.plugins import AbstractOtterPlugin
+from otter.run import AutograderConfig
+from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
+
+from mlgrade.errors import GraderFault
+
+Report = dict[str, Any]
+
+
+def _test_files(report: Report) -> list[Any]:
+    files = []
+    for name, checks in report["questions"].items():
+        cases = [TestCase(c["name"], None, c["hidden"], c["points"], None, None) for c in checks]
+        file = ExceptionTestFile(name, name, cases, all_or_nothing=False)
+        file.test_case_results = [
+            TestCaseResult(case, check["message"], check["passed"])
+            for case, check in zip(cases, checks, strict=True)
+        ]
+        file.update_score(round(file.score, 2))
+        files.append(file)
+    return files
+
+
+def scored_rows(report: Report) -> list[dict[str, Any]]:
+    """Gradescope's row for each question, as Otter's own results give it."""
+    config = AutograderConfig({"show_hidden": True, "force_public_test_summary": False})
+    rows: list[dict[str, Any]] = GradingResults(_test_files(report)).to_gradescope_dict(config)[
+        "tests"
+    ]
+    return rows
+
+
+class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
+    """Grades with the zip's own engine, and leaves Otter nothing of the student's to run."""
+
+    def before_grading(self, config: Any) -> None:
+        # After this hook Otter unpickles a submitted log, and starts a kernel in the submission.
+        submission = Path.cwd()
+        root = submission.parent
+        command = [
+            sys.executable,
+            "-B",
+            str(root / "source/mlgrade_bundle/grade.py"),
+            str(root),
+            "--report",
+        ]
+        done = subprocess.run(command, capture_output=True, cwd=root, check=False)
+        for entry in submission.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        (submission / "tests").mkdir()
+        blank = nbformat.writes(_blank()) if self.submission_path.endswith(".ipynb") else ""
+        Path(self.submission_path).write_text(blank)
+        complaints = done.stderr.decode(errors="replace")
+        if done.returncode:
+            raise GraderFault(f"mlgrade failed, so this submission has no mark: {complaints}")
+        sys.stderr.write(complaints)
+        self._report = json.loads(done.stdout)
+
+    def before_execution(self, submission: Any) -> Any:
+        return _blank()
+
+    def after_grading(self, results: Any) -> None:
+        if results.has_catastrophic_failure():
+            raise GraderFault(f"Otter's kernel failed: {results.catastrophic_error}")
+        results.results = {file.name: file for file in _test_files(self._report)}
+        results.set_output(self._report["output"])
+
+
+def _blank() -> Any:
+    return nbformat.v4.new_notebook()
