@@ -12,6 +12,7 @@ from mlgrade_assignments.perceptron.inputs import (
     CORNERS,
     OR,
     XOR,
+    Training,
     first_updates,
     separable_problems,
     tiny_problems,
@@ -180,7 +181,7 @@ def _has_no_cap(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) ->
 
 # In these problems no update helps another row. Every order of updates then ends at the same
 # weights after the same number of updates, so results can be compared by value.
-_ONE_ENDING = [
+_ONE_ENDING: list[Call | Training] = [
     Call(floats([1, 2], [1, -0.5]), floats(1, -1), 0.5, 10, expect=([0, 1.25], True)),
     (floats([1, 1], [1, 2.5]), floats(-1, 1), 0.25, 100),
     (floats([2, 0, 0], [0, -1, 1], [0, 1.5, 1.5]), floats(-1, 1, -1), 0.75, 3),
@@ -189,7 +190,7 @@ _TIGHT_OR_LONG = [
     (floats([0, 2, 0, 0], [2, 0, 0, 0], [0, 0, 0, -2], [0, 0, 2, 0]), XOR, 0.3, 4),
     (floats([1, -1.5, 2]), floats(-1), 0.7, 1),
     (floats([1, 2], [1, -1]), floats(-1, 1), 0.5, 0),
-    (floats([1, 1], [1, 1 + 1 / 32]), floats(1, -1), 0.375, 20_000),
+    (floats([1, 8], [1, 8.25]), floats(1, -1), 0.375, 20_000),
 ]
 
 train = Question(
