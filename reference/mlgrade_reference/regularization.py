@@ -46,8 +46,8 @@ def count_features(n_inputs: int, degree: int) -> int:
     """Return how many monomials in n_inputs variables have total degree at most `degree`.
 
     The constant counts as one, so 2 inputs and degree 2 give 6. n_inputs is 1 or more,
-    and degree is 0 or more. Return the exact integer: it may be far too large for you
-    to list the monomials one by one.
+    and degree is 0 or more. Return the exact count. It may be as large as 10¹², which is
+    far too many monomials to list one by one.
     """
     return math.comb(n_inputs + degree, degree)
 
@@ -91,29 +91,6 @@ def soft_threshold(z: np.ndarray | float, t: float) -> np.ndarray:
     return shrunk
 
 
-def _coordinate_descent(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float) -> np.ndarray:
-    """Minimise the elastic net objective exactly in one coefficient at a time, until none moves."""
-    theta = np.zeros(X.shape[1])
-    penalised = np.ones_like(theta)
-    penalised[0] = 0
-    curvature = np.sum(X**2, axis=0) + 2 * lam2 * penalised
-    for _ in range(_MAX_SWEEPS):
-        previous = theta.copy()
-        for j in np.flatnonzero(curvature):  # A column of zeros keeps a coefficient of zero.
-            theta[j] = 0
-            pull = X[:, j] @ (y - X @ theta)
-            theta[j] = soft_threshold(pull, lam1 * penalised[j]) / curvature[j]
-        if np.allclose(theta, previous, rtol=_SWEEP_TOLERANCE, atol=_SWEEP_TOLERANCE):
-            return theta
-    warnings.warn(
-        f"coordinate descent had not converged after {_MAX_SWEEPS} sweeps; "
-        "centre the columns, drop nearly dependent ones or raise the penalty",
-        RuntimeWarning,
-        stacklevel=4,
-    )
-    return theta
-
-
 @checked(X=check.matrix, y=check.per_row, lam=check.non_negative)
 def lasso(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     """Return the coefficients θ = (θ₀, θ₁, …, θₖ) that minimise
@@ -127,7 +104,24 @@ def lasso(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     result has shape (k + 1,). The columns are not standardised: use them as they are.
     You may assume that the problem is small and well conditioned.
     """
-    return _coordinate_descent(X, y, lam, 0)
+    # Coordinate descent: minimise exactly in one coefficient at a time, until none moves.
+    theta = np.zeros(X.shape[1])
+    curvature = np.sum(X**2, axis=0)
+    for _ in range(_MAX_SWEEPS):
+        previous = theta.copy()
+        for j in np.flatnonzero(curvature):  # A column of zeros keeps a coefficient of zero.
+            theta[j] = 0
+            pull = X[:, j] @ (y - X @ theta)
+            theta[j] = soft_threshold(pull, lam if j else 0) / curvature[j]
+        if np.allclose(theta, previous, rtol=_SWEEP_TOLERANCE, atol=_SWEEP_TOLERANCE):
+            return theta
+    warnings.warn(
+        f"coordinate descent had not converged after {_MAX_SWEEPS} sweeps; "
+        "centre the columns, drop nearly dependent ones or raise the penalty",
+        RuntimeWarning,
+        stacklevel=3,
+    )
+    return theta
 
 
 @checked(X=check.matrix, y=check.per_row, lam1=check.non_negative, lam2=check.non_negative)
@@ -144,7 +138,11 @@ def elastic_net(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float) -> np.nd
     result has shape (k + 1,). The columns are not standardised: use them as they are.
     You may assume that the problem is small and well conditioned.
     """
-    return _coordinate_descent(X, y, lam1, lam2)
+    # As in ridge, extra rows move the λ₂ penalty into the squared error. What is left is a LASSO.
+    # Its first column is no longer all ones, which coordinate descent does not mind.
+    penalty_rows = np.sqrt(2 * lam2) * np.eye(X.shape[1])[1:]
+    targets = np.concatenate([y, np.zeros(len(penalty_rows))])
+    return lasso(np.vstack([X, penalty_rows]), targets, lam1)
 
 
 @checked(
