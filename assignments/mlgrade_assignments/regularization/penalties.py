@@ -1,0 +1,423 @@
+"""Questions on penalised least squares: ridge, LASSO and the elastic net."""
+
+import itertools
+import math
+
+import numpy as np
+
+from mlgrade import Call, Examples, Generated, Mistake, Question
+from mlgrade_assignments.common import floats
+from mlgrade_reference import elastic_net, lasso, ridge, soft_threshold
+
+from .inputs import (
+    THREE_INPUTS,
+    THREE_POINTS,
+    TWO_INPUTS,
+    ridge_problems,
+    sparse_problems,
+    tame_problem,
+    values_to_shrink,
+)
+
+PENALISED_INTERCEPT = "You penalise the intercept. θ₀ is in the squared error but in no penalty."
+MEAN_FOR_SUM = (
+    "Your penalty is n times too strong, for n rows. The squared error here is a sum, not a mean."
+)
+
+
+def slopes_only(X: np.ndarray) -> np.ndarray:
+    """1 for each penalised coefficient, and 0 for the intercept."""
+    return np.sign(np.arange(X.shape[1]))
+
+
+def with_diagonal(X: np.ndarray, y: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
+    return np.linalg.solve(X.T @ X + diagonal * np.eye(X.shape[1]), X.T @ y)
+
+
+def ridge_by_centring(X: np.ndarray, y: np.ndarray, lam: float) -> list[float]:
+    means = X[:, 1:].mean(axis=0)
+    U, s, Vt = np.linalg.svd(X[:, 1:] - means, full_matrices=False)
+    slopes = Vt.T @ (s / (s**2 + 2 * lam) * (U.T @ (y - y.mean())))
+    return [y.mean() - means @ slopes, *slopes]
+
+
+RIDGE = Question(
+    ridge,
+    title="Ridge regression",
+    points=4,
+    prompt=r"""
+        With enough features, a model can thread every training point, usually by setting huge
+        coefficients against each other. *Regularisation* makes it pay for them. Ridge regression
+        minimises
+
+        $$J(\theta) = \frac{1}{2} \sum_{i=1}^n (\theta \cdot x_i - y_i)^2 +
+        \lambda \sum_{j=1}^k \theta_j^2.$$
+
+        The second sum starts at 1: the intercept only sets the level of the predictions, so it goes
+        free. $J$ is quadratic, and setting its gradient to zero gives a linear system much like the
+        normal equations. Derive that system yourself, because books differ on where the
+        $\frac{1}{2}$ goes.
+    """,
+    checks=[
+        Examples(
+            "a line through three points",
+            [Call(*THREE_POINTS, 1.0, expect=floats(1.75, 1.25)), (*THREE_POINTS, 0.0)],
+        ),
+        Examples(
+            "several inputs",
+            [
+                (*TWO_INPUTS, 2.5),
+                (floats([1, 2, 0, 1], [1, -1, 3, 2]), floats(4, -1.5), 0.3),
+            ],
+        ),
+        Generated("random problems", ridge_problems(), count=5),
+        Generated("no more rows than columns", ridge_problems(wide=True), count=3),
+        Examples(
+            "no penalty, a heavy penalty and dependent columns",
+            [
+                (*tame_problem(1, 3), 0.0),
+                (*tame_problem(2, 2), 500.0),
+                (floats([1, 1, 2, 3], [1, 3, 6, 3], [1, -2, -4, 3]), floats(2, 7.5, -1), 0.75),
+            ],
+            hidden=True,
+        ),
+    ],
+    mistakes=[
+        Mistake(lambda X, y, lam: with_diagonal(X, y, 2 * lam), PENALISED_INTERCEPT),
+        Mistake(
+            lambda X, y, lam: ridge(X, y, lam / 2),
+            "Your penalty is half as strong as it should be. The ½ is on the squared error only, "
+            "so look again at the derivative of λθⱼ².",
+        ),
+        Mistake(
+            lambda X, y, lam: with_diagonal(X, y, lam),
+            "That is the formula for a different objective. Here the intercept is not penalised, "
+            "and the ½ is on the squared error only, which changes the multiple of λ.",
+        ),
+        Mistake(lambda X, y, lam: ridge(X, y, lam * len(y)), MEAN_FOR_SUM),
+        Mistake(
+            lambda X, y, lam: ridge(X, y, 2 * lam**2),
+            "Your penalty grows with λ² instead of λ. If you add rows to X, remember that least "
+            "squares will square them.",
+        ),
+    ],
+    alternatives=[
+        lambda X, y, lam: with_diagonal(X, y, 2 * lam * slopes_only(X)),
+        lambda X, y, lam: np.linalg.inv(X.T @ X + np.diag(2 * lam * slopes_only(X))) @ X.T @ y,
+        lambda X, y, lam: np.linalg.pinv(X.T @ X / 2 + np.diag(lam * slopes_only(X))) @ X.T @ y / 2,
+        ridge_by_centring,
+    ],
+)
+
+
+def shrink(z: float, t: float) -> float:
+    return z - t if z > t else z + t if z < -t else 0
+
+
+SOFT_THRESHOLD = Question(
+    soft_threshold,
+    title="Shrinking to zero",
+    points=2,
+    prompt=r"""
+        A penalty of $|\theta|$ has a corner at zero, where there is no derivative to set to zero.
+        With a single coefficient we can treat each side of the corner in turn. The minimiser of
+        $\frac{1}{2}(\theta - z)^2 + t\,|\theta|$ turns out to be
+
+        $$S(z, t) = \operatorname{sign}(z) \, \max(|z| - t,\ 0).$$
+
+        Every $z$ between $-t$ and $t$ gives exactly zero, which a squared penalty never achieves.
+    """,
+    checks=[
+        Examples(
+            "arrays",
+            [
+                Call(floats(0.5, 3.5, -2.25, -1), 1.0, expect=floats(0, 2.5, -1.25, 0)),
+                (floats([2, -0.25, 0], [-4, 0.5, 1.75]), 0.5),
+            ],
+        ),
+        Examples("single numbers", [(2.5, 1.0), (-3.0, 0.25), (-0.5, 2.0), (-1.5, 0.0)]),
+        Generated("random arrays", values_to_shrink(), count=5),
+        Examples(
+            "other shapes, t = 0 and values at the threshold",
+            [
+                (-7.123456, 2.5),
+                (0.75, 0.75),
+                (floats(4.5), 1.25),
+                (floats(-0.001, 0, 2.5), 0.0),
+                (floats([1.5, -1.5], [-6.25, 0], [0.5, 120.75]), 1.5),
+                (floats([[0.25, -3]], [[5, 1]]), 0.75),
+            ],
+            hidden=True,
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            lambda z, t: np.where(np.abs(z) > t, z, 0),
+            "You set small values to zero but leave the others as they are. Those move by t too.",
+        ),
+        Mistake(
+            lambda z, t: np.maximum(np.abs(z) - t, 0),
+            "Your sizes are right, but negative values lose their sign.",
+        ),
+        Mistake(
+            lambda z, t: z - t * np.sign(z),
+            "Values within t of zero overshoot to the other side. They should stop at zero.",
+        ),
+        Mistake(
+            lambda z, t: np.sign(z) * np.maximum(z - t, 0),
+            "All your negative values become zero. It is the size of z that is compared with t.",
+        ),
+        Mistake(
+            lambda z, t: np.sign(z) * max(abs(z) - t, 0),
+            "Python's own `max` and `if` make one decision, but an array needs one for each entry. "
+            "NumPy has elementwise versions.",
+        ),
+        Mistake(
+            np.vectorize(shrink),
+            "Some of your results are cut down to whole numbers. Is an integer 0 deciding the type "
+            "of the whole array?",
+        ),
+    ],
+    alternatives=[
+        lambda z, t: z - np.clip(z, -t, t),
+        lambda z, t: np.where(z > t, z - t, np.where(z < -t, z + t, 0)),
+        lambda z, t: np.reshape([shrink(v, t) for v in np.ravel(z)], np.shape(z)).tolist(),
+    ],
+)
+
+# Twice what the docstrings ask for, so that an answer on the edge of it is safe.
+ACCURACY = 2e-3
+SOLVER_SECONDS = 15
+
+
+def by_proximal_steps(
+    X: np.ndarray, y: np.ndarray, lam1: np.ndarray, lam2: np.ndarray | float = 0
+) -> np.ndarray:
+    """ISTA, with a penalty for each coefficient."""
+    step = 1 / np.linalg.norm(X, 2) ** 2
+    theta = np.zeros(X.shape[1])
+    for _ in range(200):
+        z = theta - step * X.T @ (X @ theta - y)
+        theta = (z - np.clip(z, -step * lam1, step * lam1)) / (1 + 2 * step * lam2)
+    return theta
+
+
+def by_momentum(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0) -> np.ndarray:
+    """FISTA, with a guessed step size."""
+    step, penalised = 0.01, slopes_only(X)
+    theta = ahead = np.zeros(X.shape[1])
+    for i in range(1000):
+        z = ahead - step * (X.T @ (X @ ahead - y) + 2 * lam2 * penalised * ahead)
+        previous, theta = theta, np.sign(z) * np.maximum(np.abs(z) - step * lam1 * penalised, 0)
+        ahead = theta + i / (i + 3) * (theta - previous)
+    return theta
+
+
+def by_trying_signs(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0) -> np.ndarray:
+    curvature = X.T @ X + np.diag(2 * lam2 * slopes_only(X))
+    candidates = []
+    for pattern in itertools.product((-1, 0, 1), repeat=X.shape[1] - 1):
+        free, theta = np.flatnonzero([1, *pattern]), np.zeros(X.shape[1])
+        pull = X.T @ y - lam1 * np.array([0, *pattern])
+        theta[free] = np.linalg.solve(curvature[np.ix_(free, free)], pull[free])
+        candidates.append(theta)
+    costs = [t @ curvature @ t / 2 - y @ X @ t + lam1 * np.abs(t[1:]).sum() for t in candidates]
+    return candidates[np.argmin(costs)]
+
+
+def by_plain_sweeps(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0) -> list[float]:
+    """Coordinate descent from the last column to the first, with a loose stopping rule."""
+    theta, residuals, moved = [0.0] * X.shape[1], y.tolist(), math.inf
+    while moved > 1e-4:
+        moved = 0
+        for j, column in reversed(list(enumerate(X.T.tolist()))):
+            length = sum(x * x for x in column)
+            pull = sum(x * r for x, r in zip(column, residuals, strict=True)) + length * theta[j]
+            change = (shrink(pull, lam1) / (length + 2 * lam2) if j else pull / length) - theta[j]
+            residuals = [r - change * x for x, r in zip(column, residuals, strict=True)]
+            theta[j] += change
+            moved = max(moved, abs(change))
+    return theta
+
+
+def thresholds_least_squares(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
+    theta = ridge(X, y, 0)
+    return floats(theta[0], *soft_threshold(theta[1:], lam))
+
+
+def sweeps_once(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
+    theta = np.zeros(X.shape[1])
+    for j, column in enumerate(X.T):
+        theta[j] = shrink(column @ (y - X @ theta), lam if j else 0) / (column @ column)
+    return theta
+
+
+def threshold_ignores_length(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
+    return by_proximal_steps(X, y, lam * slopes_only(X) * np.sum(X**2, axis=0))
+
+
+def intercept_is_mean(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
+    return floats(y.mean(), *lasso(X, y, lam)[1:])
+
+
+LASSO = Question(
+    lasso,
+    title="The LASSO",
+    points=5,
+    prompt=r"""
+        The LASSO charges for each coefficient's size instead of its square:
+
+        $$J(\theta) = \frac{1}{2} \sum_{i=1}^n (\theta \cdot x_i - y_i)^2 +
+        \lambda \sum_{j=1}^k |\theta_j|.$$
+
+        It can drive coefficients to exactly zero, and so chooses among the features. No formula
+        gives the minimiser in general. One good method is *coordinate descent*: hold every
+        coefficient but $\theta_j$ fixed, and let $r$ be the residuals $y - X\theta$ with $\theta_j$
+        taken as 0. If $c$ is column $j$ of $X$, what remains to minimise is
+
+        $$\frac{1}{2} (c \cdot c)\, \theta_j^2 - (c \cdot r)\, \theta_j + \lambda |\theta_j|,$$
+
+        which soft thresholding can solve. The intercept has no $\lambda$ term. Sweep through the
+        coefficients again and again, until a whole sweep moves none by more than, say, $10^{-8}$.
+    """,
+    rtol=0,
+    atol=ACCURACY,
+    seconds=SOLVER_SECONDS,
+    checks=[
+        Examples(
+            "one input",
+            [
+                Call(floats([1, -1], [1, 0], [1, 1]), floats(1, 2, 6), 1.5, expect=floats(3, 1.75)),
+                (floats([1, -1], [1, 0], [1, 2], [1, 1]), floats(2, 1.5, -3, 0), 0.0),
+            ],
+        ),
+        Examples("correlated inputs", [(*TWO_INPUTS, 3.0), (*THREE_INPUTS, 3.5)]),
+        Generated("random problems with three inputs", sparse_problems(3), count=2),
+        Generated("random problems with four inputs", sparse_problems(4), count=2),
+        Examples(
+            "no penalty, a light one, and one that leaves only the intercept",
+            [(*tame_problem(3, 2), 0.0), (*tame_problem(4, 2), 0.4), (*tame_problem(12, 1), 6.0)],
+            hidden=True,
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            lambda X, y, lam: by_proximal_steps(X, y, np.full(X.shape[1], lam)), PENALISED_INTERCEPT
+        ),
+        Mistake(lambda X, y, lam: lasso(X, y, lam * len(y)), MEAN_FOR_SUM),
+        Mistake(
+            lambda X, y, lam: lasso(X, y, lam / 2),
+            "Your penalty is half as strong as it should be. Is the ½ on your squared error?",
+        ),
+        Mistake(
+            thresholds_least_squares,
+            "You soft-threshold the least-squares fit. That works only for orthonormal columns: "
+            "in general, shrinking one coefficient changes the best value of the others.",
+        ),
+        Mistake(
+            threshold_ignores_length,
+            "Each coefficient's penalty is too strong by its column's squared length. Do you "
+            "divide by that length before thresholding, without dividing λ by it too?",
+        ),
+        Mistake(
+            sweeps_once,
+            "That is the result of a single sweep. Each update disturbs the earlier ones, so "
+            "repeat until they settle.",
+        ),
+        Mistake(
+            intercept_is_mean,
+            "Your slopes are right, but your intercept is the mean of y. That holds only when the "
+            "other columns have mean zero.",
+        ),
+    ],
+    alternatives=[
+        lambda X, y, lam: by_proximal_steps(X, y, lam * slopes_only(X)),
+        by_momentum,
+        by_trying_signs,
+        by_plain_sweeps,
+    ],
+    excused={
+        "theta = np.ones(X.shape[1])": "Coordinate descent finds the minimiser from any start."
+    },
+)
+
+
+def by_extra_rows(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float) -> np.ndarray:
+    extra = math.sqrt(2 * lam2) * np.eye(X.shape[1])[1:]
+    rows, targets = np.vstack([X, extra]), np.append(y, np.zeros(len(extra)))
+    return by_proximal_steps(rows, targets, lam1 * slopes_only(X))
+
+
+ELASTIC_NET = Question(
+    elastic_net,
+    title="The elastic net",
+    points=3,
+    prompt=r"""
+        Given two inputs that say nearly the same thing, the LASSO tends to keep one and drop the
+        other, while ridge shares the weight between them. The elastic net has both penalties, so it
+        can share weight and still drop useless inputs:
+
+        $$J(\theta) = \frac{1}{2} \sum_{i=1}^n (\theta \cdot x_i - y_i)^2 +
+        \sum_{j=1}^k \left( \lambda_1 |\theta_j| + \lambda_2 \theta_j^2 \right).$$
+
+        Work out how the new term changes the problem in one coefficient. To test yourself, set
+        either $\lambda$ to zero and compare with your `ridge` or `lasso`.
+    """,
+    rtol=0,
+    atol=ACCURACY,
+    seconds=SOLVER_SECONDS,
+    checks=[
+        Examples(
+            "one input",
+            [
+                Call(
+                    floats([1, -1], [1, 0], [1, 1]),
+                    floats(1, 2, 6),
+                    1.5,
+                    1.0,
+                    expect=floats(3, 0.875),
+                ),
+                (floats([1, -1], [1, 0], [1, 2], [1, 1]), floats(2, 1.5, -3, 0), 0.0, 2.0),
+            ],
+        ),
+        Examples("correlated inputs", [(*TWO_INPUTS, 1.0, 0.0), (*THREE_INPUTS, 4.0, 0.75)]),
+        Generated("random problems with two inputs", sparse_problems(2, elastic=True), count=2),
+        Generated("random problems with four inputs", sparse_problems(4, elastic=True), count=2),
+        Examples(
+            "either penalty is 0, or both",
+            [
+                (*tame_problem(5, 3), 0.0, 1.5),
+                (*tame_problem(6, 3), 2.5, 0.0),
+                (*tame_problem(7, 2), 0.0, 0.0),
+            ],
+            hidden=True,
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            lambda X, y, lam1, lam2: elastic_net(X, y, lam1, lam2 / 2),
+            "Your λ₂ penalty is half as strong as it should be. Look again at the derivative of "
+            "λ₂θⱼ².",
+        ),
+        Mistake(
+            lambda X, y, lam1, lam2: elastic_net(X, y, lam2, lam1),
+            "Your penalties are swapped: λ₁ goes with |θⱼ|, and λ₂ with θⱼ².",
+        ),
+        Mistake(
+            lambda X, y, lam1, lam2: by_proximal_steps(X, y, lam1 * slopes_only(X), lam2),
+            "You spare the intercept the λ₁ penalty, but not the λ₂ one. It pays neither.",
+        ),
+        Mistake(
+            lambda X, y, lam1, lam2: by_proximal_steps(X, y, np.full(X.shape[1], lam1), lam2),
+            PENALISED_INTERCEPT,
+        ),
+        Mistake(
+            lambda X, y, lam1, lam2: elastic_net(X, y, lam1 * len(y), lam2 * len(y)), MEAN_FOR_SUM
+        ),
+        Mistake(
+            lambda X, y, lam1, lam2: lasso(X, y, lam1),
+            "That is the LASSO's answer: λ₂ has no effect on your result.",
+        ),
+    ],
+    alternatives=[by_extra_rows, by_momentum, by_trying_signs, by_plain_sweeps],
+)

@@ -1,0 +1,35 @@
+"""The freedom that the regularisation questions promise."""
+
+import numpy as np
+import pytest
+
+from mlgrade import Generated
+from mlgrade.author.draw import draw
+from mlgrade_assignments.regularization import assignment
+from mlgrade_assignments.regularization.rules import same_columns
+from mlgrade_reference import polynomial_features
+
+
+@pytest.mark.parametrize(
+    ("order", "accepted"),
+    [
+        ([0, 5, 3, 1, 4, 2], True),
+        ([1, 0, 2, 3, 4, 5], False),
+        ([0, 1, 1, 3, 4, 5], False),
+        ([0, 1, 2, 3, 4, 1], False),
+    ],
+)
+def test_columns_after_the_constant_may_come_in_any_order_but_only_once(order, accepted):
+    expected = polynomial_features([[2, 3], [-1, 0.5]], 2)
+    assert (same_columns(expected[:, order], expected) is None) == accepted
+
+
+@pytest.mark.parametrize("id", ["lasso", "elastic_net"])
+def test_problems_for_any_method_are_tiny_and_well_conditioned(id):
+    for check in assignment.question(id).checks:
+        calls = draw(check.strategy, 3, id) if isinstance(check, Generated) else check.calls
+        for call in calls:
+            X = getattr(call, "arguments", call)[0]
+            eigenvalues = np.linalg.eigvalsh(X.T @ X)
+            assert X.size <= 45
+            assert 1.9 < eigenvalues[0] <= eigenvalues[-1] < 30
