@@ -1,7 +1,11 @@
 """Polynomial fits by least squares, and the choice of their degree.
 
-Coefficients run from the highest power down to the constant.
+Coefficients run from the highest power down to the constant. If degrees tie, select_degree
+returns the earliest, although students need not.
 """
+
+import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +14,24 @@ from ._checks import checked
 
 # Stands in for the length of a column of zeros, so that dividing by it is safe.
 _SHORTEST_LENGTH = 1e-300
+
+_Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def _shortest_if_not_unique(solve: _Solver) -> _Solver:
+    """Extend a solver to dependent columns, which students are told that they need not handle."""
+
+    @functools.wraps(solve)
+    def wrapper(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        # Rank is judged on columns of equal length, or 1 would look like nothing beside x¹⁰.
+        unit_columns = X / np.linalg.norm(X, axis=0).clip(_SHORTEST_LENGTH)
+        if np.linalg.matrix_rank(unit_columns) == X.shape[1]:
+            return solve(X, y)
+        # Many w fit equally well, and lstsq picks the shortest.
+        shortest: np.ndarray = np.linalg.lstsq(X, y, rcond=None)[0]
+        return shortest
+
+    return wrapper
 
 
 @checked(check.powers_fit_in_memory, x=check.points, degree=check.count)
@@ -27,6 +49,7 @@ def design_matrix(x: np.ndarray, degree: int) -> np.ndarray:
 
 
 @checked(X=check.matrix, y=check.per_row)
+@_shortest_if_not_unique
 def least_squares(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return the weights w that minimise the squared error ‖Xw − y‖².
 
@@ -36,18 +59,9 @@ def least_squares(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     You may assume that the columns of X are linearly independent, so that m ≥ n
     and there is exactly one answer.
     """
-    _, n_columns = X.shape
-    # Rank is judged on columns of equal length, or 1 would look like nothing beside x¹⁰.
-    unit_columns = np.divide(X, np.linalg.norm(X, axis=0).clip(_SHORTEST_LENGTH))
-    w: np.ndarray
-    if np.linalg.matrix_rank(unit_columns) < n_columns:
-        # Many w fit equally well, and lstsq picks the shortest.
-        w, *_ = np.linalg.lstsq(X, y, rcond=None)
-    else:
-        # With X = QR, the normal equations XᵀXw = Xᵀy become Rw = Qᵀy, which loses fewer digits.
-        Q, R = np.linalg.qr(X)
-        w = np.linalg.solve(R, Q.T @ y)
-    return w
+    # With X = QR, the normal equations XᵀXw = Xᵀy become Rw = Qᵀy, which loses fewer digits.
+    Q, R = np.linalg.qr(X)
+    return np.linalg.solve(R, Q.T @ y)
 
 
 @checked(x=check.per_row, y=check.per_row, degree=check.count)
@@ -115,10 +129,10 @@ def select_degree(x: np.ndarray, y: np.ndarray, degrees: list[int]) -> int:
     """Return the member of degrees with the lowest leave-one-out validation error.
 
     x and y have shape (m,). degrees is a non-empty list of integers, each 0 or more,
-    in any order. Return the degree itself, not its position. If several tie, return
-    the one that comes earliest in the list.
+    in any order. Return the degree itself, not its position.
 
-    You may assume that every fold keeps at least max(degrees) + 1 distinct values of x.
+    You may assume that one degree is strictly best, and that every fold keeps at least
+    max(degrees) + 1 distinct values of x.
     """
     return min(degrees, key=lambda degree: loocv_errors(x, y, degree)[1])
 
