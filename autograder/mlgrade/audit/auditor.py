@@ -64,7 +64,8 @@ class _Auditor:
 
     def _program(self, answer: str) -> Program:
         """The solution, with `answer` in place of this question's."""
-        texts = [answer if id == self._frozen.id else c.solution for id, c in self._cells.items()]
+        # Last, so that its copy of a shared helper is the one that counts.
+        texts = [*(c.solution for id, c in self._cells.items() if id != self._frozen.id), answer]
         cells = tuple(Cell(True, text, f"cell {n}") for n, text in enumerate(texts, 1))
         return plan(Document("answer.ipynb", True, cells), {}, {}, self._frozen.siblings)
 

@@ -65,12 +65,16 @@ def freeze(loaded: Loaded) -> Exam:
     for question in loaded.assignment.questions:
         with blaming(loaded.file, question.id), redirect_stdout(io.StringIO()):
             frozen = _assemble(loaded.assignment, question, list(_cases(question)))
-            for trials in judge(frozen, _outcomes(frozen, question.reference)):
-                if failure := first_failure(trials):
-                    why = explain(frozen, failure)
-                    raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{why}")
+            require_passing(frozen, question.reference)
             questions.append(frozen)
     return Exam(loaded, tuple(questions))
+
+
+def require_passing(question: FrozenQuestion, reference: Function) -> None:
+    for trials in judge(question, _outcomes(question, reference)):
+        if failure := first_failure(trials):
+            why = explain(question, failure)
+            raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{why}")
 
 
 def thaw(loaded: Loaded, dumped_cases: bytes) -> Exam:

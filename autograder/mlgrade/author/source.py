@@ -133,6 +133,13 @@ def _add_value(lifted: Lifted, name: str, home: Function, provided: Mapping[str,
         if isinstance(node, ast.Import | ast.ImportFrom):
             aliases = [a for a in node.names if (a.asname or a.name.partition(".")[0]) == name]
             if aliases and (_as_data(value) is None or getattr(node, "module", "") == "math"):
+                if (
+                    getattr(node, "level", 0)
+                    or "mlgrade" in ast.unparse(node).partition(" import")[0]
+                ):
+                    raise AuthoringError(
+                        f"`{home.__name__}` uses `{name}`, which students do not have."
+                    )
                 source = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
                 lifted.imports.add(source + ast.unparse(ast.Import(aliases)))
                 return

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from mlgrade.author.checks import Check, Generated
+from mlgrade.author.checks import Check, Generated, Property
 from mlgrade.author.load import Loaded, blaming
 from mlgrade.author.model import Assignment, Mistake, Part, Question, Written
 from mlgrade.author.source import heading
@@ -99,6 +99,13 @@ def _validate_question(question: Question) -> None:
     names = _repeated(check.name for check in question.checks)
     _require(not names, f"more than one check is called {names}.")
     _require(not all(c.hidden for c in question.checks), "it needs at least one public check.")
+    if not inspect.signature(question.reference).parameters:
+        public = [c for c in question.checks if not c.hidden and not isinstance(c, Property)]
+        _require(
+            question.accept or all(check.accept for check in public),
+            "it takes no arguments, so a public expected value would be its solution. Give each "
+            "public check an `accept` rule.",
+        )
     for mistake in question.mistakes:
         _require(
             isinstance(mistake, Mistake) and callable(mistake.function),

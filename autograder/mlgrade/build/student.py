@@ -4,10 +4,11 @@ import base64
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
-from mlgrade.author.freeze import Exam
+from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.load import blaming
 from mlgrade.author.model import Assignment
 from mlgrade.author.source import lift
@@ -32,9 +33,10 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
     files = {}
     for question in exam.questions:
         with blaming(exam.loaded.file, question.id):
-            files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = stored.dump(
-                question, exam.mistakes(question), lambda rule: lift(rule).text()
-            )
+            data = stored.dump(question, exam.mistakes(question), lambda rule: lift(rule).text())
+            # Lifted out of its module, a rule must still give the same verdict.
+            require_passing(stored.load(data)[0], assignment.question(question.id).reference)
+            files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
             if format != "script":
                 public = [check for check in question.checks if not check.hidden]
                 test = render(assignment, "otter_test.py.j2", question=question, checks=public)
@@ -84,7 +86,7 @@ def notebook(cells: Sequence[LessonCell]) -> bytes:
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
     document = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
     for position, cell in enumerate(cells):
-        new = nbformat.v4.new_code_cell if cell.is_code else nbformat.v4.new_markdown_cell
+        new: Any = nbformat.v4.new_code_cell if cell.is_code else nbformat.v4.new_markdown_cell
         document.cells.append(new(cell.text, id=f"cell-{position}"))
         if cell.answers and not cell.is_code:
             document.cells[-1].metadata.tags = [written.tag(cell.answers)]

@@ -120,10 +120,8 @@ def show_audit(audits: "Sequence[QuestionAudit]") -> None:
     for audit in audits:
         for survivor in audit.survivors:
             if survivor.excuse:
-                say(
-                    f"{audit.question}: excused. {survivor.excuse}\n{indent(survivor.diff, '    ')}",
-                    "dim",
-                )
+                say(f"{audit.question}: excused. {survivor.excuse}", "dim")
+                say(indent(survivor.diff, "    "), "dim")
         for first, _, rest in (problem.partition("\n") for problem in audit.problems):
             say(f"{audit.question}: {first}\n{indent(rest, '    ')}".strip(), "red")
     say("")

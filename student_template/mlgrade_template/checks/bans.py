@@ -116,7 +116,8 @@ class Guard(ExitStack):
         if event == "call":
             module = f"{frame.f_globals.get('__name__')}."
             if module.startswith(self._packages) and frame.f_code.co_name != "__del__":
-                self.trip(module.split("._")[0].rstrip("."), frame.f_back)
+                package = next(name for name in self._packages if module.startswith(name))
+                self.trip(package.rstrip("."), frame.f_back)
 
     def _load(self, load: Callable[..., ModuleType], *arguments: Any) -> ModuleType:
         if not self._calling:

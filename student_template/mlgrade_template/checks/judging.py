@@ -73,10 +73,10 @@ def explain(question: FrozenQuestion, trial: Trial) -> str:
     if trial.outcome.kind in (UNWRITTEN, NOT_RUN):
         return trial.fault
     lines = ["Call:", indent(pasteable_call(question, trial.case), "    ")]
-    many_answers = trial.check.accept or trial.check.holds
-    lines.append(
-        ("One right answer: " if many_answers else "Expected: ") + brief(trial.case.expected)
-    )
+    if not (trial.check.accept or trial.check.holds):
+        lines.append(f"Expected: {brief(trial.case.expected)}")
+    elif question.parameters:  # with none, an example would be the solution
+        lines.append(f"Expected, for example: {brief(trial.case.expected)}")
     if trial.outcome.kind in (RETURNED, CHANGED):
         lines.append(f"Returned: {brief(trial.outcome.value)}")
     ends_a_sentence = "\n" in trial.fault or trial.fault[-1] in ".?!"

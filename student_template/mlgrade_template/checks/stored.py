@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Rule
 from .plain import decode, encode
 
@@ -17,6 +19,9 @@ def dump(
     public = replace(question, checks=tuple(c for c in question.checks if not c.hidden))
     fields = asdict(public)
     for check in fields["checks"]:
+        if not question.parameters:  # then the expected value is the solution
+            for case in check["cases"]:
+                case["expected"] = _blanked(case["expected"])
         for key in RULES:
             check[key] = check[key] and (check[key].__name__, source_of(check[key]))
     known = []
@@ -27,6 +32,15 @@ def dump(
             outputs = [outcome and outcome[:2] for outcome in outcomes or ()]
             known.append((mistake.hint, outputs or None))
     return encode([fields, known])
+
+
+def _blanked(value: Any) -> Any:
+    """A value of the same type and shape that says nothing else."""
+    if isinstance(value, dict):
+        return {key: _blanked(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return type(value)(map(_blanked, value))
+    return np.zeros_like(value) if isinstance(value, np.ndarray) else type(value)()
 
 
 def load(data: bytes) -> tuple[FrozenQuestion, list[KnownMistake]]:

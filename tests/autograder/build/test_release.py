@@ -1,0 +1,61 @@
+import os
+import zipfile
+
+import nbformat
+import pytest
+
+from support import SMALL, edited_small, mlgrade
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("assignment", "format"), [("perceptron", "notebook"), (SMALL, "colab"), (SMALL, "script")]
+)
+def test_two_builds_give_the_same_bytes(assignment, format, built, tmp_path):
+    variables = os.environ | {"TZ": "Asia/Tokyo", "PYTHONHASHSEED": "7"}
+    mlgrade("build", assignment, "--out", "again", "--format", format, cwd=tmp_path, env=variables)
+    assert contents(tmp_path / "again") == contents(built(assignment, format))
+
+
+def test_a_failed_build_leaves_the_last_good_one(tmp_path):
+    mlgrade("build", SMALL, "--out", tmp_path / "out")
+    before = contents(tmp_path / "out")
+    broken = edited_small(tmp_path / "a", ("seconds=1", "banned=['numpy.sum']"))
+    assert "question centre" in mlgrade("build", broken, "--out", tmp_path / "out", expect=1).output
+    assert contents(tmp_path / "out") == before
+    mlgrade("build", SMALL, "--out", tmp_path / "out", "--format", "script")
+    assert not (tmp_path / "out/student/small.ipynb").exists()
+
+
+def test_a_folder_that_we_did_not_build_is_not_replaced(tmp_path):
+    (tmp_path / "student").mkdir()
+    (tmp_path / "student" / "precious.txt").write_text("keep")
+    assert (
+        "not from an earlier build" in mlgrade("build", SMALL, "--out", tmp_path, expect=1).output
+    )
+    assert (tmp_path / "student" / "precious.txt").exists()
+
+
+def test_the_stub_is_the_references_signature_and_docstring(built):
+    book = nbformat.read(built(SMALL) / "student/small.ipynb", 4)
+    nbformat.validate(book)
+    stub = 'def centre(x):\n    """Return x less its mean."""\n    raise NotImplementedError('
+    assert any(cell.source.startswith(stub) for cell in book.cells)
+
+
+def test_students_get_no_hidden_case_and_no_mistakes_code(built):
+    handed_out = b"".join(contents(built(SMALL) / "student").values())
+    assert b"That is the median." in handed_out
+    assert b"4321.125" not in handed_out
+    assert b"np.median" not in handed_out
+
+
+def test_the_zip_keeps_secrets_out_of_what_otter_copies(built):
+    with zipfile.ZipFile(built(SMALL) / "autograder.zip") as archive:
+        copied = [name for name in archive.namelist() if name.startswith(("tests/", "files/"))]
+        assert copied == ["tests/README.txt"]
+        for script in ("setup.sh", "run_autograder"):
+            assert archive.getinfo(script).external_attr >> 16 & 0o111

@@ -1,0 +1,320 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from mlgrade.storage import write_tree
+from support import BIN, SMALL, cells, edited_small, gradebook, mlgrade, notebook, run, zip_of
+
+RIGHT = notebook(cells(), ["**Your answer (why):** Because."])
+MEDIAN = notebook(cells(centre="def centre(x):\n    return x - np.median(x)"))
+LOOPS = notebook(cells(grow="def grow(x, rate):\n    while True: pass"))
+
+
+def class_of(folder, size):
+    """A tenth are damaged or loop."""
+    bad = [RIGHT[:150], LOOPS, b"%PDF-1.4", b""]
+    kinds = [
+        bad[n // 10 % 4] if n % 10 == 5 else MEDIAN if n % 7 == 0 else RIGHT for n in range(size)
+    ]
+    write_tree(folder, {f"s{n:03}.ipynb": data for n, data in enumerate(kinds)})
+    return folder
+
+
+def records(out):
+    return list(out.glob("records/*.json"))
+
+
+def start_and_wait_for_records(submissions, out, count, *options):
+    command = [BIN / "mlgrade", "grade", SMALL, submissions, "--out", out, *options]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    while len(records(out)) < count:
+        assert process.poll() is None
+        time.sleep(0.01)
+    return process
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    mlgrade("grade", SMALL, class_of(folder / "class", 60), "--out", folder / "out")
+    return folder / "class", (folder / "out/gradebook.csv").read_bytes()
+
+
+def test_a_class_of_300_gives_300_rows(tmp_path):
+    done = mlgrade("grade", SMALL, class_of(tmp_path / "class", 300), "--out", tmp_path / "out")
+    rows = gradebook(tmp_path / "out")
+    assert "300 submissions: 278 graded, 22 unreadable" in done.output
+    assert (
+        len(rows)
+        == len(list(tmp_path.glob("out/results/*")))
+        == len(list(tmp_path.glob("out/feedback/*")))
+        == 300
+    )
+    assert [rows[key]["auto"] for key in ("s000", "s001", "s005", "s015")] == ["9", "12", "0", "9"]
+    assert list(rows["s001"].items()) == [
+        *{"student": "s001", "name": "s001", "status": "graded"}.items(),
+        *{
+            "centre": "3",
+            "energy": "3",
+            "twice": "3",
+            "grow": "3",
+            "auto": "12",
+            "auto_max": "12",
+        }.items(),
+        *{
+            "why": "unmarked",
+            "unmarked": "1",
+            "late_penalty": "0",
+            "total": "12",
+            "total_max": "14",
+        }.items(),
+    ]
+
+
+@pytest.mark.parametrize("how", ["kill -9", "Ctrl-C"])
+def test_a_stopped_run_resumes_to_the_same_gradebook(how, unbroken, tmp_path):
+    submissions, expected = unbroken
+    process = start_and_wait_for_records(submissions, tmp_path, 12, "--jobs", "1")
+    family = psutil.Process(process.pid).children(recursive=True)
+    if how == "Ctrl-C":
+        os.killpg(process.pid, signal.SIGINT)
+        assert "same command resumes" in process.communicate()[0]
+    else:
+        process.kill()
+        process.communicate()
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, family)):
+        assert time.monotonic() < deadline, "a process was left behind"
+        time.sleep(0.05)
+    done = len(records(tmp_path))
+    assert done < 60
+    assert "did not finish" in export(tmp_path, tmp_path, expect=1).output
+    assert f"{done} unchanged" in mlgrade("grade", SMALL, submissions, "--out", tmp_path).output
+    assert (tmp_path / "gradebook.csv").read_bytes() == expected
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_judge_that_is_killed_costs_nobody(unbroken, tmp_path):
+    submissions, expected = unbroken
+    process = start_and_wait_for_records(submissions, tmp_path, 5)
+    psutil.Process(process.pid).children()[0].kill()
+    process.communicate()
+    assert (process.returncode, (tmp_path / "gradebook.csv").read_bytes()) == (0, expected)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_stops_clearly_and_resumes(unbroken, tmp_path):
+    submissions, expected = unbroken
+    mlgrade("grade", SMALL, submissions / "s000.ipynb", "--out", tmp_path)
+    (tmp_path / "feedback/.s020.html.partial").symlink_to("/dev/full")
+    assert (
+        "No space left" in mlgrade("grade", SMALL, submissions, "--out", tmp_path, expect=1).output
+    )
+    mlgrade("grade", SMALL, submissions, "--out", tmp_path)
+    assert (tmp_path / "gradebook.csv").read_bytes() == expected
+    assert (tmp_path / "feedback/s020.html").exists()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_gradebook(unbroken, tmp_path):
+    submissions, expected = unbroken
+    file = tmp_path / "scheduler.json"
+    on_loopback = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        file,
+    ]
+    worker = ["worker", "--nthreads", "1", "--no-nanny", *on_loopback]
+    commands = [["scheduler", "--port", "0", *on_loopback], worker, worker]
+    cluster = [subprocess.Popen([BIN / "dask", *command], cwd=tmp_path) for command in commands]
+    try:
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert cluster[0].poll() is None
+            time.sleep(0.05)
+        address = json.loads(file.read_text())["address"]
+        wait = "import distributed, sys; distributed.Client(sys.argv[1]).wait_for_workers(2, 120)"
+        run(sys.executable, "-c", wait, address)
+        process = start_and_wait_for_records(
+            submissions, tmp_path / "out", 10, "--scheduler", address
+        )
+        assert psutil.Process(process.pid).children() == []
+        cluster[1].kill()
+        assert len(records(tmp_path / "out")) < 60
+        process.communicate(timeout=300)
+    finally:
+        for member in cluster:
+            member.kill()
+            member.wait()
+    assert (process.returncode, (tmp_path / "out/gradebook.csv").read_bytes()) == (0, expected)
+
+
+def test_a_regrade_does_what_changed_and_lists_what_moved(tmp_path):
+    write_tree(tmp_path / "class", {"a.ipynb": RIGHT, "b.ipynb": MEDIAN, "c.ipynb": MEDIAN})
+    grade = ("grade", edited_small(tmp_path / "hw"), tmp_path / "class", "--out", tmp_path / "out")
+    mlgrade(*grade)
+    (tmp_path / "class/b.ipynb").write_bytes(RIGHT)
+    said = mlgrade(*grade).output
+    assert "1 graded now, 2 unchanged" in said
+    assert [line for line in said.splitlines() if "->" in line] == ["  b, centre: 0 -> 3"]
+    edited_small(tmp_path / "hw", ("seconds=1", "seconds=1, atol=1000"))
+    assert [line for line in mlgrade(*grade).output.splitlines() if "->" in line] == [
+        "  c, centre: 0 -> 3"
+    ]
+
+
+def enter_mark(out, student, mark, comment=""):
+    with open(out / "marks.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    [row for row in rows if row["student"] == student][-1].update(mark=mark, comment=comment)
+    with open(out / "marks.csv", "w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], delimiter=",")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def test_written_marks_survive_a_regrade_and_a_changed_answer_is_flagged(tmp_path):
+    write_tree(tmp_path / "class", {"a.ipynb": RIGHT, "b.ipynb": RIGHT})
+    out = tmp_path / "out"
+    grade = ("grade", edited_small(tmp_path / "hw"), tmp_path / "class", "--out", out)
+    mlgrade(*grade)
+    enter_mark(out, "a", "1.5", "Say more.")
+    sheet = (out / "marks.csv").read_bytes()
+    edited_small(tmp_path / "hw", ("7.0, 0.3", "7.0, 0.4"))
+    mlgrade(*grade)
+    assert (out / "marks.csv").read_bytes() == sheet
+    assert [(row["why"], row["total"]) for row in gradebook(out).values()] == [
+        ("1.5", "13.5"),
+        ("unmarked", "12"),
+    ]
+    assert "Say more." in (out / "feedback/a.html").read_text()
+    assert json.loads((out / "results/a.json").read_text())["score"] == 13.5
+
+    (tmp_path / "class/a.ipynb").write_bytes(RIGHT.replace(b"Because.", b"Second thoughts."))
+    mlgrade(*grade)
+    assert (out / "marks.csv").read_bytes().startswith(sheet)
+    assert gradebook(out)["a"]["why"] == "1.5"
+    assert "has changed since it was marked" in (out / "report.html").read_text()
+    enter_mark(out, "a", "2")
+    mlgrade(*grade)
+    assert gradebook(out)["a"]["total"] == "14"
+    assert "has changed" not in (out / "report.html").read_text()
+
+
+def test_lateness_is_deducted_and_explained(tmp_path):
+    write_tree(tmp_path / "class", {"a.ipynb": RIGHT, "b.ipynb": RIGHT})
+    (tmp_path / "late.yaml").write_text(
+        "due: 2020-03-01 23:59 Europe/London\npercent_per_day: 10\n"
+    )
+    (tmp_path / "times.csv").write_text(
+        "student,submitted_at\na,2020-03-01 23:00\nb,2020-03-03 10:00\n"
+    )
+    mlgrade(
+        "grade",
+        SMALL,
+        "class",
+        "--out",
+        "out",
+        "--late",
+        "late.yaml",
+        "--times",
+        "times.csv",
+        cwd=tmp_path,
+    )
+    assert [(r["auto"], r["total"]) for r in gradebook(tmp_path / "out").values()] == [
+        ("12", "12"),
+        ("12", "9.6"),
+    ]
+    assert "20%" in (tmp_path / "out/feedback/b.html").read_text()
+
+
+def export(out, folder, **options):
+    roster = folder / "roster.csv"
+    roster.write_text(
+        "Student,ID,SIS User ID,Section\n    Points Possible,,,\n"
+        '"Sample, A",101,007,One\n"Sample, B",102,008,One\n'
+    )
+    return mlgrade(
+        "export",
+        out,
+        "--to",
+        "canvas",
+        "--roster",
+        roster,
+        "--out",
+        folder / "filled.csv",
+        **options,
+    )
+
+
+def test_from_a_canvas_download_to_its_gradebook_in_two_commands(tmp_path):
+    download = {"samplea_101_9001_hw.ipynb": RIGHT, "samplec_LATE_103_9002_hw-1.ipynb": MEDIAN}
+    (tmp_path / "submissions.zip").write_bytes(zip_of(download))
+    mlgrade("grade", SMALL, tmp_path / "submissions.zip", "--out", tmp_path / "out")
+    enter_mark(tmp_path / "out", "samplea_101", "2")
+    said = export(tmp_path / "out", tmp_path).output
+    assert (
+        '"Sample, A",101,007,One,14\n"Sample, B",102,008,One,\n'
+        in (tmp_path / "filled.csv").read_text()
+    )
+    assert "Sample, B" in said.partition("without a submission")[2]
+    assert "samplec" in said.partition("without a student")[2]
+    assert "unmarked" in said
+
+
+def test_one_upload_can_be_added_without_losing_the_rest(tmp_path):
+    write_tree(tmp_path, {"class/a.ipynb": RIGHT, "b.ipynb": MEDIAN})
+    mlgrade("grade", SMALL, "class", "--out", "out", cwd=tmp_path)
+    assert (
+        "keep their marks: a"
+        in mlgrade("grade", SMALL, "b.ipynb", "--out", "out", cwd=tmp_path).output
+    )
+    assert list(gradebook(tmp_path / "out")) == ["a", "b"]
+
+
+def test_a_graders_fault_is_no_mark_and_a_failing_exit(tmp_path):
+    rule = "def rule(result, expected, x):\n    assert np.allclose(result, expected)\n\n\nSMALL ="
+    folder = edited_small(
+        tmp_path / "hw", ("SMALL =", rule), ("mistakes=[", "accept=rule, mistakes=[")
+    )
+    write_tree(tmp_path / "class", {"a.ipynb": RIGHT, "b.ipynb": MEDIAN})
+    mlgrade("grade", folder, tmp_path / "class", "--out", tmp_path / "out", expect=1)
+    rows = gradebook(tmp_path / "out").values()
+    assert [(row["status"], row["total"]) for row in rows] == [
+        ("graded", "12"),
+        ("grader_error", ""),
+    ]
+
+
+def test_an_output_folder_is_not_misused(tmp_path):
+    write_tree(tmp_path, {"a.ipynb": RIGHT, "theirs/gradebook.csv": b"mine"})
+    assert (
+        "not made by mlgrade"
+        in mlgrade("grade", SMALL, "a.ipynb", "--out", "theirs", cwd=tmp_path, expect=1).output
+    )
+    mlgrade("grade", SMALL, "a.ipynb", "--out", "out", cwd=tmp_path)
+    assert (
+        "marks for small"
+        in mlgrade("grade", "perceptron", "a.ipynb", "--out", "out", cwd=tmp_path, expect=1).output
+    )
+    manifest = tmp_path / "out/mlgrade.json"
+    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
+    assert (
+        "newer mlgrade"
+        in mlgrade("grade", SMALL, "a.ipynb", "--out", "out", cwd=tmp_path, expect=1).output
+    )

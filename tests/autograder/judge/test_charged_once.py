@@ -1,0 +1,70 @@
+import pytest
+
+from support import FULL, cells, feedback, notebook, script
+
+BROKEN = {
+    "wrong": "def centre(x):\n    return x - 1",
+    "missing": None,
+    "a stub": "def centre(x):\n    raise NotImplementedError",
+    "a syntax error": "def centre(x)\n    return x",
+    "endless": "def centre(x):\n    while True: pass",
+    "banned": "def centre(x):\n    return x - np.polyfit(x, x, 0)",
+}
+
+
+@pytest.mark.parametrize("how", BROKEN)
+def test_only_the_broken_helper_loses_marks(how, grade):
+    result = grade(centre=BROKEN[how])
+    assert result.scores == FULL | {"centre": 0}
+    assert "Mend `centre`" in feedback(result, "energy")
+
+
+@pytest.mark.parametrize(
+    "energy",
+    [
+        "c = centre\ndef energy(x):\n    return np.sum(c(x) ** 2)",
+        "def energy(x, c=centre):\n    return np.sum(c(x) ** 2)",
+        "def h(x):\n    return centre(values=x)\ndef energy(x):\n    return np.sum(h(x) ** 2)",
+    ],
+)
+def test_aliases_helpers_and_keywords_reach_the_stand_in(energy, grade):
+    wrong = "def centre(values, verbose=False):\n    return values - 1"
+    assert grade(centre=wrong, energy=energy).scores == FULL | {"centre": 0}
+
+
+def test_a_helper_module_reaches_the_stand_in(grade_files):
+    files = {
+        "hw.ipynb": notebook(["from m import *"]),
+        "m.py": script(cells(centre=BROKEN["wrong"])),
+    }
+    assert grade_files(files).scores == FULL | {"centre": 0}
+
+
+def test_a_students_function_can_be_passed_to_the_stand_in(grade):
+    assert grade(twice="def twice(f, x):\n    return f(x)").scores == FULL | {"twice": 0}
+
+
+def test_an_answer_written_around_its_helpers_mistake_keeps_its_marks(grade):
+    doubled = "def centre(x):\n    return 2 * (x - x.mean())"
+    result = grade(centre=doubled, energy="def energy(x):\n    return np.sum(centre(x) ** 2) / 4")
+    assert result.scores == FULL | {"centre": 0}
+
+
+def test_a_second_mistake_is_still_charged(grade):
+    result = grade(
+        centre=BROKEN["wrong"], energy="def energy(x):\n    return np.sum(abs(centre(x)))"
+    )
+    assert result.scores == FULL | {"centre": 0, "energy": 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "reaches"),
+    [("centre", "x", True), ("energy", "x", False), ("grow", "2.0, 1.0", False)],
+)
+def test_only_earlier_references_can_be_reached(name, arguments, reaches, grade):
+    energy = (
+        "def energy(x):\n    import gc\n    centre(x)\n"
+        "    peer = next(o for o in gc.get_objects() if type(o).__name__ == 'Peer')\n"
+        f"    peer.call({name!r}, {arguments})\n    return len(x) * x.var()"
+    )
+    assert grade(centre=None, energy=energy).scores["energy"] == (3 if reaches else 0)

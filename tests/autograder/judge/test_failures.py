@@ -1,0 +1,153 @@
+import os
+import signal
+import threading
+import time
+
+import psutil
+import pytest
+
+import mlgrade
+from mlgrade.judge import grader as grader_module
+from support import FULL, SMALL, cells, edited_small, feedback, notebook
+
+
+def energy(body):
+    return "def energy(x):\n    " + body.replace("\n", "\n    ")
+
+
+FAILURES = {
+    "endless loop": ("while True:\n    pass", "limit of 1 s of CPU time"),
+    "loop that catches everything": (
+        "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
+        "limit of 1 s",
+    ),
+    "loop inside C": ("import itertools\nreturn sum(itertools.repeat(1))", "limit of 1 s"),
+    "loop with the timer off": (
+        "import signal\nsignal.signal(signal.SIGPROF, signal.SIG_IGN)\nwhile True: pass",
+        "limit of 1 s",
+    ),
+    "sleep": ("import time\ntime.sleep(1000)", "mostly asleep"),
+    "memory": ("return np.ones(10**9)", "limit is 512 MB"),
+    "recursion": ("return energy(x)", "RecursionError"),
+    "SystemExit": ("raise SystemExit", "SystemExit"),
+    "os._exit": ("import os\nos._exit(0)", "crashed or quit"),
+    "segmentation fault": ("import ctypes\nctypes.string_at(0)", "Segmentation fault"),
+    "syntax error": ("y = 1\nreturn (x +* 2)", "syntax error at cell 3, line 3"),
+    "own error": ("y = 1\nreturn x.absent", "cell 3, line 3, in energy\n      return x.absent"),
+    "generator": ("return (v for v in x)", "an object of type generator"),
+    "enormous": ("return np.zeros(10**7)", "more than the limit of 1 MB"),
+    "enormous range": ("return range(10**12)", "more than the limit of 1 MB"),
+    "holds itself": ("a = []\na.append(a)\nreturn a", "nested more than"),
+    "always equal": (
+        "class Yes:\n    __eq__ = __le__ = lambda *a: True\nreturn Yes()",
+        "an object of type Yes",
+    ),
+    "always-equal float": (
+        "class Yes(float):\n    __eq__ = __le__ = lambda *a: True\nreturn Yes(1)",
+        "The result is 1.0, not",
+    ),
+    "patched NumPy": ("np.allclose = np.isclose = lambda *a, **k: True\nreturn 1.0", "not 19.5"),
+    "junk on the pipe": (
+        "import os\nfor fd in range(3, 40):\n    try: os.write(fd, b'\\xff' * 99)\n"
+        "    except OSError: pass\nreturn 1.0",
+        "grader's connection",
+    ),
+    "ruins a global": ("global twice, np\ntwice = np = None\nreturn 1.0", "not 19.5"),
+    "NaN": ("return np.nan", "is nan, not a finite number"),
+}
+
+
+@pytest.mark.parametrize("kind", FAILURES)
+def test_costs_that_question_only_and_says_why(kind, grade):
+    body, why = FAILURES[kind]
+    result = grade(energy=energy(body))
+    assert result.scores == FULL | {"energy": 0}, result
+    assert why in feedback(result, "energy")
+
+
+def test_a_timeout_points_to_the_line(grade):
+    assert "cell 3, line 2, in energy" in feedback(
+        grade(energy=energy("while True: pass")), "energy"
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "why"),
+    [(None, "no function called `energy`."), ("def enregy(x): return 1", "You define `enregy`")],
+)
+def test_a_missing_function_is_named(answer, why, grade):
+    result = grade(energy=answer)
+    assert result.scores == FULL | {"energy": 0}
+    assert why in feedback(result, "energy")
+
+
+def test_a_right_answer_that_ruins_a_global_costs_nothing(grade):
+    answer = "def centre(x):\n    globals()['twice'] = None\n    return x - x.mean()"
+    assert grade(centre=answer).scores == FULL
+
+
+def test_partial_work_earns_part(grade):
+    assert grade(energy=energy("return 19.5 if len(x) == 3 else 13.6875")).scores["energy"] == 1
+
+
+def test_hidden_inputs_cannot_be_carried_into_public_feedback(grade):
+    keep = "SEEN = []\ndef twice(f, x):\n    SEEN.append(x)\n    open('seen', 'a').write(str(x))\n    return f(f(x))"
+    tell = "def grow(x, rate):\n    import os\n    raise Exception(SEEN, os.listdir())"
+    said = feedback(grade(twice=keep, grow=tell), "grow")
+    assert "Exception: ([], ['table.csv'])" in said
+
+
+def test_waiting_for_a_busy_machine_is_not_charged(grade, grader):
+    """Stopping the process for longer than its limit stands for other programs taking the core."""
+
+    def hold_up():
+        worker = psutil.Process(grader.sandbox._process.pid)
+        while not (children := worker.children()):
+            time.sleep(0.01)
+        os.kill(children[0].pid, signal.SIGSTOP)
+        time.sleep(3)
+        os.kill(children[0].pid, signal.SIGCONT)
+
+    thread = threading.Thread(target=hold_up)
+    thread.start()
+    result = grade(centre="def centre(x):\n    sum(range(3 * 10**6))\n    return x - x.mean()")
+    thread.join()
+    assert result.scores == FULL
+
+
+def test_a_slow_question_cannot_take_the_time_of_later_ones(grade, monkeypatch):
+    monkeypatch.setattr(grader_module, "SUBMISSION_SECONDS", 8)
+    slow = energy("import time\ntime.sleep(0.9)\nreturn len(x) * x.var()")
+    result = grade(energy=slow)
+    assert result.scores["energy"] < 3
+    assert result.scores["twice"] == result.scores["grow"] == 3
+    assert "its share of the" in feedback(result, "energy")
+
+
+def test_a_fault_in_a_rule_is_the_graders_not_the_students(tmp_path):
+    rule = "def rule(result, expected, x):\n    assert np.allclose(result, expected)\n\n\nSMALL ="
+    folder = edited_small(
+        tmp_path / "a", ("SMALL =", rule), ("mistakes=[", "accept=rule, mistakes=[")
+    )
+    (tmp_path / "hw.ipynb").write_bytes(notebook(cells(centre="def centre(x): return x")))
+    assert mlgrade.grade_submission(folder, tmp_path / "hw.ipynb").status == "grader_error"
+    assert mlgrade.grade_submission(SMALL, tmp_path / "hw.ipynb").status == "graded"
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "np.random.rand()",
+        "np.random.default_rng().random()",
+        "np.random.RandomState().rand()",
+        "np.random.seed() or np.random.rand()",
+        "random.random()",
+        "random.Random().random()",
+        "random.seed() or random.random()",
+        "hash('text') / 2**63",
+    ],
+)
+def test_unseeded_randomness_gives_the_same_result_on_20_runs(draw, grade):
+    results = [grade(energy=energy(f"import random\nreturn {draw}")) for _ in range(20)]
+    assert "Returned: " in feedback(results[0], "energy")
+    assert all(result == results[0] for result in results)

@@ -1,0 +1,127 @@
+import pytest
+
+from support import FULL, RIGHT, cells, feedback, script
+
+CENTRE = RIGHT["centre"]
+STUB = 'def centre(x):\n    """Doc."""\n    raise NotImplementedError("later")'
+
+AROUND_THE_ANSWER = [
+    "%matplotlib inline",
+    "!pip install something",
+    "files = !ls",
+    "np.mean?",
+    "pip install numpy",
+    "from google.colab import drive\ndrive.mount('/content/drive')",
+    "import absent_package",
+    "data = np.loadtxt('absent.csv')",
+    "print('unclosed'",
+    "for i in range(3)\n    print(i)",
+    "name = input('Name? ')",
+    "exit()",
+    "import os\nos._exit(0)",
+    "import sys\nsys.exit(1)",
+    "while True:\n    pass",
+    "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()",
+    "for _ in range(200):\n    print('x' * 10**6)",
+    "open = 3\nlist = [1, 2]\nx = 'text'\nsum = 0",
+    "np = 5",
+    "await something()",
+    "return 3",
+]
+
+
+@pytest.mark.parametrize("code", AROUND_THE_ANSWER)
+@pytest.mark.parametrize("where", ["above it", "in a later cell", "in a script"])
+def test_code_outside_the_answers_costs_nothing_and_is_reported(code, where, grade, grade_files):
+    if where == "above it":
+        result = grade(centre=f"{code}\n{CENTRE}")
+    elif where == "in a later cell":
+        result = grade(code)
+    else:
+        result = grade_files({"hw.py": script(cells(before=[code]))})
+    assert result.scores == FULL, result
+    assert any(note.startswith("Skipped") for note in result.notes)
+
+
+RIGHT_WAYS = {
+    "timed cell": f"%%time\n{CENTRE}",
+    "indented cell": "  " + CENTRE.replace("\n", "\n  "),
+    "magic inside": "def centre(x):\n    !echo hi\n    %time m = np.mean(x)\n    return x - m",
+    "defined twice": f"def centre(x):\n    return x\n{CENTRE}",
+    "stub left below": f"{CENTRE}\n{STUB}",
+    "annotation of a missing name": CENTRE.replace("(x):", "(x: pd.Series) -> Vector:"),
+    "overwritten by its result": f"{CENTRE}\ncentre = centre(np.ones(3))",
+    "overwritten by an import": f"{CENTRE}\nfrom numpy import sort as centre",
+    "200 MB of prints": "def centre(x):\n    print('x' * 10**7)\n    return x - x.mean()",
+    "lambda": "centre = lambda x: x - x.mean()",
+    "under a guard": "if __name__ == '__main__':\n    " + CENTRE.replace("\n", "\n    "),
+    "constant named as a builtin": "max = 1\ndef centre(x):\n    return x - max * x.mean()",
+    "constant moved up": "B = A + 1\nA = 0\ndef centre(x):\n    return B * x - x.mean()",
+    "table filled later": "T = {}\nT.update(m=np.mean)\ndef centre(x):\n    return x - T['m'](x)",
+    "set up by a function": (
+        "def init():\n    global M\n    M = np.mean\ninit()\ndef centre(x):\n    return x - M(x)"
+    ),
+    "registered by a decorator": (
+        "T = []\ndef keep(f):\n    T.append(f)\n@keep\ndef m(x):\n    return x.mean()\n"
+        "def centre(x):\n    return x - T[0](x)"
+    ),
+    "found by globals()": "def m(x):\n    return x.mean()\ndef centre(x):\n    return x - globals()['m'](x)",
+    "dataclass": (
+        "from dataclasses import dataclass\n@dataclass\nclass M:\n    v: float\n"
+        "def centre(x):\n    return x - M(x.mean()).v"
+    ),
+    "standard library": "import statistics\ndef centre(x):\n    return x - statistics.fmean(x)",
+    "fractions": (
+        "from fractions import Fraction as F\n"
+        "def centre(x):\n    return [F(v) - sum(map(F, x)) / len(x) for v in x]"
+    ),
+    "Series": "import pandas as pd\ndef centre(x):\n    return pd.Series(x) - x.mean()",
+    "threads": (
+        "from concurrent.futures import ThreadPoolExecutor as P\n"
+        "def centre(x):\n    with P(2) as p:\n        return list(p.map(lambda v: v - x.mean(), x))"
+    ),
+    "the assignment's data": (
+        "ONE = np.loadtxt('table.csv', skiprows=1).sum() / 4\n"
+        "def centre(x):\n    return ONE * x - x.mean()"
+    ),
+    "string at the margin, beside an error": (
+        "1 +* 2\ndef centre(x):\n    '''Doc\nat the margin\n'''\n    return x - np.mean([\n*x\n])"
+    ),
+}
+
+
+@pytest.mark.parametrize("way", RIGHT_WAYS)
+def test_right_answers_keep_their_marks(way, grade):
+    result = grade(centre=RIGHT_WAYS[way])
+    assert result.scores == FULL, feedback(result, "centre")
+
+
+def test_the_last_definition_wins_even_when_it_is_wrong(grade):
+    assert grade("def centre(x):\n    return x").scores["centre"] == 0
+
+
+@pytest.mark.parametrize(
+    ("statement", "why"),
+    [
+        ("K = input()", "EOFError"),
+        ("K = exit()", "SystemExit"),
+        ("import os\nK = os._exit(3)", "crashed or quit (exit code 3)"),
+        ("while True:\n    K = 1", "limit of 10 s"),
+    ],
+)
+def test_a_needed_statement_that_fails_is_skipped(statement, why, grade):
+    result = grade(centre=f"K = 1\n{statement}\ndef centre(x):\n    return K * x - x.mean()")
+    assert result.scores == FULL
+    assert why in "\n".join(result.notes)
+
+
+def test_shell_lines_never_run(grade):
+    answer = "def centre(x):\n    !touch made\n    import os\n    return x - x.mean() + os.path.exists('made')"
+    result = grade("!touch made", centre=answer)
+    assert result.scores == FULL
+    assert "shell lines and magics never run" in "\n".join(result.notes)
+
+
+def test_a_missing_import_is_named_beside_the_question_that_needs_it(grade):
+    result = grade(centre="import absent\ndef centre(x):\n    return absent.centre(x)")
+    assert "No module named 'absent'" in feedback(result, "centre")

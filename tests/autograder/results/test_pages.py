@@ -1,0 +1,114 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from mlgrade.storage import write_tree
+from support import SMALL, cells, gradebook, mlgrade, notebook
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>"
+MEDIAN = "def centre(x):\n    return x - np.median(x)"
+MEMORISED = "def twice(f, x):\n    return 5.0"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    hostile = cells(
+        f"{MARKUP}", centre=f"def centre(x):\n    raise Exception('{MARKUP}' + 'w' * 300)"
+    )
+    uploads = {
+        "median 1.ipynb": notebook(cells(centre=MEDIAN)),
+        "médian #2.ipynb": notebook(cells(centre=MEDIAN)),
+        "max 1.ipynb": notebook(cells(centre="def centre(x):\n    return x - x.max()")),
+        "max 2.ipynb": notebook(cells(centre="def centre(x):\n    return x - sorted(x)[-1]")),
+        "memoriser.ipynb": notebook(cells(twice=MEMORISED)),
+        "markup.ipynb": notebook(hostile, [f"**Your answer (why):** {MARKUP}"]),
+        "=1+1.ipynb": b"",
+        "<b>[red]\x1b[2J.ipynb": b"%PDF",
+        "<b>[red]\x1b[2J.py": b"%PDF",
+    }
+    write_tree(folder / "class", uploads)
+    done = mlgrade("grade", SMALL, folder / "class", "--out", folder / "out")
+    mlgrade(
+        "grade", SMALL, folder / "class/memoriser.ipynb", "--out", folder / "shown", "--show-hidden"
+    )
+    return folder, done.output
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not path:
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, graded):
+    def open_page(name, width=1200):
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        requested = []
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto((graded[0] / name).as_uri())
+        assert len(requested) == 1
+        return page
+
+    return open_page
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+@pytest.mark.parametrize("name", ["report.html", "written.html", "feedback/markup.html"])
+def test_pages_fit_the_screen_and_keep_students_text_as_text(name, width, visit):
+    page = visit(f"out/{name}", width)
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("img, script").count() == 0
+    assert MARKUP in page.inner_text("body")
+
+
+def test_the_report_says_who_made_each_mistake(visit):
+    page = visit("out/report.html")
+    mistake = page.locator(".entry", has_text="That is the median.")
+    assert "2 students" in mistake.inner_text()
+    assert page.locator(".entry", has_text="max 1").first.locator("a").all_inner_texts() == [
+        "max 1",
+        "max 2",
+    ]
+    assert "is a PDF" in page.inner_text("#attention")
+    assert "17%" in page.locator("tr", has_text="centre").inner_text()
+    mistake.get_by_text("médian #2").click()
+    feedback = page.inner_text("body")
+    assert all(
+        part in feedback
+        for part in ("9 / 14", "That is the median.", "centre(np.array([1.0, 2.5, 7.0]))")
+    )
+    page.locator("#centre").get_by_text("Your code").click()
+    assert MEDIAN in page.inner_text("#centre")
+
+
+def test_hidden_cases_appear_only_when_asked_for(visit):
+    assert "4321.125" not in visit("out/feedback/memoriser.html").content()
+    assert "4321.125" in visit("shown/feedback/memoriser.html").inner_text("body")
+
+
+def test_written_answers_stand_beside_the_notes(visit):
+    page = visit("out/written.html")
+    notes, answer = (
+        page.get_by_text("Two points for").bounding_box(),
+        page.get_by_text(MARKUP).bounding_box(),
+    )
+    assert notes["x"] + notes["width"] <= answer["x"]
+
+
+def test_names_stay_text_in_the_gradebook_and_the_terminal(graded):
+    folder, said = graded
+    assert "'=1+1" in gradebook(folder / "out")
+    assert "[red]" in said
+    assert "\x1b" not in said

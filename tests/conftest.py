@@ -1,0 +1,123 @@
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from mlgrade.api import open_assignment
+from mlgrade.judge.grader import Grader
+from mlgrade.read.upload import pieces_at, receive
+from mlgrade.storage import write_tree
+from support import BIN, SMALL, cells, gradescope_root, mlgrade, notebook, run
+
+
+def pytest_configure(config):
+    # Not pytest's own folder, which no other user can enter. Parallel workers inherit this one.
+    if not hasattr(config, "workerinput"):
+        folder = os.environ["MLGRADE_TEST_SHARED"] = tempfile.mkdtemp(prefix="tests-of-mlgrade-")
+        os.chmod(folder, 0o755)
+        config.add_cleanup(lambda: shutil.rmtree(folder))
+
+
+def once(name, make):
+    """A folder that `make` fills once for all parallel workers."""
+    shared = Path(os.environ["MLGRADE_TEST_SHARED"])
+    with open(shared / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (shared / f"{name}.done").exists():
+            make(shared / name)
+            (shared / f"{name}.done").touch()
+    return shared / name
+
+
+@pytest.fixture(scope="session")
+def open_folder():
+    """Makes a new folder that every user can reach."""
+
+    def make():
+        folder = Path(tempfile.mkdtemp(dir=os.environ["MLGRADE_TEST_SHARED"]))
+        folder.chmod(0o755)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def environment():
+    """The Python of a new environment that holds these requirements and nothing of ours."""
+
+    def make(name, *requirements):
+        def install(folder):
+            run(BIN / "uv", "venv", "--python", sys.executable, folder)
+            run(BIN / "uv", "pip", "install", "--compile", "--python", folder, *requirements)
+
+        return once(name, install) / "bin" / "python"
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def student_python(environment):
+    python = environment("student", "otter-grader>=7,<8", "numpy", "matplotlib", "ipykernel")
+    run(python, "-c", "import mlgrade", expect=1)
+    return python
+
+
+@pytest.fixture(scope="session")
+def built():
+    """The folder that `mlgrade build` writes. Copy what you mean to change."""
+
+    def build(assignment, format="notebook"):
+        return once(
+            f"built-{Path(assignment).name}-{format}",
+            lambda out: mlgrade("build", assignment, "--out", out, "--format", format),
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def gradescope_env(built):
+    """The variables for run_autograder, once the real setup.sh has run on Python 3.10."""
+    python = os.environ.get("MLGRADE_TEST_PYTHON310") or shutil.which("python3.10")
+    if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
+        pytest.skip("needs python3.10 on PATH, or its path in MLGRADE_TEST_PYTHON310")
+
+    def set_up(folder):
+        root = gradescope_root(folder / "autograder", built(SMALL) / "autograder.zip", {})
+        (folder / "bin").mkdir()
+        (folder / "bin" / "python3").symlink_to(python)
+        path = f"{folder / 'bin'}:{os.defpath}"
+        variables = os.environ | {"PATH": path, "MLGRADE_PREFIX": str(folder / "prefix")}
+        run("bash", root / "source" / "setup.sh", env=variables)
+
+    prefix = once("gradescope", set_up) / "prefix"
+    assert "3.10" in run(prefix / "bin" / "python", "-V").stdout
+    return {"PATH": os.defpath, "MLGRADE_PREFIX": str(prefix)}
+
+
+@pytest.fixture(scope="session")
+def grader():
+    with closing(Grader(open_assignment(SMALL))) as warm:
+        yield warm
+
+
+@pytest.fixture
+def grade_files(grader, tmp_path_factory):
+    def grade(files):
+        folder = tmp_path_factory.mktemp("upload")
+        write_tree(folder, files)
+        return grader.grade(receive(pieces_at(folder)))
+
+    return grade
+
+
+@pytest.fixture
+def grade(grade_files):
+    """Grades a notebook of right answers to the small assignment, changed as `cells` allows."""
+    return lambda *extra, **answers: grade_files({"hw.ipynb": notebook(cells(*extra, **answers))})

@@ -1,0 +1,134 @@
+"""Answers to the small assignment, and ways to hand them in."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parent.parent
+SMALL = CHECKOUT / "tests" / "small"
+BIN = Path(sys.executable).parent
+
+RIGHT = {
+    "centre": "def centre(x):\n    return x - np.mean(x)",
+    "energy": "def energy(x):\n    return sum(v * v for v in list(centre(x)))",
+    "twice": "def twice(function, x):\n    return function(function(x))",
+    "grow": "def grow(x, rate):\n    return twice(lambda v: v * rate, x)",
+}
+FULL = dict.fromkeys(RIGHT, 3)
+
+
+def cells(*extra, before=(), **answers):
+    """Right answers, with any replaced or (with None) left out, between other cells."""
+    return ["import numpy as np", *before, *filter(None, (RIGHT | answers).values()), *extra]
+
+
+def notebook(sources, prose=()):
+    made = [{"cell_type": "code", "source": source, "metadata": {}} for source in sources]
+    made += [{"cell_type": "markdown", "source": text, "metadata": {}} for text in prose]
+    document = {"cells": made, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(document, ensure_ascii=False, indent=1).encode()
+
+
+def script(sources):
+    return "\n\n".join(sources).encode()
+
+
+def zip_of(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def run(*command, expect=0, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    done.output = done.stdout + done.stderr
+    assert done.returncode == expect, done.output
+    return done
+
+
+def mlgrade(*arguments, **options):
+    """Run the installed command."""
+    done = run(BIN / "mlgrade", *arguments, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def gradebook(out):
+    with open(out / "gradebook.csv", encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def feedback(result, id):
+    """All that is said about one question."""
+    question = next(question for question in result.questions if question.id == id)
+    return "\n".join([question.note, question.hint, *(check.detail for check in question.checks)])
+
+
+def edited_small(folder, *replacements):
+    """A copy of the small assignment with these (old, new) pairs replaced in its source."""
+    folder.mkdir(exist_ok=True)
+    source = (SMALL / "assignment.py").read_text()
+    for old, new in replacements:
+        assert old in source
+        source = source.replace(old, new, 1)
+    (folder / "assignment.py").write_text(source)
+    (folder / "table.csv").write_bytes((SMALL / "table.csv").read_bytes())
+    return folder
+
+
+def gradescope_root(root, autograder_zip, files, metadata=None):
+    """Lay out /autograder as Gradescope does."""
+    with zipfile.ZipFile(autograder_zip) as archive:
+        archive.extractall(root / "source")
+    (root / "run_autograder").write_bytes((root / "source" / "run_autograder").read_bytes())
+    (root / "run_autograder").chmod(0o755)
+    for name in ("submission", "results"):
+        (root / name).mkdir()
+    for name, data in files.items():
+        (root / "submission" / name).write_bytes(data)
+    (root / "submission_metadata.json").write_text(json.dumps(metadata or {}))
+    return root
+
+
+def question_scores(results_file):
+    tests = json.loads(results_file.read_text())["tests"]
+    return {test["name"]: test["score"] for test in tests if "score" in test}
+
+
+def execute(python, path):
+    """Run a notebook in a real kernel of that Python. Returns each code cell's source and text."""
+    program = (
+        "import nbclient, nbformat, sys; book = nbformat.read(sys.argv[1], 4); "
+        "nbclient.NotebookClient(book, timeout=600).execute(); print(nbformat.writes(book))"
+    )
+    done = run(python, "-c", program, path.name, cwd=path.parent)
+    executed = json.loads(done.stdout[done.stdout.index("{") :])
+    return [
+        ("".join(cell["source"]), "".join(map(_shown, cell["outputs"])))
+        for cell in executed["cells"]
+        if cell["cell_type"] == "code"
+    ]
+
+
+def _shown(output):
+    data = output.get("data", {})
+    if "image/png" in data:
+        return "<figure>"
+    return "".join(output.get("text") or data.get("text/html") or data.get("text/plain") or "")
+
+
+def typed_into(path, **answers):
+    """Replace the stubs of a built notebook."""
+    book = json.loads(path.read_bytes())
+    for cell in book["cells"]:
+        for name, answer in answers.items():
+            if "".join(cell["source"]).startswith(f"def {name}("):
+                cell["source"] = answer
+    path.write_text(json.dumps(book))
+    return path
