@@ -33,7 +33,7 @@ assignment = Assignment(
         ),
         validation.LOOCV_ERRORS,
         Figure(
-            figures.plot_errors,
+            figures.plot_training_and_validation,
             """
             Here are your two errors for degrees 0 to 8. Find where the curves part company. The
             training error at degree 8 is zero, which a logarithmic scale cannot show.

@@ -27,7 +27,7 @@ def plot_fits() -> None:
     figure.axes[0].legend()
 
 
-def plot_errors() -> None:
+def plot_training_and_validation() -> None:
     import matplotlib.pyplot as plt
 
     x, y = np.loadtxt("lecture_points.csv", delimiter=",", skiprows=1, usecols=(0, 1)).T

@@ -83,13 +83,13 @@ def _candidates(draw: st.DrawFn) -> tuple[np.ndarray, np.ndarray, list[int]]:
     x = draw(spaced(6))
     curve = np.polyval(draw(vectors(draw(st.integers(1, 4)))), x)
     y = (curve + draw(vectors(6, -1, 1))).round(2)
-    return x, y, list(draw(st.permutations(range(5))))[:2]
+    return x, y, sorted(draw(st.permutations(range(5)))[:2])
 
 
 def _has_a_clear_winner(problem: tuple[np.ndarray, np.ndarray, list[int]]) -> bool:
     x, y, degrees = problem
-    (best, winner), (second, _) = sorted((loocv_errors(x, y, d)[1], d) for d in degrees)
-    return second > 1.1 * best and winner != degrees.index(winner)
+    best, second = sorted(loocv_errors(x, y, degree)[1] for degree in degrees)
+    return second > 1.1 * best
 
 
 def contests() -> st.SearchStrategy[tuple[np.ndarray, np.ndarray, list[int]]]:

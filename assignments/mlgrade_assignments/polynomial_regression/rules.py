@@ -14,7 +14,7 @@ def is_shuffled_partition(result: Split, expected: object, n: int, *_: object) -
     for name, part in zip(names, result, strict=True):
         if part.size and part.dtype.kind not in "iu":
             return f"The {name} indices are not integers, so they cannot index an array."
-    found = np.concatenate(result).tolist()
+    found = [index for part in result for index in part.tolist()]
     if outside := [index for index in found if not 0 <= index < n]:
         return f"Index {outside[0]:g} is outside the range 0 to {n - 1}."
     if len(set(found)) < n:
@@ -55,8 +55,9 @@ def _overlap_is_plausible(chosen: np.ndarray, marked: np.ndarray) -> bool:
     By Hoeffding's bound for sampling without replacement, a fair draw fails with probability
     below 2 exp(−22), or 6e-10.
     """
-    surplus = np.sum(chosen & marked) - chosen.sum() * marked.mean()
-    return bool(surplus**2 <= 11 * min(chosen.sum(), marked.sum()))
+    n_chosen, n_marked, n_both = map(np.count_nonzero, (chosen, marked, chosen & marked))
+    surplus = n_both - n_chosen * n_marked / len(marked)
+    return bool(surplus**2 <= 11 * min(n_chosen, n_marked))
 
 
 def _unrelated_masks(inside: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

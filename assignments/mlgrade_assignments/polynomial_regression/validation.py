@@ -199,7 +199,7 @@ SELECT_DEGREE = Question(
         Examples(
             "points near a line, and points near a parabola",
             [
-                Call(floats(0, 1, 2, 3), floats(0, 2.5, 3.5, 6), [1, 2], expect=1),
+                Call(floats(0, 1, 2, 3), floats(0, 2.5, 3.5, 6.5), [1, 2], expect=1),
                 Call(floats(-2, -1, 1, 2), floats(4, 1, 1.5, 4.5), [1, 2], expect=2),
             ],
         ),
@@ -227,7 +227,7 @@ SELECT_DEGREE = Question(
             "one candidate, and a close contest between small errors",
             [
                 (floats(0, 1, -1, 2, -2), floats(1, 2, 0, 3.5, -1), [3]),
-                Call(floats(0, 1, 2, 3), floats(0, 0.003, 0.001, 0.004), [0, 1, 2]),
+                Call(floats(0, 1, 2, 3), floats(0, 0.003, 0.001, 0.0042), [0, 1, 2]),
             ],
             hidden=True,
         ),
