@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint audit
+.PHONY: demo test lint audit benchmark
 
 demo: .venv/.installed
 	$(BIN)/mlgrade demo
@@ -16,6 +16,9 @@ lint: .venv/.installed-dev
 
 audit: .venv/.installed
 	$(BIN)/mlgrade audit
+
+benchmark: .venv/.installed-dev
+	$(BIN)/python benchmarks/run.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

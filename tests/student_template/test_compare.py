@@ -48,7 +48,7 @@ def test_any_form_of_the_right_values_is_right(result, expected):
         (1.0, np.ones(2), r"shape \(\), but should have shape \(2,\)"),
         ([2.5], 2.5, "should be a single number"),
         ([1, np.nan], VECTOR, r"is nan at \[1\]"),
-        ([1, 2.1], VECTOR, r"is 2.1 at \[1\], not 2.0 \(out by 0.1"),
+        ([1, 2.001], VECTOR, r"is 2.001 at \[1\], not 2.0 \(out by 0.001; allowed 2e-06"),
         (VECTOR + 1j, VECTOR, "not an array"),
         (10**9 + 1, 10**9, "not 1000000000"),
         (1e300, np.inf, "not inf"),

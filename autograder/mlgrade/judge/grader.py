@@ -96,7 +96,7 @@ class Grader:
         kept = min(SECONDS_KEPT_FOR_A_QUESTION, SUBMISSION_SECONDS / len(questions) / 2)
         verdicts: list[QuestionVerdict] = []
         for question in questions:
-            if reason := why_unanswered(question, program):
+            if reason := why_unanswered(question, program, self._handout.lines):
                 verdict = unanswered(question, *reason)
             else:
                 used = program.reaches[question.id]

@@ -3,6 +3,7 @@
 import builtins
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mlgrade.author.freeze import Exam
@@ -53,15 +54,21 @@ def mark(
         return _verdict(exam, question, _own_attempt(question, runner, deadline), "")
     references = {name: exam.assignment.question(name).reference for name in question.earlier}
     helped = _judged(question, runner.run_with_stand_ins(question, deadline, references))
-    # An answer can be written around its helper's mistake, and then passes only with that helper.
-    if helped.lost and (own := _own_attempt(question, runner, deadline)).lost < helped.lost:
-        return _verdict(exam, question, own, "")
     names = ", ".join(f"`{name}`" for name in broken)
     note = (
         f"Marked with a correct {names} standing in for yours, so that you lose those marks only "
         f"once. Mend {names}."
     )
-    return _verdict(exam, question, helped, note)
+    verdict = _verdict(exam, question, helped, note)
+    # An answer can be written around its helper's mistake, and then passes only with that helper.
+    if helped.lost and (own := _own_attempt(question, runner, deadline)).lost < helped.lost:
+        better = _verdict(exam, question, own, "")
+        if better.passed:
+            return better
+        # Mixed with the helper's mistake, its outputs cannot be diagnosed.
+        note = f"It uses {names}, which lost marks too. Mend that first."
+        return replace(better, hint=verdict.hint, public_hint=verdict.public_hint, note=note)
+    return verdict
 
 
 def unanswered(question: FrozenQuestion, reason: str, attempted: bool = False) -> QuestionVerdict:
@@ -119,7 +126,7 @@ def _cause(outcome: Outcome) -> str:
 def _signature(trials: Sequence[Trial]) -> str:
     """Equal for answers whose outputs agree to six figures, however they were computed."""
     outputs = [
-        brief(trial.outcome.value, figures=6)
+        brief(trial.outcome.value, figures=6, noise=trial.case.atol)
         if trial.fault and trial.outcome.kind in (RETURNED, CHANGED, RAISED)
         else trial.fault and trial.outcome.kind
         for trial in trials

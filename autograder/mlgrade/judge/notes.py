@@ -10,7 +10,9 @@ from mlgrade_template.checks.model import FrozenQuestion
 MAX_LISTED = 12
 
 
-def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, bool] | None:
+def why_unanswered(
+    question: FrozenQuestion, program: Program, handout: frozenset[str] = frozenset()
+) -> tuple[str, bool] | None:
     """Why the program has no answer to run, and whether one was attempted; None if it may have."""
     if program.binders(question.id):
         return None
@@ -25,7 +27,7 @@ def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, boo
     functions = [
         name
         for step in program.statements
-        if step.kind in (Kind.DEFINITION, Kind.BROKEN)
+        if step.kind in (Kind.DEFINITION, Kind.BROKEN) and _first_line(step) not in handout
         for name in step.binds
     ]
     missing = not_defined(question, functions)

@@ -1,6 +1,7 @@
 """What grading one submission gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 GRADED = "graded"
@@ -39,15 +40,15 @@ class QuestionVerdict:
     code: str = ""
     signature: str = ""
 
-    @property
+    @cached_property
     def points(self) -> float:
         return round(sum(check.points for check in self.checks), 2)
 
-    @property
+    @cached_property
     def score(self) -> float:
         return round(sum(check.points for check in self.checks if check.passed), 2)
 
-    @property
+    @cached_property
     def passed(self) -> bool:
         return all(check.passed for check in self.checks)
 
@@ -69,11 +70,11 @@ class Result:
     written: dict[str, str] = field(default_factory=dict)
     missing_protections: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def score(self) -> float:
         return round(sum(question.score for question in self.questions), 2)
 
-    @property
+    @cached_property
     def points(self) -> float:
         return round(sum(question.points for question in self.questions), 2)
 
@@ -88,10 +89,10 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         questions = [
-            vars(question) | {"checks": list(map(vars, question.checks))}
+            _fields(question) | {"checks": list(map(vars, question.checks))}
             for question in self.questions
         ]
-        return vars(self) | {"questions": questions}
+        return _fields(self) | {"questions": questions}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
@@ -102,3 +103,7 @@ class Result:
             for question in data["questions"]
         ]
         return cls(**{**data, "questions": questions})
+
+
+def _fields(verdict: QuestionVerdict | Result) -> dict[str, Any]:
+    return {part.name: getattr(verdict, part.name) for part in fields(verdict)}

@@ -24,6 +24,7 @@ class Group:
     """Wrong answers with the same outputs, and one of them as a sample."""
 
     question: str
+    cause: str
     code: str
     failure: str
     lines: list[Line] = field(default_factory=list)
@@ -64,12 +65,16 @@ class Insight:
         elif question.hint:
             self._mistakes[question.id, question.hint].append(line)
         else:
-            failure = question.note + "\n" + next(c.detail for c in question.checks if not c.passed)
+            failed = next(check for check in question.checks if not check.passed)
+            cause = (failed.cause or question.note).partition("\n")[0].rstrip(":")
+            failure = f"{question.note}\n{failed.detail}"
             code, failure = (
                 text.strip()[:MAX_SAMPLE_CHARACTERS] for text in (question.code, failure)
             )
             key = (question.id, question.signature or question.note)
-            self._groups.setdefault(key, Group(question.id, code, failure)).lines.append(line)
+            self._groups.setdefault(key, Group(question.id, cause, code, failure)).lines.append(
+                line
+            )
 
     @property
     def graded(self) -> int:

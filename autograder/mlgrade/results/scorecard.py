@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mlgrade.author.model import Assignment
@@ -89,7 +90,7 @@ class Scorecard:
         percent = self.lateness.percent if self.lateness else 0
         return round((self.result.score + self.written) * percent / 100, 2)
 
-    @property
+    @cached_property
     def total(self) -> float | None:
         """None when the grader failed: that is no mark, rather than a mark of zero."""
         if self.result.status == GRADER_ERROR:

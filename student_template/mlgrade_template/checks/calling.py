@@ -162,6 +162,6 @@ def places(frames: traceback.StackSummary) -> list[str]:
 def not_defined(question: FrozenQuestion, functions: Iterable[str]) -> str:
     """Say that the answer is missing, and whether one of `functions` has nearly its name."""
     names = {name.lower(): name for name in functions if name not in question.siblings}
-    near = difflib.get_close_matches(question.id.lower(), names, n=1, cutoff=0.75)
+    near = difflib.get_close_matches(question.id.lower(), names, n=1, cutoff=0.8)
     suggestion = f" You define `{names[near[0]]}`: did you misspell it?" if near else ""
     return f"There is no function called `{question.id}`.{suggestion}"

@@ -141,7 +141,7 @@ def _compare_numbers(result: Any, expected: Any, rtol: float, atol: float, where
     index = tuple(map(int, np.argwhere(wrong)[0]))
     first, right = np.asarray(result)[index].item(), np.asarray(expected)[index].item()
     text = f"{where} is {brief(first)}{_at(index)}, not {brief(right)}"
-    if isinstance(right, float):
+    if isinstance(right, float) and gap[index] < 0.01 * max(abs(right), 1):
         text += f" (out by {gap[index]:.2g}; allowed {atol + rtol * abs(right):.2g})"
     raise Mismatch(text + (f"; {wrong.sum()} of {wrong.size} entries differ" if index else ""))
 

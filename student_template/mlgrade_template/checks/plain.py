@@ -151,17 +151,22 @@ def decode(data: bytes) -> Any:
         return _REBUILDERS[tag](body)
 
     try:
-        return json.JSONDecoder(object_hook=rebuild).decode(data[4:end].decode())
+        return json.JSONDecoder(object_hook=rebuild).raw_decode(data[4:end].decode())[0]
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise NotPlain("bytes that are not an encoded value") from error
 
 
 def _shape(lengths: list[int], size: int) -> list[int]:
     # An empty array may claim any other lengths, and walking those would never end.
-    if len(lengths) > MAX_DEPTH or not all(type(n) is int and n >= 0 for n in lengths):
-        raise ValueError("not a shape")
-    if math.prod(filter(None, lengths)) > max(size, 100_000):
-        raise ValueError("a shape larger than its contents")
+    entries = 1
+    for length in lengths:
+        if type(length) is not int or length < 0:
+            raise ValueError("not a shape")
+        entries *= length or 1
+        if entries > size + 100_000:
+            raise ValueError("a shape larger than its contents")
+    if len(lengths) > MAX_DEPTH:
+        raise ValueError("too many dimensions")
     return lengths
 
 

@@ -12,24 +12,25 @@ PASTEABLE_CHARACTERS = 6000
 
 
 class _Brief(reprlib.Repr):
-    def __init__(self, figures: int) -> None:
+    def __init__(self, figures: int, noise: float) -> None:
         super().__init__()
         self.figures = figures
+        self.noise = noise
         self.maxlevel = 3
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = 12
         self.maxstring = self.maxother = 120
 
     def repr_float(self, value: float, level: int) -> str:
-        return repr(float(f"{value:.{self.figures}g}"))
+        return "0.0" if abs(value) <= self.noise else repr(float(f"{value:.{self.figures}g}"))
 
     def repr_ndarray(self, value: np.ndarray, level: int) -> str:
         corner = value[(slice(13),) * value.ndim] if value.ndim else value
         return self.repr1(np.asarray(corner).tolist(), level)
 
 
-def brief(value: Any, figures: int = 9) -> str:
-    """`value` on one line of bounded length."""
-    text = _Brief(figures).repr(value)
+def brief(value: Any, figures: int = 9, noise: float = 0) -> str:
+    """`value` on one line of bounded length. Numbers no larger than `noise` show as 0."""
+    text = _Brief(figures, noise).repr(value)
     return text if len(text) <= 700 else text[:700] + " ..."
 
 
