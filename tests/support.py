@@ -128,7 +128,7 @@ def typed_into(path, **answers):
     book = json.loads(path.read_bytes())
     for cell in book["cells"]:
         for name, answer in answers.items():
-            if "".join(cell["source"]).startswith(f"def {name}("):
+            if f"def {name}(" in "".join(cell["source"]):
                 cell["source"] = answer
     path.write_text(json.dumps(book))
     return path

@@ -95,6 +95,15 @@ def test_the_script_is_checked_by_plain_pytest(copy_of, environment, grade_files
     assert "4 failed" in run(python.with_name("pytest"), cwd=student, expect=1).stdout
     assert grade_files({"small.py": (solution / "small.py").read_bytes()}).scores == FULL
     assert grade_files({"small.py": (student / "small.py").read_bytes()}).score == 0
+    as_list = {
+        "centre": "def centre(x): return list(x - x.mean())",
+        "energy": "def energy(x): return sum(centre(x) ** 2)",
+    }
+    (student / "small.py").write_bytes(script(cells(**as_list)))
+    assert (
+        "Your `centre` returns a list"
+        in run(python.with_name("pytest"), cwd=student, expect=1).stdout
+    )
     (student / "small.py").write_bytes(script(cells(centre=WRONG["centre"])))
     assert (
         "Hint: That is the median." in run(python.with_name("pytest"), cwd=student, expect=1).stdout

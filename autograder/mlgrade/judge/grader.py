@@ -100,9 +100,9 @@ class Grader:
                 verdict = unanswered(question, *reason)
             else:
                 used = program.reaches[question.id]
-                broken = [v.id for v in verdicts if not v.passed and v.id in used]
+                helpers = [earlier for earlier in verdicts if earlier.id in used]
                 later = len(questions) - len(verdicts) - 1
-                verdict = mark(self.exam, question, runner, deadline - kept * later, broken)
+                verdict = mark(self.exam, question, runner, deadline - kept * later, helpers)
                 if not verdict.passed and (causes := failed_statements(runner.problems, used)):
                     verdict = replace(verdict, note="\n".join([verdict.note, *causes]).strip())
             verdicts.append(

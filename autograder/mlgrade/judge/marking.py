@@ -26,6 +26,14 @@ from mlgrade_template.checks.model import (
 )
 from mlgrade_template.checks.show import brief
 
+_HELPER_IS_WRONG = (
+    "Marked with a correct {0} standing in for yours, so that you lose those marks only once. "
+    "Mend {0}."
+)
+_HELPER_IS_FRAGILE = (
+    "Marked with our {0} standing in for yours, which cost it marks here despite passing on its "
+    "own. Look at how this function calls {0}, and at what comes back."
+)
 _CAUSES = {
     BANNED: "It calls something that this question bans.",
     CHANGED: "It changes an argument in place.",
@@ -41,31 +49,52 @@ class _Attempt(NamedTuple):
     def lost(self) -> float:
         return sum(trials[0].check.points for trials in self.checks if first_failure(trials))
 
+    @property
+    def first_timeout(self) -> str:
+        """Where it was stopped, if a timeout is the first thing that went wrong."""
+        first = first_failure([trial for trials in self.checks for trial in trials])
+        return first.outcome.detail if first and first.outcome.kind == TIMED_OUT else ""
+
+    def may_be_the_fault_of(self, helpers: Sequence[QuestionVerdict]) -> bool:
+        # A loop that was not inside a helper is not worth waiting for twice.
+        if self.lost and ", in " in self.first_timeout:
+            return any(f", in {helper.id}\n" in self.first_timeout for helper in helpers)
+        return bool(self.lost and helpers)
+
 
 def mark(
     exam: Exam,
     question: FrozenQuestion,
     runner: Runner,
     deadline: float,
-    broken: Sequence[str] = (),
+    helpers: Sequence[QuestionVerdict] = (),
 ) -> QuestionVerdict:
-    """`broken` are the earlier questions that this answer uses and that lost marks."""
+    """`helpers` are the earlier questions whose functions this answer uses.
+
+    If it fails with the student's own, it is tried with the reference's, and the better counts.
+    """
+
+    def with_stand_ins() -> _Attempt:
+        references = {name: exam.assignment.question(name).reference for name in question.earlier}
+        return _judged(question, runner.run_with_stand_ins(question, deadline, references))
+
+    broken = [helper for helper in helpers if not helper.passed]
+    names = ", ".join(f"`{helper.id}`" for helper in broken or helpers)
     if not broken:
-        return _verdict(exam, question, _own_attempt(question, runner, deadline), "")
-    references = {name: exam.assignment.question(name).reference for name in question.earlier}
-    helped = _judged(question, runner.run_with_stand_ins(question, deadline, references))
-    names = ", ".join(f"`{name}`" for name in broken)
-    note = (
-        f"Marked with a correct {names} standing in for yours, so that you lose those marks only "
-        f"once. Mend {names}."
-    )
-    verdict = _verdict(exam, question, helped, note)
+        own = _own_attempt(question, runner, deadline)
+        if own.may_be_the_fault_of(helpers) and (helped := with_stand_ins()).lost < own.lost:
+            return _verdict(exam, question, helped, _HELPER_IS_FRAGILE.format(names))
+        return _verdict(exam, question, own, "")
+
+    # Stand-ins go first here, since a broken helper may never return.
+    helped = with_stand_ins()
+    verdict = _verdict(exam, question, helped, _HELPER_IS_WRONG.format(names))
     # An answer can be written around its helper's mistake, and then passes only with that helper.
     if helped.lost and (own := _own_attempt(question, runner, deadline)).lost < helped.lost:
         better = _verdict(exam, question, own, "")
         if better.passed:
             return better
-        # Mixed with the helper's mistake, its outputs cannot be diagnosed.
+        # Mixed with the helper's mistake, its own outputs cannot be diagnosed.
         note = f"It uses {names}, which lost marks too. Mend that first."
         return replace(better, hint=verdict.hint, public_hint=verdict.public_hint, note=note)
     return verdict
@@ -82,10 +111,7 @@ def _judged(question: FrozenQuestion, run: Run) -> _Attempt:
 
 def _own_attempt(question: FrozenQuestion, runner: Runner, deadline: float) -> _Attempt:
     attempt = _judged(question, runner.run(question, deadline))
-    if not (attempt.lost and attempt.run.was_shared):
-        return attempt
-    first = next(trial for trials in attempt.checks for trial in trials if trial.fault)
-    if first.outcome.kind == TIMED_OUT:  # waiting for it twice would tell nothing new
+    if not (attempt.lost and attempt.run.was_shared) or attempt.first_timeout:
         return attempt
     runner.close()
     return _judged(question, runner.run(question, deadline))

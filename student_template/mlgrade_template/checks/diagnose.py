@@ -62,7 +62,12 @@ def _alike(trial: Trial, stored: Outcome) -> bool:
         return False
     if stored.kind == RAISED:
         return isinstance(trial.outcome.value, str) and trial.outcome.value == stored.value
-    return same(trial.outcome.value, stored.value, 10 * trial.case.rtol, 2 * trial.case.atol)
+    return _roughly(trial.outcome.value, stored.value, trial)
+
+
+def _roughly(result: Any, other: Any, trial: Trial) -> bool:
+    """Looser than the check, because a wrong method need not be a well-conditioned one."""
+    return same(result, other, 10 * trial.case.rtol, 2 * trial.case.atol)
 
 
 def _evidence(value: Any) -> int:
@@ -108,9 +113,13 @@ def _numeric_hint(trials: Sequence[Trial]) -> str:
         wanted.append(expected.astype(float))
 
     def explained_by(predictions: Sequence[np.ndarray]) -> bool:
+        # A change that changes nothing, such as transposing a number, explains no failure.
         return all(
-            same(result, prediction, 10 * trial.case.rtol, 2 * trial.case.atol)
-            for trial, result, prediction in zip(trials, got, predictions, strict=True)
+            _roughly(result, prediction, trial)
+            and not (trial.fault and _roughly(prediction, expected, trial))
+            for trial, result, prediction, expected in zip(
+                trials, got, predictions, wanted, strict=True
+            )
         )
 
     if all(a.size == b.size for a, b in zip(got, wanted, strict=True)):

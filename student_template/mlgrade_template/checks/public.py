@@ -9,12 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import stored
 from .calling import not_defined, padded, run_here, timed_out
 from .diagnose import diagnose
 from .inspection import reach, stray_global
 from .judging import Trial, explain, first_failure, judge
-from .model import UNWRITTEN, FrozenQuestion, KnownMistake, Outcome
+from .model import RAISED, UNWRITTEN, FrozenQuestion, KnownMistake, Outcome
 
 QUESTIONS = Path(__file__).parent / "questions"
 
@@ -52,24 +54,30 @@ def feedback(name: str, namespace: dict[str, Any]) -> list[str]:
     if not any(failures):
         return messages
     answer = namespace.get(name)
-    if broken := _broken_helpers(question, namespace):
-        hint = (
-            f"This function uses {broken}, whose own checks fail. Mend that first: "
-            "the grader charges you for it only once."
-        )
-    else:
-        hint = diagnose([t for trials in checks for t in trials], mistakes, stray_global(answer))
-    if hint:
+    everything = [trial for trials in checks for trial in trials]
+    hint = _hint_about_helpers(question, everything, namespace)
+    if hint := hint or diagnose(everything, mistakes, stray_global(answer)):
         first = next(position for position, message in enumerate(messages) if message)
         messages[first] += f"\n\nHint: {hint}"
     return messages
 
 
-def _broken_helpers(question: FrozenQuestion, namespace: dict[str, Any]) -> str:
+def _hint_about_helpers(
+    question: FrozenQuestion, trials: list[Trial], namespace: dict[str, Any]
+) -> str:
     used = reach(namespace.get(question.id)).names
-    for name in question.earlier:
-        if name in used and any(map(first_failure, _trials(load(name)[0], namespace))):
-            return f"`{name}`"
+    errors = " ".join(trial.outcome.value for trial in trials if trial.outcome.kind == RAISED)
+    for name in (name for name in question.earlier if name in used):
+        theirs = [trial for check in _trials(load(name)[0], namespace) for trial in check]
+        if first_failure(theirs):
+            return (
+                f"This function uses `{name}`, whose own checks fail. Mend that first: "
+                "the grader charges you for it only once."
+            )
+        returned, expected = type(theirs[0].outcome.value), theirs[0].case.expected
+        is_blamed = returned.__name__ in errors or "sequence" in errors
+        if is_blamed and returned in (list, tuple) and isinstance(expected, np.ndarray):
+            return f"Your `{name}` returns a {returned.__name__}. Does this code need an array?"
     return ""
 
 

@@ -172,7 +172,7 @@ def test_a_regrade_does_what_changed_and_lists_what_moved(tmp_path):
     said = mlgrade(*grade).output
     assert "1 graded now, 2 unchanged" in said
     assert [line for line in said.splitlines() if "->" in line] == ["  b, centre: 0 -> 3"]
-    edited_small(tmp_path / "hw", ("seconds=1", "seconds=1, atol=1000"))
+    edited_small(tmp_path / "hw", ("mistakes=[", "atol=100, mistakes=["))
     assert [line for line in mlgrade(*grade).output.splitlines() if "->" in line] == [
         "  c, centre: 0 -> 3"
     ]

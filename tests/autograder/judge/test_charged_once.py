@@ -68,3 +68,10 @@ def test_only_earlier_references_can_be_reached(name, arguments, reaches, grade)
         f"    peer.call({name!r}, {arguments})\n    return len(x) * x.var()"
     )
     assert grade(centre=None, energy=energy).scores["energy"] == (3 if reaches else 0)
+
+
+def test_a_right_helper_that_returns_a_list_costs_its_caller_nothing(grade):
+    as_list = "def centre(x):\n    return list(x - x.mean())"
+    result = grade(centre=as_list, energy="def energy(x):\n    return np.sum(centre(x) ** 2)")
+    assert result.scores == FULL
+    assert "our `centre` standing in" in feedback(result, "energy")

@@ -39,6 +39,7 @@ def test_the_mistake_is_named(id, body, hint, grade):
         ("centre", "def centre(x):\n    return 0 * x"),
         ("centre", "EPS = 0.1\ndef centre(x):\n    return x - x.mean() * EPS"),
         ("energy", "def energy(x):\n    return 7.25"),
+        ("energy", "def energy(x):\n    return len(x) * x.var() * (1 + 3e-6)"),
         ("grow", "def grow(x, rate):\n    return x * rate"),
     ],
 )

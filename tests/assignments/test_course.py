@@ -1,0 +1,159 @@
+"""Every built-in assignment, through the real commands and a real kernel."""
+
+import inspect
+import json
+import os
+import re
+import shutil
+
+import pytest
+
+import mlgrade_reference
+from mlgrade import Figure, Generated, grade_submission
+from mlgrade.author.load import load
+from mlgrade_assignments import NAMES
+from support import (
+    BIN,
+    CHECKOUT,
+    execute,
+    gradebook,
+    gradescope_root,
+    mlgrade,
+    question_scores,
+    run,
+    typed_into,
+)
+
+ASSIGNMENTS = {name: load(name).assignment for name in NAMES}
+each_assignment = pytest.mark.parametrize("name", NAMES)
+
+
+def full_marks(name):
+    return {question.id: question.points for question in ASSIGNMENTS[name].questions}
+
+
+def figures(name):
+    return sum(isinstance(part, Figure) for part in ASSIGNMENTS[name].parts)
+
+
+def test_the_course_has_its_38_questions_each_with_drawn_checks():
+    questions = [q for assignment in ASSIGNMENTS.values() for q in assignment.questions]
+    assert len(questions) == 38
+    assert sum(len(question.mistakes) for question in questions) >= 120
+    for question in questions:
+        assert question.reference is getattr(mlgrade_reference, question.id)
+        assert {check.hidden for check in question.checks} == {True, False}
+        if inspect.signature(question.reference).parameters:
+            assert any(isinstance(c, Generated) and c.hidden for c in question.checks), question.id
+    assert all(1 <= len(assignment.written) <= 2 for assignment in ASSIGNMENTS.values())
+
+
+@each_assignment
+def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
+    name, built, student_python, tmp_path
+):
+    folder = shutil.copytree(built(name) / "solution", tmp_path / "solution")
+    shown = "\n".join(text for _, text in execute(student_python, folder / f"{name}.ipynb"))
+    assert shown.count("passes its public checks") == len(full_marks(name))
+    assert shown.count("<figure>") == figures(name) > 0
+    assert "Warning" not in shown
+
+    (tmp_path / "class").mkdir()
+    shutil.copy(next(folder.glob("*.zip")), tmp_path / "class/solved.zip")
+    shutil.copy(built(name) / f"student/{name}.ipynb", tmp_path / "class/stub.ipynb")
+    mlgrade("grade", name, tmp_path / "class", "--out", tmp_path / "out")
+    assert question_scores(tmp_path / "out/results/solved.json") == full_marks(name)
+    assert (
+        json.loads((tmp_path / "out/records/solved.json").read_text())["result"]["code_notes"] == []
+    )
+    stub = gradebook(tmp_path / "out")["stub"]
+    assert (stub["status"], stub["auto"]) == ("graded", "0")
+
+
+@each_assignment
+def test_the_untouched_notebook_runs_without_a_traceback(name, built, student_python, tmp_path):
+    folder = shutil.copytree(built(name) / "student", tmp_path / "student")
+    outputs = execute(student_python, folder / f"{name}.ipynb")
+    drawn = [text for source, text in outputs if "\nshow(" in source]
+    assert len(drawn) == figures(name)
+    assert all(re.fullmatch(r"This figure will appear .* is not written yet\.\n", t) for t in drawn)
+    assert not any("passes its public checks" in text for _, text in outputs)
+
+
+@pytest.mark.parametrize("name", ["polynomial_regression", "perceptron"])
+def test_the_solution_earns_full_marks_by_otter_run(name, built, tmp_path):
+    variables = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    solution = built(name) / f"solution/{name}.ipynb"
+    run(
+        BIN / "otter",
+        "run",
+        "-a",
+        built(name) / "autograder.zip",
+        solution,
+        cwd=tmp_path,
+        env=variables,
+    )
+    assert question_scores(tmp_path / "results.json") == full_marks(name)
+
+
+@each_assignment
+def test_the_solution_earns_full_marks_by_run_autograder(name, built, gradescope_env, open_folder):
+    upload = {"hw.ipynb": (built(name) / f"solution/{name}.ipynb").read_bytes()}
+    root = gradescope_root(open_folder(), built(name) / "autograder.zip", upload)
+    run(root / "run_autograder", env=gradescope_env)
+    assert question_scores(root / "results/results.json") == full_marks(name)
+
+
+LOOPS = """
+    rows = [[sum(r[i] * r[j] for r in X) for j in range(len(X[0]))] for i in range(len(X[0]))]
+    for i, row in enumerate(rows):
+        row.append(sum(r[i] * target for r, target in zip(X, y)))
+    for i in range(len(rows)):
+        rows[i] = [value / rows[i][i] for value in rows[i]]
+        for k in range(len(rows)):
+            if k != i:
+                rows[k] = [a - rows[k][i] * b for a, b in zip(rows[k], rows[i])]
+    return [row[-1] for row in rows]"""
+
+
+def test_every_way_of_solving_earns_full_marks_and_each_mistake_costs_once(built, tmp_path):
+    name, start = "polynomial_regression", "def least_squares(X, y):"
+    students = {
+        "inv": {"least_squares": f"{start} return np.linalg.inv(X.T @ X) @ X.T @ y"},
+        "solve": {"least_squares": f"{start} return np.linalg.solve(X.T @ X, X.T @ y)"},
+        "lstsq": {"least_squares": f"{start} return np.linalg.lstsq(X, y, rcond=None)[0]"},
+        "loops": {"least_squares": start + LOOPS},
+        "slides": {"fit_polynomial": "def fit_polynomial(x, y, d): return [0.68, 1.74, 0.73]"},
+        "polyfit": {"fit_polynomial": "def fit_polynomial(x, y, d): return np.polyfit(x, y, d)"},
+        "wrong": {"design_matrix": "def design_matrix(x, degree): return np.vander(x, degree)"},
+        "missing": {"design_matrix": ""},
+    }
+    (tmp_path / "class").mkdir()
+    for student, answers in students.items():
+        copy = tmp_path / f"class/{student}.ipynb"
+        typed_into(shutil.copy(built(name) / f"solution/{name}.ipynb", copy), **answers)
+    mlgrade("grade", name, tmp_path / "class", "--out", tmp_path / "out")
+    for student, answers in students.items():
+        lost = dict.fromkeys(answers.keys() - {"least_squares"}, 0)
+        assert question_scores(tmp_path / f"out/results/{student}.json") == full_marks(name) | lost
+
+
+def test_a_perceptron_that_loops_for_ever_keeps_the_other_questions(built, tmp_path):
+    copy = shutil.copy(built("perceptron") / "solution/perceptron.ipynb", tmp_path / "hw.ipynb")
+    typed_into(copy, train_perceptron="def train_perceptron(*_):\n    while True:\n        pass")
+    scores = grade_submission("perceptron", copy).scores
+    assert scores == full_marks("perceptron") | {"train_perceptron": 0}
+
+
+def test_the_demo_grades_its_sample_class_and_can_be_run_again(tmp_path):
+    assert "report.html" in mlgrade("demo", cwd=tmp_path).output
+    rows = gradebook(tmp_path / "demo").values()
+    assert len(rows) == 30
+    assert {row["status"] for row in rows} == {"graded", "unreadable"}
+    assert len({row["auto"] for row in rows}) > 8
+    assert "30 unchanged" in mlgrade("demo", cwd=tmp_path).output
+
+
+def test_the_docs_map_every_reference_function_to_a_topic():
+    table = (CHECKOUT / "docs/course.md").read_text()
+    assert [name for name in mlgrade_reference.__all__ if f"`{name}`" not in table] == []

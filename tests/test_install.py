@@ -1,0 +1,76 @@
+"""As an instructor who has never cloned the repository."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from support import CHECKOUT, cells, gradebook, mlgrade, run, script
+
+SOURCE = ("reference", "assignments", "student_template", "autograder")
+
+
+def as_wheel(source, folder):
+    run(sys.executable, "-m", "build", "--outdir", folder, source, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+def as_git_url(source, folder):
+    identity = ("-c", "user.name=Synthetic", "-c", "user.email=synthetic@example.invalid")
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
+        run("git", *command, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("package", [as_wheel, as_git_url])
+def test_the_commands_work_from_a_fresh_install(package, environment, tmp_path):
+    source, work = tmp_path / "source", tmp_path / "work"
+    for name in SOURCE:
+        shutil.copytree(CHECKOUT / name, source / name)
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(CHECKOUT / name, source)
+    python = environment(package.__name__, package(source, tmp_path))
+    shutil.rmtree(source)
+    work.mkdir()
+
+    def installed(*arguments):
+        return run(python.with_name("mlgrade"), *arguments, cwd=work).output
+
+    assert "30 submissions" in installed("demo")
+    installed("new", "my own")
+    assert "2 of 2 questions are fair" in installed("audit", "my own")
+    installed("build", "my own", "--out", "release")
+    installed("grade", "my own", "release/solution/my own.ipynb", "--out", "marks")
+    assert gradebook(work / "marks")["my own"]["auto"] == "5"
+
+    [packages] = python.parent.parent.glob("lib/*/site-packages")
+    assert len(list(packages.glob("mlgrade*/py.typed"))) == 4
+    for secret in ("mlgrade_reference/__init__.py", "mlgrade_assignments/sample_class.py"):
+        peek = f"def spread(x):\n    raise Exception(len(open({str(packages / secret)!r}).read()))"
+        (work / "peek.py").write_bytes(script(cells(peek)))
+        installed("grade", "my own", "peek.py", "--out", "marks")
+        assert "PermissionError" in (work / "marks/results/peek.json").read_text()
+
+
+def examples(page):
+    """The Python blocks of a page that start with a comment naming their file."""
+    text = (CHECKOUT / "docs" / page).read_text()
+    return dict(re.findall(r"```python\n# (\S+\.py)\n(.*?)```", text, re.DOTALL))
+
+
+@pytest.mark.parametrize("name", examples("authoring.md"))
+def test_the_authoring_guides_examples_are_fair_and_build(name, tmp_path):
+    (tmp_path / name).write_text(examples("authoring.md")[name])
+    mlgrade("audit", name, cwd=tmp_path)
+    mlgrade("build", name, "--out", "release", cwd=tmp_path)
+    [solution] = tmp_path.glob("release/solution/*.ipynb")
+    mlgrade("grade", name, solution, "--out", "marks", cwd=tmp_path)
+    [row] = gradebook(tmp_path / "marks").values()
+    assert row["auto"] == row["auto_max"]
+
+
+def test_the_api_pages_example_runs(tmp_path):
+    [(name, source)] = examples("api.md").items()
+    (tmp_path / name).write_text(source)
+    assert "graded 13.0 13.0" in run(sys.executable, name, cwd=tmp_path).stdout
