@@ -12,6 +12,7 @@ from mlgrade.author.checks import Call, Check, Generated, Property
 from mlgrade.author.load import Loaded, blaming
 from mlgrade.author.model import Assignment, Function, Mistake, Question
 from mlgrade.author.validate import validate
+from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import AuthoringError
 from mlgrade_template.checks.bans import Guard
 from mlgrade_template.checks.calling import call, reseed, run_here, steady
@@ -203,6 +204,12 @@ def _outcomes(question: FrozenQuestion, function: Function) -> list[Outcome]:
 def _known(question: FrozenQuestion, mistake: Mistake) -> KnownMistake:
     if mistake.endless:
         return KnownMistake(mistake.hint, None)
-    checks = judge(question, _outcomes(question, mistake.function))
+    try:
+        with cpu_limit(2 * question.seconds):
+            checks = judge(question, _outcomes(question, mistake.function))
+    except OutOfTime:
+        raise AuthoringError(
+            f"the mistake with the hint {mistake.hint!r} does not finish. Mark it `endless=True`."
+        ) from None
     outcomes = [trial.outcome if trial.fault else None for trials in checks for trial in trials]
     return KnownMistake(mistake.hint, outcomes)

@@ -14,6 +14,7 @@ Function = Callable[..., Any]
 _FITS = ("chebyshev.cheb", "hermite.herm", "hermite_e.herme", "laguerre.lag", "legendre.leg")
 FROM_SCRATCH = (
     "numpy.polyfit",
+    "numpy.ma.polyfit",
     "numpy.polynomial.Polynomial.fit",
     "numpy.polynomial.polynomial.polyfit",
     *(f"numpy.polynomial.{family}fit" for family in _FITS),

@@ -58,12 +58,6 @@ def heading(function: Function) -> Lifted:
     return lifted
 
 
-def body(function: Function) -> list[str]:
-    """The lines of `function` that follow its docstring."""
-    node, lines = _definition(inspect.unwrap(function))
-    return lines[node.body[0].end_lineno : node.end_lineno]
-
-
 @functools.lru_cache(maxsize=64)
 def _parsed(source: str) -> tuple[ast.Module, list[str]]:
     return ast.parse(source), source.split("\n")

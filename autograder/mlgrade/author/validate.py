@@ -8,12 +8,15 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import jinja2
+
 from mlgrade.author.checks import Check, Generated, Property
 from mlgrade.author.load import Loaded, blaming
 from mlgrade.author.model import Assignment, Mistake, Part, Question, Written
 from mlgrade.author.source import heading
 from mlgrade.errors import AuthoringError
 from mlgrade_template.checks.bans import resolve
+from mlgrade_template.rendering import TEMPLATES, environment
 
 # Gradebook columns, and names that the student's notebook uses.
 RESERVED_IDS = frozenset(
@@ -43,6 +46,7 @@ def _repeated(names: Iterable[str]) -> str:
 
 
 def _validate_assignment(assignment: Assignment) -> None:
+    _require_text(assignment, "name", "title")
     _require(
         re.fullmatch(r"\w[\w .()-]*", assignment.name),
         f"the name {assignment.name!r} names files, so keep to letters, digits, spaces and _-.()",
@@ -65,14 +69,38 @@ def _validate_assignment(assignment: Assignment) -> None:
     names = _repeated(Path(file).name for file in assignment.files)
     _require(not names, f"more than one data file is called {names}.")
     if assignment.templates is not None:
-        _require(Path(assignment.templates).is_dir(), f"{assignment.templates} is not a folder.")
+        _validate_templates(Path(assignment.templates))
+
+
+def _validate_templates(folder: Path) -> None:
+    _require(
+        folder.is_absolute() and folder.is_dir(), f"{folder} is not the full path of a folder."
+    )
+    for path in sorted(folder.glob("*.j2")):
+        try:
+            environment(folder).get_template(path.name)
+        except jinja2.TemplateSyntaxError as error:
+            raise AuthoringError(f"{path}, line {error.lineno}: {error.message}") from error
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+    ours = sorted(path.name for path in TEMPLATES.iterdir())
+    _require(
+        not names or names.intersection(ours),
+        f"nothing in {folder} has the name of one of our templates: {', '.join(ours)}.",
+    )
 
 
 def _validate_id_and_points(part: Question | Written) -> None:
     _require(part.id.isidentifier(), "an id must be a Python name, such as `why_it_works`.")
     _require(part.id not in RESERVED_IDS, "the gradebook or the notebook uses that name.")
     _require(_is_positive(part.points), f"points must be a positive number, not {part.points!r}.")
-    _require(isinstance(part.prompt, str), "the prompt must be text.")
+    _require_text(
+        part, "prompt", "title", *(("answer", "notes") if isinstance(part, Written) else ())
+    )
+
+
+def _require_text(part: object, *fields: str) -> None:
+    for field in fields:
+        _require(isinstance(getattr(part, field), str), f"`{field}` must be text.")
 
 
 def _is_positive(number: object) -> bool:
@@ -111,6 +139,7 @@ def _validate_question(question: Question) -> None:
             isinstance(mistake, Mistake) and callable(mistake.function),
             "write each mistake as Mistake(function, hint).",
         )
+        _require_text(mistake, "hint")
     _require(all(map(callable, question.alternatives)), "each alternative must be a function.")
     _require(_is_positive(question.seconds), "`seconds` must be a positive number.")
     _require(not isinstance(question.banned, str), "`banned` must be a list of names.")

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-import jinja2
-
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import Loaded, blaming
 from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Question, Written
@@ -33,8 +31,6 @@ def render(owner: Assignment, template: str, /, **context: Any) -> str:
     try:
         found = environment(owner.templates).get_template(template)
         return found.render(assignment=owner, **context).strip()
-    except jinja2.TemplateSyntaxError as error:
-        raise AuthoringError(f"{error.filename}, line {error.lineno}: {error.message}") from error
     except Exception as error:
         raise AuthoringError(f"the template {template} fails: {error}") from error
 

@@ -53,16 +53,21 @@ def checked_handout(exam: Exam, format: Format) -> tuple[list[LessonCell], dict[
 def _require_ours(exam: Exam, out: Path) -> None:
     for target in (out / name for name in OUTPUTS):
         holds_source = exam.loaded.file.is_relative_to(target.resolve())
-        if holds_source or (
-            target.exists() and not (out / ZIP).is_file() and not _is_built(target)
-        ):
+        if holds_source or (target.exists() and not _is_built(target)):
             raise MlgradeError(
                 f"{target} is not from an earlier build. Move it, or choose another --out."
             )
 
 
-def _is_built(folder: Path) -> bool:
-    return (folder / student.CHECKS_PACKAGE).is_dir()
+def _is_built(path: Path) -> bool:
+    if path.is_file():
+        return f"{bundle.BUNDLE}/manifest.json".encode() in path.read_bytes()
+    # Every format has this package, or a notebook that unpacks it.
+    name = student.CHECKS_PACKAGE
+    files = [file for file in path.iterdir() if not file.name.startswith(".")]
+    return (path / name).is_dir() or all(
+        f.is_file() and name.encode() in f.read_bytes() for f in files
+    )
 
 
 def _prove(exam: Exam, grader_files: dict[str, bytes], stub: Upload, solution: Upload) -> None:

@@ -70,14 +70,16 @@ class _ClassRun:
                 raise MlgradeError(
                     " ".join([f"{self._path} holds no submissions.", *download.notices])
                 )
-            with self._folder.held(self._outline) as before:
+            flags = [f"--{name}" for name in ("late", "times") if getattr(self._options, name)]
+            with self._folder.held(self._outline, flags) as started:
                 self._notices += download.notices
-                templates, show_hidden = self._exam.assignment.templates, self._options.show_hidden
-                publisher = Publisher(self._folder, self._outline, templates, show_hidden)
+                publisher = Publisher(
+                    self._folder, self._exam.assignment, self._options.show_hidden
+                )
                 regraded = self._grade(self._with_times(download.hand_ins), publisher)
                 self._keep_absent()
                 wanted = [one for key in self._folder.keys() for one in self._wanted[key]]  # noqa: SIM118
-                return replace(publisher.finish(wanted, before, self._notices), regraded=regraded)
+                return replace(publisher.finish(wanted, started, self._notices), regraded=regraded)
 
     def _with_times(self, hand_ins: Sequence[HandIn]) -> list[HandIn]:
         students = [hand_in.student for hand_in in hand_ins]

@@ -9,18 +9,26 @@ from pathlib import Path
 
 from mlgrade.author.freeze import Exam
 from mlgrade.build.lesson import Handout
+from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import GraderFault
 from mlgrade.judge.marking import mark, unanswered
 from mlgrade.judge.notes import failed_statements, skipped_code, why_unanswered
 from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
 from mlgrade.read.program import Program
-from mlgrade.read.submission import NOTHING_TO_GRADE, Submission, Ungradable, read_submission
+from mlgrade.read.submission import (
+    NOTHING_TO_GRADE,
+    TOO_LARGE,
+    Submission,
+    Ungradable,
+    read_submission,
+)
 from mlgrade.read.upload import Upload
 from mlgrade.read.written import find_answer
 from mlgrade.run.limits import SUBMISSION_SECONDS
 from mlgrade.run.runner import Runner
 from mlgrade.run.sandbox import Sandbox
 
+READING_SECONDS = 10
 SECONDS_KEPT_FOR_A_QUESTION = 20
 MAX_CODE_SHOWN = 10_000
 
@@ -57,8 +65,12 @@ class Grader:
     def grade(self, upload: Upload) -> Result:
         deadline = time.monotonic() + SUBMISSION_SECONDS
         try:
-            submission = read_submission(upload, [question.id for question in self.exam.questions])
+            with cpu_limit(READING_SECONDS):
+                submission = read_submission(upload, self.exam.questions[0].siblings)
             return self._grade(submission, deadline)
+        except OutOfTime:
+            message = f"The upload was refused. Reading it takes more than {READING_SECONDS} s."
+            return without_marks(self.exam, TOO_LARGE, message)
         except Ungradable as reason:
             return without_marks(self.exam, reason.status, str(reason))
         except Exception as error:

@@ -74,23 +74,22 @@ def mark(
     If it fails with the student's own, it is tried with the reference's, and the better counts.
     """
 
-    def with_stand_ins() -> _Attempt:
-        references = {name: exam.assignment.question(name).reference for name in question.earlier}
+    def with_stand_ins(replaced: Sequence[QuestionVerdict]) -> _Attempt:
+        references = {one.id: exam.assignment.question(one.id).reference for one in replaced}
         return _judged(question, runner.run_with_stand_ins(question, deadline, references))
 
     broken = [helper for helper in helpers if not helper.passed]
     names = ", ".join(f"`{helper.id}`" for helper in broken or helpers)
-    if not broken:
-        own = _own_attempt(question, runner, deadline)
-        if own.may_be_the_fault_of(helpers) and (helped := with_stand_ins()).lost < own.lost:
-            return _verdict(exam, question, helped, _HELPER_IS_FRAGILE.format(names))
-        return _verdict(exam, question, own, "")
-
-    # Stand-ins go first here, since a broken helper may never return.
-    helped = with_stand_ins()
-    verdict = _verdict(exam, question, helped, _HELPER_IS_WRONG.format(names))
+    # Stand-ins go first where a helper is broken, since it may never return.
+    best = with_stand_ins(broken) if broken else _own_attempt(question, runner, deadline)
+    note = _HELPER_IS_WRONG.format(names) if broken else ""
+    if len(helpers) > len(broken) and best.may_be_the_fault_of(helpers):
+        wider = with_stand_ins(helpers)
+        if wider.lost < best.lost:
+            best, note = wider, note or _HELPER_IS_FRAGILE.format(names)
+    verdict = _verdict(exam, question, best, note)
     # An answer can be written around its helper's mistake, and then passes only with that helper.
-    if helped.lost and (own := _own_attempt(question, runner, deadline)).lost < helped.lost:
+    if broken and best.lost and (own := _own_attempt(question, runner, deadline)).lost < best.lost:
         better = _verdict(exam, question, own, "")
         if better.passed:
             return better

@@ -14,7 +14,7 @@ def why_unanswered(
     question: FrozenQuestion, program: Program, handout: frozenset[str] = frozenset()
 ) -> tuple[str, bool] | None:
     """Why the program has no answer to run, and whether one was attempted; None if it may have."""
-    if program.binders(question.id):
+    if program.defines(question.id):
         return None
     named = [step for step in program.statements if question.id in step.binds]
     if broken := [step for step in named if step.kind is Kind.BROKEN]:
@@ -22,7 +22,7 @@ def why_unanswered(
             f"`{question.id}` has a syntax error at {broken[-1].where}:\n{broken[-1].error}",
             True,
         )
-    if program.is_dynamic and not named:
+    if program.may_define(question.id) and not named:
         return None
     functions = [
         name
@@ -52,7 +52,7 @@ def failed_statements(
 
 def skipped_code(program: Program, handout: frozenset[str]) -> list[str]:
     """The student's own statements that never ran. `handout` holds the lines that are ours."""
-    ran = {step for steps in program.steps.values() for step in steps}
+    ran = {step for steps in program.needs.values() for step in steps}
     left = [step for step in program.statements if step not in ran]
     notes = [
         f"Skipped a block with a syntax error at {step.where}: {step.error}"

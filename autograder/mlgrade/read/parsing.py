@@ -13,10 +13,11 @@ MAX_MAGIC_LINES = 20
 _BLOCK_START = re.compile(r"(?![\s#)\]}]|$|(?:else|elif|except|finally)\b)")
 _UNFINISHED = ("was never closed", "unterminated triple", "unexpected EOF")
 _MAGIC_LINE = re.compile(r"(?m)^[ \t]*[%!?]|=[ \t]*[%!]|\?[ \t]*$|^(?:>>>|In \[)")
-_WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(?:time|timeit|capture|prun)\b.*")
-_TIMED_LINE = re.compile(r"(?m)^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+")
-_RUN_MODULE = re.compile(r"(?m)^%run[ \t]+(?:-i[ \t]+)?(?:\./)?(\w+)(?:\.py)?[ \t]*$")
-_WRITE_FILE = re.compile(r"\s*%%(?:writefile|file)[ \t]+(\w+\.\w+)[ \t]*\n")
+_WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
+_TIMED_LINE = re.compile(r"(?m)^([\w, \t]{0,200}(?:= ?)?)%time[ \t]+")
+_RUN_MODULE = re.compile(r"""(?m)^%run (?:-i )?["']?(?:[^\n"'#]{0,200}/)?(\w+)(?:\.py\b.*|$)""")
+_PYLAB = re.compile(r"(?m)^%pylab\b.*")
+_WRITE_FILE = re.compile(r"\s*%%(?:writefile|file) +(-a +)?(\w+\.\w+) *\n")
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -30,10 +31,10 @@ class Broken:
     text: str
 
 
-def written_file(text: str) -> tuple[str, str] | None:
-    """The name and content of the file that a `%%writefile` cell makes."""
+def written_file(text: str) -> tuple[str, str, bool] | None:
+    """The name and content of the file that a `%%writefile` cell makes, and whether it appends."""
     match = _WRITE_FILE.match(text)
-    return (match[1], text[match.end() :]) if match else None
+    return (match[2], text[match.end() :], bool(match[1])) if match else None
 
 
 def parse(text: str) -> Iterator[ast.stmt | Broken]:
@@ -48,7 +49,11 @@ def parse(text: str) -> Iterator[ast.stmt | Broken]:
         yield from ast.parse("\n" * blank_lines + "get_ipython()").body
         return
     text = _RUN_MODULE.sub(r"from \1 import *", _TIMED_LINE.sub(r"\1", textwrap.dedent(text)))
-    yield from _blocks(text.split("\n"))
+    text = _PYLAB.sub("from numpy import *", text)
+    try:
+        yield from _parse_block(text, 0)
+    except PARSE_ERRORS:
+        yield from _blocks(text.split("\n"))
 
 
 def broken(error: BaseException, first_line: int, text: str) -> Broken:

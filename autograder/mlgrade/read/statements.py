@@ -32,7 +32,8 @@ class Kind(Enum):
 class Statement:
     """`uses` are global names, `attributes` the names after a dot, `called` the names called.
 
-    `binds` includes a name whose item or attribute is set, and "*" for a star import. `modules`
+    `binds` includes a name whose item or attribute is set, and "*" for a star import. `rebinds` are
+    names that running one of its functions may change. `modules`
     are the parts of the dotted names that it imports, at any depth.
     """
 
@@ -42,12 +43,14 @@ class Statement:
     kind: Kind
     binds: frozenset[str] = frozenset()
     uses: frozenset[str] = frozenset()
+    used_in_functions: frozenset[str] = frozenset()
     attributes: frozenset[str] = frozenset()
     called: frozenset[str] = frozenset()
     rebinds: frozenset[str] = frozenset()
     modules: frozenset[str] = frozenset()
     code: bytes = b""
     error: str = ""
+    is_harmless: bool = False
 
     @property
     def where(self) -> str:
@@ -104,12 +107,28 @@ def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
         _kind(node),
         binds=frozenset(_bound(node)),
         uses=frozenset(names.loaded & names.non_local),
+        used_in_functions=frozenset(names.loaded & names.in_functions),
         attributes=frozenset(names.attributes),
-        called=frozenset(names.called & names.non_local),
-        rebinds=frozenset(names.declared_global),
+        called=frozenset(names.called),
+        rebinds=frozenset(names.declared_global | _with_own_state(node)),
         modules=frozenset(names.modules),
         code=dumped,
+        is_harmless=_is_harmless(node),
     )
+
+
+def _is_harmless(node: ast.stmt) -> bool:
+    """Whether it runs none of the student's code, and imports nothing new."""
+    if isinstance(node, ast.FunctionDef):
+        return not (node.decorator_list or node.args.defaults or node.args.kwonlyargs)
+    return isinstance(node, ast.Import) and node.names[0].name == "numpy"
+
+
+def _with_own_state(node: ast.stmt) -> set[str]:
+    """The name of a class with attributes of its own, which later statements may change."""
+    if isinstance(node, ast.ClassDef) and any(isinstance(part, ast.Assign) for part in node.body):
+        return {node.name}
+    return set()
 
 
 def _kind(node: ast.stmt) -> Kind:
@@ -154,6 +173,17 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
             waiting.extend(ast.iter_child_nodes(node))
 
 
+def _callables(call: ast.Call) -> Iterator[ast.expr]:
+    """What the call needs to be a function or a type."""
+    yield call.func
+    yield from (keyword.value for keyword in call.keywords if keyword.arg in ("dtype", "key"))
+    name = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+    if name in ("astype", "map", "defaultdict"):
+        yield from call.args[:1]
+    elif name == "isinstance" and call.args:
+        yield from getattr(call.args[-1], "elts", call.args[-1:])
+
+
 class _Names:
     def __init__(self, statement: ast.stmt, code: CodeType) -> None:
         self.loaded: set[str] = set()
@@ -161,11 +191,11 @@ class _Names:
         self.called: set[str] = set()
         self.declared_global: set[str] = set()
         self.modules: set[str] = set()
-        self.non_local: set[str] = set()
         codes = [code]
         for inner in codes:
-            self.non_local.update(inner.co_names)
             codes.extend(item for item in inner.co_consts if isinstance(item, CodeType))
+        self.in_functions = {name for inner in codes[1:] for name in inner.co_names}
+        self.non_local = self.in_functions.union(code.co_names)
         for node in ast.walk(statement):
             self._note(node)
 
@@ -174,8 +204,8 @@ class _Names:
             self.loaded.add(node.id)
         elif isinstance(node, ast.Attribute):
             self.attributes.add(node.attr)
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            self.called.add(node.func.id)
+        elif isinstance(node, ast.Call):
+            self.called.update(part.id for part in _callables(node) if isinstance(part, ast.Name))
         elif isinstance(node, ast.Global):
             self.declared_global.update(node.names)
         elif isinstance(node, ast.Import | ast.ImportFrom):

@@ -51,7 +51,7 @@ def read_submission(upload: Upload, questions: Sequence[str]) -> Submission:
     order = {path: position for position, path in enumerate(upload.files)}
 
     def answered(program: Program) -> int:
-        return sum(bool(program.binders(name)) for name in questions)
+        return sum(map(program.defines, questions))
 
     program, chosen = max(
         programs, key=lambda pair: (answered(pair[0]), pair[1].is_notebook, -order[pair[1].path])

@@ -1,11 +1,13 @@
 """Finding written answers by their text, since cell metadata does not always survive."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mlgrade.read.documents import Cell, Document
 
 PLACEHOLDER = "_Replace this line with your answer._"
-MAX_ANSWER_CHARACTERS = 20_000
+MAX_COPIES = 5
+MAX_CHARACTERS = 20_000
+CUT_SHORT = "\n\n[Cut short here. The rest is in the upload.]"
 
 
 def marker(id: str) -> str:
@@ -23,32 +25,35 @@ def find_answer(
     """The last answer in the first document that has one. `handout` holds the handout's lines."""
     for document in documents:
         cells = document.cells
-        prose = [
-            (n, cell)
-            for n, cell in enumerate(cells)
-            if not cell.is_code or f"({id})" in cell.text[:200]
+        starts = [n for n, cell in enumerate(cells) if _is_answer_cell(cell, id)]
+        prompts = [
+            n for n, cell in enumerate(cells) if prompt and cell.text.lstrip().startswith(prompt)
         ]
-        starts = [n for n, cell in prose if marker(id) in cell.text or tag(id) in cell.tags]
-        prompts = [n for n, cell in prose if prompt and cell.text.strip().startswith(prompt)]
-        for start in [*reversed(prompts), *reversed(starts)]:
-            if answer := _answer_from(cells[start:], id, handout):
-                return answer[:MAX_ANSWER_CHARACTERS]
+        for start in [*prompts[::-1][:MAX_COPIES], *starts[::-1][:MAX_COPIES]]:
+            added = list(_added(cells[start:], id, handout))
+            # A code cell there is an experiment, unless the student wrote nothing else.
+            prose = [text for cell, text in added if not cell.is_code]
+            if answer := "\n\n".join(prose or [text for _, text in added]):
+                return (
+                    answer if len(answer) <= MAX_CHARACTERS else answer[:MAX_CHARACTERS] + CUT_SHORT
+                )
     return ""
 
 
-def _answer_from(cells: Sequence[Cell], id: str, handout: frozenset[str]) -> str:
-    """What the student added from the first of `cells` up to the next part of the handout."""
-    paragraphs = []
+def _is_answer_cell(cell: Cell, id: str) -> bool:
+    # A script is also one code cell, which holds every marker.
+    text = cell.text[:200] if cell.is_code else cell.text
+    return marker(id) in text or tag(id) in cell.tags
+
+
+def _added(cells: Sequence[Cell], id: str, handout: frozenset[str]) -> Iterator[tuple[Cell, str]]:
+    """What the student wrote from the first of `cells` up to the next part of the handout."""
     for position, cell in enumerate(cells):
-        is_answer_cell = marker(id) in cell.text or tag(id) in cell.tags
-        first_line = cell.text.strip().partition("\n")[0].strip()
-        if position and not is_answer_cell:
-            if first_line in handout and first_line != PLACEHOLDER:
-                break
-            if cell.is_code:
-                continue
-        lines = cell.text.replace(marker(id), "").replace(PLACEHOLDER, "").split("\n")
-        if not is_answer_cell and not position:
-            lines = [line for line in lines if line.strip() not in handout]
-        paragraphs.append("\n".join(lines).strip())
-    return "\n\n".join(filter(None, paragraphs))
+        lines = cell.text.replace(marker(id), "").replace(PLACEHOLDER, "").strip().split("\n")
+        if not _is_answer_cell(cell, id):
+            if not position:
+                lines = [line for line in lines if line.strip() not in handout]
+            elif lines[0].strip() in handout or (cell.is_code and lines[0].startswith("def ")):
+                return
+        if text := "\n".join(lines).strip():
+            yield cell, text

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,7 @@ class Manifest:
     outline: Outline
     finished: bool
     scores: dict[str, Scores]
+    late_flags: list[str]
 
 
 class OutputFolder:
@@ -62,8 +63,8 @@ class OutputFolder:
         self.path = path
 
     @contextmanager
-    def held(self, outline: Outline) -> Iterator[Manifest]:
-        """Make the folder, or take it over for one run. Yields the manifest as it was."""
+    def held(self, outline: Outline, late_flags: list[str]) -> Iterator[Manifest]:
+        """Make the folder, or take it over for one run."""
         self.path.mkdir(parents=True, exist_ok=True)
         if not (self.path / MANIFEST).exists():
             self._require_nothing_to_lose()
@@ -73,17 +74,25 @@ class OutputFolder:
                 fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except (BlockingIOError, PermissionError):
                 raise MlgradeError(f"Another run is writing to {self.path}.") from None
-            before = (
-                self.manifest() if (self.path / MANIFEST).exists() else Manifest(outline, False, {})
-            )
-            if before.outline.name != outline.name:
-                raise MlgradeError(
-                    f"{self.path} holds the marks for {before.outline.name}. Choose another --out."
-                )
-            self.save_manifest(Manifest(outline, False, before.scores))
+            started = Manifest(outline, False, {}, late_flags)
+            if (self.path / MANIFEST).exists():
+                started = self._continued(self.manifest(), started)
+            self.save_manifest(started)
             for name in SUBFOLDERS:
                 (self.path / name).mkdir(exist_ok=True)
-            yield before
+            yield started
+
+    def _continued(self, before: Manifest, started: Manifest) -> Manifest:
+        if before.outline.name != started.outline.name:
+            raise MlgradeError(
+                f"{self.path} holds the marks for {before.outline.name}. Choose another --out."
+            )
+        if dropped := [flag for flag in before.late_flags if flag not in started.late_flags]:
+            raise MlgradeError(
+                f"{self.path} was graded with {' and '.join(dropped)}: give that again, or the "
+                "deductions would vanish. To waive them, set percent_per_day to 0."
+            )
+        return replace(started, scores=before.scores)
 
     def _require_nothing_to_lose(self) -> None:
         for name in ("gradebook.csv", "report.html", "written.html", *SUBFOLDERS):
@@ -99,7 +108,12 @@ class OutputFolder:
                 raise MlgradeError(
                     f"{self.path} was written by a newer mlgrade. Upgrade to open it."
                 )
-            return Manifest(Outline.from_json(data["outline"]), data["finished"], data["scores"])
+            return Manifest(
+                Outline.from_json(data["outline"]),
+                data["finished"],
+                data["scores"],
+                data["late_flags"],
+            )
         except (FileNotFoundError, NotADirectoryError):
             raise MlgradeError(f"{self.path} is not the output of `mlgrade grade`.") from None
         except (ValueError, KeyError, TypeError) as error:

@@ -176,16 +176,15 @@ def _marks(sheet: Sheet) -> MarkSheet:
     entries = []
     first_marked: dict[tuple[str, ...], _Entry] = {}
     for row in sheet.rows:
-        student, question, mark, out_of, comment, digest = (row[at] for at in columns)
-        points, most = parse_number(mark), parse_number(out_of)
+        student, question, mark, _, comment, digest = (row[at] for at in columns)
+        points = parse_number(mark)
         if mark and points is None:
             raise sheet.error(
                 row, f"the mark {mark!r} is not a number. Write one such as 2.5, or leave it blank."
             )
-        if points is not None and (points < 0 or (most is not None and points > most + ROUNDING)):
-            raise sheet.error(
-                row, f"the mark {mark!r} is not from 0 to {out_of or 'the maximum'}. Correct it."
-            )
+        # The maximum is checked against the question, whose points may have changed since.
+        if points is not None and points < 0:
+            raise sheet.error(row, f"the mark {mark!r} is below 0. Correct it.")
         entry = _Entry(row.line, student, question, points, comment, identity(digest))
         entries.append(entry)
         if points is not None:

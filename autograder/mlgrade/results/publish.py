@@ -2,10 +2,11 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from mlgrade.author.model import Assignment
+from mlgrade.build.lesson import render
 from mlgrade.lms.sheets import to_csv
 from mlgrade.results import gradebook
 from mlgrade.results.folder import MARKS, Manifest, OutputFolder, Record, Scores
@@ -14,7 +15,6 @@ from mlgrade.results.insight import Insight
 from mlgrade.results.marks import Mark, Wanted, prepare_sheet, read_marks
 from mlgrade.results.scorecard import Outline, Scorecard
 from mlgrade.storage import write_atomically
-from mlgrade_template.rendering import environment
 
 
 class Move(NamedTuple):
@@ -41,12 +41,10 @@ class ClassSummary:
 
 
 class Publisher:
-    def __init__(
-        self, folder: OutputFolder, outline: Outline, templates: Path | None, show_hidden: bool
-    ) -> None:
+    def __init__(self, folder: OutputFolder, assignment: Assignment, show_hidden: bool) -> None:
         self._folder = folder
-        self._outline = outline
-        self._templates = environment(templates)
+        self._assignment = assignment
+        self._outline = Outline.of(assignment)
         self._show_hidden = show_hidden
         self._sheet = read_marks(folder.path / MARKS)
         self._published: dict[str, dict[str, Mark | None]] = {}
@@ -62,7 +60,7 @@ class Publisher:
             self._published[key] = card.marks
         return card
 
-    def finish(self, wanted: list[Wanted], before: Manifest, notices: list[str]) -> ClassSummary:
+    def finish(self, wanted: list[Wanted], started: Manifest, notices: list[str]) -> ClassSummary:
         """Write the class's files. `wanted` is every written answer in the folder."""
         path, outline = self._folder.path, self._outline
         if outline.written:
@@ -76,7 +74,7 @@ class Publisher:
             insight.add(card, record.intake_notes)
             rows.append(gradebook.row(outline, card))
             scores[key] = gradebook.scores(card)
-            summary.moves += _moves(key, before.scores.get(key), scores[key])
+            summary.moves += _moves(key, started.scores.get(key), scores[key])
             for id, mark in card.marks.items():
                 answers[id].append((key, record.result.written.get(id, ""), mark))
         write_atomically(path / "gradebook.csv", to_csv(rows))
@@ -84,7 +82,7 @@ class Publisher:
         write_atomically(path / "report.html", report)
         if outline.written:
             write_atomically(path / "written.html", self._page("written", answers=answers))
-        self._folder.save_manifest(Manifest(outline, True, scores))
+        self._folder.save_manifest(replace(started, finished=True, scores=scores))
         summary.statuses = {line.key: line.status for line in insight.lines}
         summary.totals = {line.key: line.total for line in insight.lines}
         summary.missing_protections = list(insight.missing_protections)
@@ -92,9 +90,7 @@ class Publisher:
         return summary
 
     def _page(self, name: str, **context: Any) -> str:
-        return self._templates.get_template(f"{name}.html.j2").render(
-            outline=self._outline, **context
-        )
+        return render(self._assignment, f"{name}.html.j2", outline=self._outline, **context)
 
 
 def _moves(key: str, before: Scores | None, after: Scores) -> list[Move]:

@@ -5,7 +5,6 @@ Nothing here is trusted once the student's code has been loaded.
 
 import functools
 import inspect
-import marshal
 import os
 import signal
 import sys
@@ -20,6 +19,7 @@ import numpy as np
 from mlgrade.run.channel import READY, Channel
 from mlgrade.run.limits import STATEMENT_SECONDS
 from mlgrade.run.loading import Loader, prepare_builtins
+from mlgrade.run.messages import Ask, Load, read
 from mlgrade.run.peer import Peer
 from mlgrade_template.checks.bans import Guard, redirect
 from mlgrade_template.checks.calling import call, reseed
@@ -38,7 +38,7 @@ def warm_up(banned: Sequence[str]) -> None:
 
 def answer(scratch: str, judge: Channel, stand_ins: Channel | None = None) -> None:
     judge.send(READY)
-    steps, protected, questions, files, sources, replaced = marshal.loads(judge.receive())
+    program: Load = read(judge.receive())
     signal.signal(signal.SIGPROF, functools.partial(_report_timeout, judge))
 
     def announce(step: int) -> None:
@@ -46,38 +46,30 @@ def answer(scratch: str, judge: Channel, stand_ins: Channel | None = None) -> No
         signal.setitimer(signal.ITIMER_PROF, STATEMENT_SECONDS)
 
     reseed(0)
-    loader = Loader(scratch, steps, protected, questions)
-    namespace = loader.load(files, sources, announce)
+    loader = Loader(scratch, program)
+    namespace = loader.load(announce)
     signal.setitimer(signal.ITIMER_PROF, 0)
     if stand_ins:
-        _replace(replaced, namespace, Peer(stand_ins, {}))
+        _replace(program.replaced, namespace, Peer(stand_ins, {}))
     judge.send(encode(loader.problems))
     while True:
-        name, *request = marshal.loads(judge.receive())
-        if request:
-            _answer_checks(judge, name, namespace.get(name), *request)
+        request = read(judge.receive())
+        if isinstance(request, Ask):
+            _answer_checks(judge, request, namespace.get(request.name))
         else:
-            judge.send(encode(stray_global(namespace.get(name))))
+            judge.send(encode(stray_global(namespace.get(request.name))))
 
 
-def _answer_checks(
-    judge: Channel,
-    name: str,
-    function: Any,
-    parameters: tuple[str, ...],
-    banned: tuple[str, ...],
-    seconds: float,
-    checks: list[tuple[int, list[tuple[bytes, int]]]],
-) -> None:
-    with Guard(banned, function) as guard:
-        for position, cases in checks:
+def _answer_checks(judge: Channel, ask: Ask, function: Any) -> None:
+    with Guard(ask.banned, function) as guard:
+        for position, cases in ask.checks:
             reseed(position)
             for arguments, limit in cases:
-                if not callable(function):
-                    judge.send(encode([UNWRITTEN, None, f"There is no function called `{name}`."]))
-                    continue
-                signal.setitimer(signal.ITIMER_PROF, seconds)
-                judge.send(call(guard, parameters, arguments, limit))
+                signal.setitimer(signal.ITIMER_PROF, ask.seconds)
+                if callable(function):
+                    judge.send(call(guard, ask.parameters, arguments, limit))
+                else:
+                    judge.send(encode([UNWRITTEN, None, f"There is no function `{ask.name}`."]))
     signal.setitimer(signal.ITIMER_PROF, 0)
 
 

@@ -6,26 +6,19 @@ import marshal
 import os
 import site
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_file_location
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from mlgrade.run.messages import Load, Step
 from mlgrade_template.checks.calling import describe_error
 
 _DATA = (type(None), bool, int, float, str, list, tuple, dict, set, np.ndarray, np.generic)
-
-
-class Step(NamedTuple):
-    """A statement. It is `risky` unless it plainly cannot hang, crash or rebind a name to data."""
-
-    number: int
-    code: bytes
-    risky: bool
-    is_import: bool
 
 
 class _Inert:
@@ -48,35 +41,22 @@ class Loader:
     `problems` maps a step's number to what went wrong with it.
     """
 
-    def __init__(
-        self,
-        scratch: str,
-        steps: Mapping[str, Sequence[tuple[Any, ...]]],
-        protected: Sequence[str],
-        questions: Sequence[str],
-    ) -> None:
+    def __init__(self, scratch: str, program: Load) -> None:
         self._scratch = scratch
-        self._steps = steps
-        self._protected = [*protected, *questions]
-        self._questions = questions
+        self._program = program
         self._announce: Callable[[int], None] = lambda number: None
         self.problems: dict[int, str] = {}
 
-    def load(
-        self,
-        files: Mapping[str, bytes],
-        sources: Mapping[str, str],
-        announce: Callable[[int], None],
-    ) -> dict[str, Any]:
+    def load(self, announce: Callable[[int], None]) -> dict[str, Any]:
         """The main module's names. `announce` is told of each risky step before it runs."""
-        for path, data in files.items():
+        for path, data in self._program.files.items():
             with suppress(OSError, ValueError):
                 os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
                 with open(path, "wb") as file:
                     file.write(data)
-        for place, text in sources.items():
+        for place, text in self._program.sources.items():
             linecache.cache[place] = (len(text), None, text.split("\n"), place)
-        if len(self._steps) > 1:
+        if self._program.helpers:
             sys.meta_path.insert(0, self)
         main = sys.modules["__main__"] = ModuleType("__main__")
         # The handout's first cell imports NumPy; deleting that cell is not a wrong answer.
@@ -88,7 +68,11 @@ class Loader:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)
-        if spec is None or not spec.origin or self._file(spec.origin) not in self._steps:
+        if spec is None and name in self._program.helpers:
+            # It was handed in, but not in the folder where the student's machine had it.
+            file = os.path.join(self._scratch, self._program.helpers[name])
+            spec = spec_from_file_location(name, file)
+        if spec is None or not spec.origin or self._file(spec.origin) not in self._program.steps:
             return None
         spec.loader = self  # type: ignore[assignment]
         return spec
@@ -100,46 +84,46 @@ class Loader:
         self._run(self._file(str(module.__file__)), vars(module))
 
     def _file(self, origin: str) -> str:
-        return os.path.normpath(origin).removeprefix(self._scratch + os.sep)
+        return os.path.relpath(os.path.realpath(origin), os.path.realpath(self._scratch))
 
     def _run(self, file: str, namespace: dict[str, Any]) -> None:
-        steps = [Step(*step) for step in self._steps[file]]
-        # A cell that was moved above the one that it needs gets a second chance.
-        for step in [step for step in steps if self._fails_on_a_name(step, namespace)]:
+        waiting: list[Step] = []
+        for step in (Step(*fields) for fields in self._program.steps[file]):
+            if self._fails_on_a_name(step, namespace):
+                waiting.append(step)
+            else:
+                waiting = [earlier for earlier in waiting if earlier.binds.isdisjoint(step.binds)]
+        # A cell that was moved above one that it needs gets a second chance, unless superseded.
+        for step in waiting:
             self._fails_on_a_name(step, namespace)
 
     def _fails_on_a_name(self, step: Step, namespace: dict[str, Any]) -> bool:
         self.problems.pop(step.number, None)
         before = {}
-        if step.risky:
+        if step.is_risky:
             self._announce(step.number)
-            before = {n: namespace.get(n, vars(builtins).get(n)) for n in self._protected}
+            before = {n: namespace.get(n, vars(builtins).get(n)) for n in self._program.used}
         try:
             exec(marshal.loads(step.code), namespace)
         except BaseException as error:
             self.problems[step.number] = f"it raised {describe_error(error)}"
             return isinstance(error, NameError)
         finally:
-            self._keep_what_answers_call(step, before, namespace)
+            for name, old in before.items():
+                if self._spoils(step, name, old, namespace.get(name, old)):
+                    namespace[name] = old
+                    self.problems[step.number] = f"it replaces `{name}`, which the answers need"
         return False
 
-    def _keep_what_answers_call(
-        self, step: Step, before: dict[str, Any], namespace: dict[str, Any]
-    ) -> None:
-        for name, old in before.items():
-            new = namespace.get(name, old)
-            if new is old or not (callable(old) or isinstance(old, ModuleType)):
-                continue
-            from_library = getattr(new, "__module__", "") not in self._own_modules()
-            if isinstance(new, _DATA) or (
-                step.is_import and name in self._questions and from_library
-            ):
-                namespace[name] = old
-                self.problems[step.number] = f"it replaces `{name}`, which the answers need"
-
-    def _own_modules(self) -> set[str]:
-        return {
-            name
-            for name, module in sys.modules.items()
-            if getattr(module, "__loader__", None) is self
-        }
+    def _spoils(self, step: Step, name: str, old: Any, new: Any) -> bool:
+        """Whether a name that the answers need as a function or module has stopped being it."""
+        if new is old:
+            return False
+        if isinstance(old, ModuleType):
+            return isinstance(new, _DATA)
+        if not (callable(old) and name in self._program.called):
+            return False
+        if step.is_import and name in self._program.questions:
+            home = sys.modules.get(getattr(new, "__module__", ""))
+            return getattr(home, "__loader__", None) is not self
+        return not callable(new)

@@ -5,7 +5,8 @@ generator as a seed drawn from it.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, ValuesView
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,9 @@ class Peer:
     def _send(self, kind: str, content: Any) -> None:
         self._channel.send(encode([kind, content], MAX_MESSAGE_BYTES, self._handle))
 
-    def _handle(self, value: Any) -> Code | None:
+    def _handle(self, value: Any) -> Code | list[Any] | None:
+        if isinstance(value, Iterator | ValuesView):
+            return list(islice(value, MAX_MESSAGE_BYTES))
         if isinstance(value, np.random.Generator):
             return Code(str(value.integers(2**63)))
         if not callable(value):

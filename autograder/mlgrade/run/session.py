@@ -1,6 +1,5 @@
 """The judge's side of the talk with one student process. Every reply is untrusted bytes."""
 
-import marshal
 import select
 import signal
 import socket
@@ -12,10 +11,11 @@ from typing import Any
 import psutil
 
 from mlgrade.errors import GraderFault
-from mlgrade.read.program import Program
-from mlgrade.read.statements import Kind, Statement
+from mlgrade.read.statements import Statement
 from mlgrade.run.channel import READY, Channel
 from mlgrade.run.limits import MEMORY_MB, STATEMENT_SECONDS, SUBMISSION_SECONDS
+from mlgrade.run.messages import Ask, Inspect, Load, Request, dump
+from mlgrade.run.meter import Meter
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_template.checks import model
 from mlgrade_template.checks.calling import timed_out
@@ -26,7 +26,6 @@ TICK_SECONDS = 0.1
 SEND_SECONDS = 20
 # The process reports its own timeout, with the line it was on; the judge steps in this much later.
 GRACE_SECONDS = 1
-STARVED_SHARE = 0.05
 MAX_NOTE_BYTES = 200_000
 MAX_DETAIL_CHARACTERS = 3000
 
@@ -59,6 +58,8 @@ class Session:
         self.running: Statement | None = None
         self._sandbox = sandbox
         self._sources: Mapping[str, str] = {}
+        self._started = time.monotonic()
+        self._meter: Meter | None = None
         ours, theirs = socket.socketpair()
         with theirs:
             self._pid = sandbox.fork([theirs, stand_ins] if stand_ins else [theirs])
@@ -75,45 +76,28 @@ class Session:
         self._channel.close()
         return code
 
-    def load(
-        self,
-        program: Program,
-        questions: Sequence[str],
-        skipped: Mapping[Statement, str],
-        replaced: Sequence[str],
-    ) -> dict[Statement, str]:
+    def load(self, request: Load, numbered: Sequence[Statement]) -> dict[Statement, str]:
         """Run the program. Returns the statements that failed. If Stopped, see `running`."""
-        self._sources = program.sources
-        numbered: list[Statement] = []
-        steps: dict[str, list[tuple[int, bytes, bool, bool]]] = {file: [] for file in program.steps}
-        for file, statements in program.steps.items():
-            for step in (step for step in statements if step not in skipped):
-                steps[file].append(
-                    (len(numbered), step.code, _is_risky(step), step.kind is Kind.IMPORT)
-                )
-                numbered.append(step)
+        self._sources = request.sources
         try:
             self._channel.receive(len(READY))
         except (EOFError, OSError) as error:
             raise GraderFault("A process for the student's code could not be set up.") from error
-        contents = dict(program.files), dict(program.sources)
-        self._send(steps, sorted(program.protected), list(questions), *contents, list(replaced))
+        self._send(request)
         while True:
-            reply = self._receive(MAX_NOTE_BYTES, STATEMENT_SECONDS)
-            if type(reply) is int and 0 <= reply < len(numbered):
-                self.running = numbered[reply]
-            elif isinstance(reply, dict):
-                return {
-                    step: str(reply[n])[:600]
-                    for n, step in enumerate(numbered)
-                    if isinstance(reply.get(n), str)
-                }
-            else:
-                self._outcome(reply, STATEMENT_SECONDS)
-                raise self._stop(_JUNK)
+            match self._receive(MAX_NOTE_BYTES, STATEMENT_SECONDS):
+                case int(number) if 0 <= number < len(numbered):
+                    self.running = numbered[number]
+                case dict(problems):
+                    found = ((step, problems.get(n)) for n, step in enumerate(numbered))
+                    return {step: why[:600] for step, why in found if isinstance(why, str)}
+                case [model.TIMED_OUT, *_]:
+                    raise self._stop(timed_out(STATEMENT_SECONDS, traceback.StackSummary()))
+                case _:
+                    raise self._stop(_JUNK)
 
     def stray_global(self, question: FrozenQuestion) -> str:
-        self._send(question.id)
+        self._send(Inspect(question.id))
         name = self._receive(MAX_NOTE_BYTES, question.seconds)
         return name[:60] if isinstance(name, str) else ""
 
@@ -122,7 +106,7 @@ class Session:
         self.is_used = True
         checks = [(n, check) for n, check in enumerate(question.checks) if check.hidden == hidden]
         calls = [(n, [(case.arguments, case.limit) for case in check.cases]) for n, check in checks]
-        self._send(question.id, question.parameters, question.banned, question.seconds, calls)
+        self._send(Ask(question.id, question.parameters, question.banned, question.seconds, calls))
         for case in (case for _, check in checks for case in check.cases):
             reply = self._receive(case.limit, question.seconds)
             outcomes.append(self._outcome(reply, question.seconds))
@@ -152,41 +136,42 @@ class Session:
                         frames.append((file, line, name[:60], lines[line - 1].strip()))
         return traceback.StackSummary.from_list(frames)
 
-    def _send(self, *request: Any) -> None:
+    def _send(self, request: Request) -> None:
         try:
-            self._channel.send(marshal.dumps(request))
+            self._channel.send(dump(request))
         except OSError:
             raise self._crashed() from None
 
     def _receive(self, limit: int, seconds: float) -> Any:
         try:
-            meter, next_look = None, 0.0
+            looks, next_look = 0, time.monotonic() + TICK_SECONDS
             while (message := self._channel.take(limit)) is None:
-                next_look = next_look or time.monotonic() + TICK_SECONDS
                 if self._incoming.poll(1000 * TICK_SECONDS):
                     self._channel.fill()
+                # Most calls return within a tick, and are never metered.
                 if time.monotonic() >= next_look:
-                    meter, next_look = meter or _Meter(self._pid), 0.0
-                    self._enforce_limits(meter, seconds)
+                    self._enforce_limits(seconds, is_first_look=not looks)
+                    looks, next_look = looks + 1, time.monotonic() + TICK_SECONDS
             if time.monotonic() > self.deadline:
-                self._enforce_limits(_Meter(self._pid), seconds)
+                self._enforce_limits(seconds, is_first_look=True)
             return decode(message)
         except NotPlain:
             raise self._stop(_JUNK) from None
         except (EOFError, OSError, psutil.Error):
             raise self._crashed() from None
 
-    def _enforce_limits(self, meter: "_Meter", seconds: float) -> None:
+    def _enforce_limits(self, seconds: float, is_first_look: bool) -> None:
+        meter = self._meter = self._meter or Meter(self._pid, self._started)
+        if is_first_look:
+            meter.restart()
         meter.read()
         if meter.busy + meter.asleep > seconds + GRACE_SECONDS:
-            if meter.asleep > meter.busy:
-                detail = (
-                    f"It was stopped at the limit of {seconds:g} s for one call, mostly asleep."
-                )
-                raise self._stop(Outcome(TIMED_OUT, None, detail))
-            raise self._stop(timed_out(seconds, traceback.StackSummary()))
+            if meter.asleep <= meter.busy:
+                raise self._stop(timed_out(seconds, traceback.StackSummary()))
+            detail = f"It was stopped at the limit of {seconds:g} s for one call, mostly asleep."
+            raise self._stop(Outcome(TIMED_OUT, None, detail))
         if time.monotonic() > self.deadline:
-            if meter.starved:
+            if meter.is_starved:
                 self.close()
                 raise GraderFault("The machine was too busy to run this submission in time.")
             detail = f"It used up its share of the {SUBMISSION_SECONDS} s limit for a submission."
@@ -202,30 +187,3 @@ class Session:
             raise GraderFault("The worker was stopped from outside.")
         how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         return Stopped(Outcome(CRASHED, None, f"The Python interpreter crashed or quit ({how})."))
-
-
-def _is_risky(step: Statement) -> bool:
-    is_function = step.kind is Kind.DEFINITION and step.text.startswith("def ")
-    signature = step.text.partition("):")[0].partition(") ->")[0]
-    return not (step.text == "import numpy as np" or (is_function and "=" not in signature))
-
-
-class _Meter:
-    """The time that a process spends computing or asleep, but not waiting for a busy machine."""
-
-    def __init__(self, pid: int) -> None:
-        self._process = psutil.Process(pid)
-        self._cpu_at_start = sum(self._process.cpu_times()[:2])
-        self._start = self._last = time.monotonic()
-        self.busy = self.asleep = 0.0
-
-    @property
-    def starved(self) -> bool:
-        elapsed = self._last - self._start
-        return elapsed > 1 and self.busy + self.asleep < STARVED_SHARE * elapsed
-
-    def read(self) -> None:
-        now, busy = time.monotonic(), sum(self._process.cpu_times()[:2]) - self._cpu_at_start
-        if busy == self.busy and self._process.status() == psutil.STATUS_SLEEPING:
-            self.asleep += now - self._last
-        self.busy, self._last = busy, now

@@ -18,6 +18,7 @@ from mlgrade.run.answering import answer, warm_up
 from mlgrade.run.channel import END, FORK, Channel
 from mlgrade.run.confine.jail import Jail
 from mlgrade_template.checks.calling import steady
+from mlgrade_template.checks.inspection import LIBRARIES
 from mlgrade_template.checks.plain import decode, encode
 
 
@@ -35,6 +36,7 @@ def main() -> None:
         for name in ("HOME", "TMPDIR", "MPLCONFIGDIR"):
             os.environ[name] = jail.scratch
         tempfile.tempdir = None
+        LIBRARIES.extend([*jail.import_path, os.path.dirname(__file__)])
         control.send(encode(jail.missing))
         os.dup2(1, 2)
         with steady(), suppress(OSError):

@@ -9,6 +9,7 @@ import functools
 import inspect
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from types import FrameType, FunctionType, ModuleType
@@ -54,7 +55,7 @@ class _Tripwire:
         caller = sys._getframe(1)
         if caller.f_code is _redirected.__code__ and caller.f_back:
             caller = caller.f_back
-        self._guard.trip(self._name, caller)
+        self._guard.trip(self._name, self._name.rpartition(".")[2], caller)
         return self._original(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
@@ -91,46 +92,55 @@ class Guard(ExitStack):
         profiler = sys.getprofile()
         self._calling = True
         try:
-            if self._packages:
-                sys.setprofile(self._watch)
+            self._profile(self._watch)
             return self._answer(*arguments)
         finally:
             self._calling = False
-            if self._packages:
-                sys.setprofile(profiler)
+            self._profile(profiler)
 
-    def trip(self, name: str, caller: FrameType | None) -> None:
-        # A library such as pandas may consult SciPy on its own account.
+    def trip(self, ban: str, callee: str, caller: FrameType | None) -> None:
         if not (self._calling and caller):
             return
-        by_numpy = caller.f_globals.get("__name__", "").startswith("numpy")
-        if (
-            by_numpy
-            or caller.f_code is Guard.call.__code__
-            or is_students(caller.f_code.co_filename)
-        ):
-            self.used = self.used or name
-            raise BannedCall(name)
+        is_direct = caller.f_code is Guard.call.__code__ or is_students(caller.f_code.co_filename)
+        # A library may use a banned thing on its own account, but not when it is handed one.
+        if is_direct or (callee in self._names and not ban.startswith("builtins.")):
+            self.used = self.used or ban
+            raise BannedCall(ban)
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        """What the answer refers to, under its own names and their original ones."""
+        self._calling = False
+        found = reach(self._answer)
+        originals = [
+            getattr(item, "__name__", "") for item in found.seen.values() if callable(item)
+        ]
+        self._calling = True
+        return found.names.union(originals)
+
+    def _profile(self, profiler: Any) -> None:
+        if self._packages:
+            sys.setprofile(profiler)
+            threading.setprofile(profiler)
 
     def _watch(self, frame: FrameType, event: str, argument: Any) -> None:
         if event == "call":
-            module = f"{frame.f_globals.get('__name__')}."
-            if module.startswith(self._packages) and frame.f_code.co_name != "__del__":
+            module, callee = f"{frame.f_globals.get('__name__')}.", frame.f_code.co_name
+            if module.startswith(self._packages) and callee != "__del__":
                 package = next(name for name in self._packages if module.startswith(name))
-                self.trip(package.rstrip("."), frame.f_back)
+                self.trip(package.rstrip("."), callee, frame.f_back)
 
     def _load(self, load: Callable[..., ModuleType], *arguments: Any) -> ModuleType:
         if not self._calling:
             return load(*arguments)
         self._calling = False
-        sys.setprofile(None)
+        self._profile(None)
         try:
             return load(*arguments)
         finally:
             self._arm()
             self._calling = True
-            if self._packages:
-                sys.setprofile(self._watch)
+            self._profile(self._watch)
 
     def _arm(self) -> None:
         for name in self._banned:
@@ -172,12 +182,19 @@ class Guard(ExitStack):
             for name in found.names & function.__globals__.keys():
                 if wire := self._wires.get(id(function.__globals__[name])):
                     self._bind(function.__globals__, name, wire)
-        for held in found.held:
+        for container in (item for item in found.seen.values() if type(item) in (list, dict)):
+            for key, item in list(
+                container.items() if type(container) is dict else enumerate(container)
+            ):
+                if wire := self._wires.get(id(item)):
+                    self._bind(container, key, wire)
+        # What is held where it cannot be rebound, such as a default argument, counts as called.
+        for held in reach(self._answer).held:
             wire = self._wires.get(id(held))
             if wire and wire._original is held:
                 self._held = wire._name
 
-    def _bind(self, namespace: dict[str, Any], name: str, value: Any) -> None:
+    def _bind(self, namespace: Any, name: Any, value: Any) -> None:
         self.callback(namespace.__setitem__, name, namespace[name])
         namespace[name] = value
 

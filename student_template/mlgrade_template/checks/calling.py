@@ -129,7 +129,11 @@ def _failure(error: BaseException) -> Outcome:
     last_line = describe_error(error)
     frames = traceback.extract_tb(error.__traceback__)
     if isinstance(error, NotImplementedError) and is_students(frames[-1].filename):
-        return Outcome(UNWRITTEN, None, f"`{frames[-1].name}` is not written yet.")
+        return Outcome(
+            UNWRITTEN,
+            None,
+            f"`{frames[-1].name}` still raises NotImplementedError. Replace that line.",
+        )
     lines = ["It raised an error:", *places(frames), last_line]
     if isinstance(error, RecursionError):
         lines.append("That is Python's limit on nested calls. Does the recursion ever stop?")

@@ -69,10 +69,13 @@ def same(result: Any, expected: Any, rtol: float, atol: float) -> bool:
 
 def as_numbers(value: Any) -> np.ndarray | None:
     """`value` as a real array, or None if it is not a rectangle of real numbers."""
+    # Text is refused before NumPy sees it: a list of strings is padded to its longest.
+    if _holds_text(value):
+        return None
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and all(type(item) in _NUMBERS for item in array.flat):
-            return array.astype(float)
+            array = np.asarray(np.clip(array, -1e308, 1e308), float)  # whole numbers have no limit
     except (ValueError, TypeError, OverflowError, RuntimeError):
         return None
     if array.dtype.kind == "c" and not array.imag.any():
@@ -93,8 +96,7 @@ def _is_numeric(value: Any) -> bool:
 def _numbers(result: Any, expected: Any, where: str, finite: bool) -> Any:
     if type(result) is float and type(expected) is float and result - result == 0:
         return result
-    # Text is refused before NumPy sees it: a list of strings is padded to its longest.
-    array = None if _holds_text(result) else as_numbers(result)
+    array = as_numbers(result)
     if array is None:
         raise Mismatch(f"{where} is {_kind(result)}, not {_kind(expected)}")
     shape = getattr(expected, "shape", ())

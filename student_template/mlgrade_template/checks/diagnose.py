@@ -33,13 +33,15 @@ def diagnose(
     """A hint that explains all of `trials`, which start at the question's first case, or ""."""
     if not any(trial.fault for trial in trials):
         return ""
+    hints = {mistake.hint for mistake in mistakes if _matches(trials, mistake)}
+    if len(hints) == 1:
+        return hints.pop()
     if stray_global:
         return (
             f"Your code reads the notebook's variable `{stray_global}`, which is not one of its "
             "arguments. The checks pass in other data, so compute from the arguments alone."
         )
-    hints = {mistake.hint for mistake in mistakes if _matches(trials, mistake)}
-    return hints.pop() if len(hints) == 1 else _general_hint(trials)
+    return _general_hint(trials)
 
 
 def _matches(trials: Sequence[Trial], mistake: KnownMistake) -> bool:

@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-_LIBRARIES = tuple(
-    os.path.dirname(path) + os.sep for path in (functools.__file__, np.__file__, __file__)
-)
+LIBRARIES = [os.path.dirname(path) for path in (functools.__file__, np.__file__, __file__)]
 MAX_CONTAINER_ITEMS = 50
 
 
 def is_students(filename: str) -> bool:
     """Whether the code in `filename` is the student's own, rather than a library's."""
     installed = "site-packages" in filename or "dist-packages" in filename
-    return not (installed or filename.startswith((*_LIBRARIES, "<frozen")))
+    folders = (folder + os.sep for folder in LIBRARIES)
+    return not (installed or filename.startswith((*folders, "<frozen")))
 
 
 @dataclass
@@ -27,22 +26,23 @@ class Reach:
     """The student's functions that an answer can lead to, itself first, and the names they use.
 
     `held` are the objects that it holds other than by a global name: in closures, default
-    arguments and containers.
+    arguments and containers. `seen` is everything on the way, by id.
     """
 
     functions: list[FunctionType] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
     held: list[Any] = field(default_factory=list)
+    seen: dict[int, Any] = field(default_factory=dict)
 
 
 def reach(answer: Any) -> Reach:
-    found, seen = Reach(held=[answer]), set()
+    found = Reach(held=[answer])
     waiting = [answer]
     while waiting:
         item = waiting.pop()
-        if id(item) in seen:
+        if id(item) in found.seen:
             continue
-        seen.add(id(item))
+        found.seen[id(item)] = item
         if isinstance(item, FunctionType) and is_students(item.__code__.co_filename):
             found.functions.append(item)
             names = sorted({name for code in _codes(item.__code__) for name in code.co_names})
@@ -102,7 +102,7 @@ def stray_global(answer: Any) -> str:
             read_globals.append(step.argval)
         elif "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF":
             read_locals.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
-    parameters = code.co_varnames[: code.co_argcount]
+    parameters = code.co_varnames[: code.co_argcount - len(answer.__defaults__ or ())]
     ignores_an_argument = not read_locals.issuperset(parameters)
     for name in read_globals:
         value = answer.__globals__.get(name)

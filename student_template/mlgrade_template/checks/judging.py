@@ -6,7 +6,17 @@ from textwrap import indent
 from typing import NamedTuple
 
 from .compare import Mismatch, compare, conform
-from .model import CHANGED, NOT_RUN, RETURNED, UNWRITTEN, Case, FrozenCheck, FrozenQuestion, Outcome
+from .model import (
+    CHANGED,
+    NOT_RUN,
+    RETURNED,
+    UNWRITTEN,
+    Case,
+    FrozenCheck,
+    FrozenQuestion,
+    Outcome,
+    Rule,
+)
 from .plain import decode
 from .show import brief, pasteable_call
 
@@ -41,8 +51,8 @@ def judge_check(
             text = str(mismatch)
             faults.append(text[:1].upper() + text[1:])
     if check.holds and not any(faults):
-        fault = check.holds(results, [decode(case.arguments) for case in check.cases])
-        faults = [fault or ""] * len(faults)
+        calls = [decode(case.arguments) for case in check.cases]
+        faults = [_apply(check.holds, results, calls)] * len(faults)
     for case, outcome, fault in zip(check.cases, outcomes, faults, strict=True):
         yield Trial(check, case, outcome, fault)
 
@@ -54,13 +64,20 @@ def _result(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome: O
     if result is None or not (question.any_shape and (check.accept or check.holds)):
         result = conform(result, case.expected)
     if check.accept:
-        if fault := check.accept(result, case.expected, *decode(case.arguments)):
+        if fault := _apply(check.accept, result, case.expected, *decode(case.arguments)):
             raise Mismatch(fault)
     elif not check.holds:
         compare(result, case.expected, case.rtol, case.atol)
     if outcome.kind == CHANGED:
         raise Mismatch(outcome.detail or "It changed its arguments.")
     return result
+
+
+def _apply(rule: Rule, *arguments: object) -> str:
+    fault = rule(*arguments)
+    if not isinstance(fault, str | None):
+        raise TypeError(f"a rule returns None or a sentence for the student, not {fault!r}")
+    return fault or ""
 
 
 def first_failure(trials: Sequence[Trial]) -> Trial | None:

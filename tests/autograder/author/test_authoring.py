@@ -70,6 +70,32 @@ SLIPS = {
         ],
         "question centre: `rule` uses `Code`, which students do not have",
     ),
+    "solution in a shared helper": (
+        [
+            (
+                "return x - np.sum(x) / len(x)",
+                "return _less(x)\n\ndef _less(x):\n    return x - np.sum(x) / len(x)",
+            ),
+            (
+                "SMALL =",
+                "def rule(r, e, x):\n    return None if np.allclose(r, _less(x)) else 'No'\n\nSMALL =",
+            ),
+            ("mistakes=[", "accept=rule, mistakes=["),
+        ],
+        "question centre: its solution would reach students, in mlgrade_checks",
+    ),
+    "rule returns a boolean": (
+        [("mistakes=[", "accept=lambda *a: True, mistakes=[")],
+        "question centre: TypeError: a rule returns None or",
+    ),
+    "notes are not text": (
+        [('notes="Two points for any sound reason that mentions the intercept."', "notes=None")],
+        "question why: `notes` must be text",
+    ),
+    "endless mistake": (
+        [("x - np.median(x)", "all(1 for _ in iter(int, 1))")],
+        "question centre: the mistake with the hint",
+    ),
     "hidden case is public": (
         [("7.0, 0.3,", "2.0, 1.5,")],
         "question grow: a case of the hidden check 'shrinks'",

@@ -4,7 +4,7 @@ import zipfile
 import nbformat
 import pytest
 
-from support import SMALL, edited_small, mlgrade
+from support import SMALL, edited_small, mlgrade, zip_of
 
 
 def contents(folder):
@@ -21,7 +21,7 @@ def test_two_builds_give_the_same_bytes(assignment, format, built, tmp_path):
 
 
 def test_a_failed_build_leaves_the_last_good_one(tmp_path):
-    mlgrade("build", SMALL, "--out", tmp_path / "out")
+    mlgrade("build", SMALL, "--out", tmp_path / "out", "--format", "colab")
     before = contents(tmp_path / "out")
     broken = edited_small(tmp_path / "a", ("seconds=1", "banned=['numpy.sum']"))
     assert "question centre" in mlgrade("build", broken, "--out", tmp_path / "out", expect=1).output
@@ -37,6 +37,13 @@ def test_a_folder_that_we_did_not_build_is_not_replaced(tmp_path):
         "not from an earlier build" in mlgrade("build", SMALL, "--out", tmp_path, expect=1).output
     )
     assert (tmp_path / "student" / "precious.txt").exists()
+
+
+def test_another_tools_zip_is_not_replaced(tmp_path):
+    (tmp_path / "autograder.zip").write_bytes(zip_of({"run_otter.py": ""}))
+    assert (
+        "not from an earlier build" in mlgrade("build", SMALL, "--out", tmp_path, expect=1).output
+    )
 
 
 def test_the_stub_is_the_references_signature_and_docstring(built):

@@ -241,6 +241,10 @@ def test_lateness_is_deducted_and_explained(tmp_path):
         ("12", "9.6"),
     ]
     assert "20%" in (tmp_path / "out/feedback/b.html").read_text()
+    assert (
+        "was graded with --late"
+        in mlgrade("grade", SMALL, "class", "--out", "out", cwd=tmp_path, expect=1).output
+    )
 
 
 def export(out, folder, **options):

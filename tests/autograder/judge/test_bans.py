@@ -14,7 +14,7 @@ BANNED = {
     "alias": ("from numpy import polyfit as p" + USE.format("p(x, x, 0)"), "numpy.polyfit"),
     "getattr": (USE.format("getattr(np, 'poly' + 'fit')(x, x, 0)"), "numpy.polyfit"),
     "unwrapped": (USE.format("np.polyfit.__wrapped__(x, x, 0)"), "numpy.polyfit"),
-    "helper": ("def h(x): return np.ma.polyfit(x, x, 0)" + USE.format("h(x)"), "numpy.polyfit"),
+    "helper": ("def h(x): return np.ma.polyfit(x, x, 0)" + USE.format("h(x)"), "polyfit"),
     "class": (USE.format("np.polynomial.Chebyshev.fit(x, x, 0).coef"), "Polynomial.fit"),
     "caught": (
         "def centre(x):\n    try: np.polyfit(x, x, 0)\n    except: pass\n    return x - x.mean()",
@@ -34,6 +34,23 @@ BANNED = {
     "importlib": (
         "import importlib" + USE.format("importlib.import_module('scipy.linalg').norm([1])"),
         "scipy",
+    ),
+    "through pandas": (
+        "import pandas as pd, scipy.stats" + USE.format("pd.Series(x).pipe(scipy.stats.tmean)"),
+        "scipy",
+    ),
+    "through NumPy": (
+        "from scipy.stats import tmean as t" + USE.format("np.apply_along_axis(t, 0, x)"),
+        "scipy",
+    ),
+    "in a thread": (
+        "import scipy.stats, concurrent.futures as c"
+        + USE.format("c.ThreadPoolExecutor().submit(lambda: scipy.stats.tmean(x)).result()"),
+        "scipy",
+    ),
+    "as a default": (
+        "from scipy.special import cbrt\ndef centre(x, f=cbrt):\n    return x - f(1) * x.mean()",
+        "cbrt",
     ),
     "is the answer": ("from sklearn.preprocessing import scale as centre", "sklearn"),
 }
@@ -62,6 +79,7 @@ def test_a_banned_call_is_found_under_any_name(how, patient):
     [
         "import scipy.stats\ndef centre(x):\n    if False: scipy.stats.zscore(x)\n    return x - x.mean()",
         "from scipy.special import *\nimport pandas as pd\ndef centre(x):\n    return pd.Series(x) - x.mean()",
+        "from scipy.special import cbrt\nT = {1: np.mean, 2: cbrt}\ndef centre(x):\n    return x - T[1](x)",
         "M = np.polyfit([0, 1], [0, 1], 1)[0]\ndef centre(x):\n    return x - M * x.mean()",
         "def centre(x):\n    return x - np.polyval(np.linalg.lstsq(np.vander(x, 1), x)[0], 0)",
     ],
@@ -76,12 +94,13 @@ def test_checking_ones_answer_with_scikit_learn_costs_nothing(grade):
 
 
 @pytest.mark.parametrize(
-    ("ban", "score"), [("numpy.mean", 0), ("builtins.sorted", 3), ("numpy.add", 3)]
+    ("ban", "score"), [("numpy.mean", 0), ("builtins.max", 3), ("numpy.add", 3)]
 )
 def test_an_author_can_ban_per_question(ban, score, tmp_path):
     folder = edited_small(tmp_path / "a", ("mistakes=[", f"banned=[{ban!r}], mistakes=["))
     energy = "def energy(x):\n    return np.sum((x - np.mean(x)) ** 2)"
-    (tmp_path / "hw.ipynb").write_bytes(notebook(cells(energy=energy)))
+    centre = "def centre(x):\n    print(x, x.max())\n    return x - np.mean(x)"
+    (tmp_path / "hw.ipynb").write_bytes(notebook(cells(centre=centre, energy=energy)))
     assert mlgrade.grade_submission(folder, tmp_path / "hw.ipynb").scores == FULL | {
         "centre": score
     }

@@ -1,6 +1,7 @@
 import pytest
 
-from support import FULL, cells, feedback, notebook, script
+import mlgrade
+from support import FULL, cells, edited_small, feedback, notebook, script
 
 BROKEN = {
     "wrong": "def centre(x):\n    return x - 1",
@@ -75,3 +76,20 @@ def test_a_right_helper_that_returns_a_list_costs_its_caller_nothing(grade):
     result = grade(centre=as_list, energy="def energy(x):\n    return np.sum(centre(x) ** 2)")
     assert result.scores == FULL
     assert "our `centre` standing in" in feedback(result, "energy")
+
+
+def test_a_generator_can_be_passed_to_the_stand_in(tmp_path):
+    folder = edited_small(
+        tmp_path / "a", ("return x - np.sum(x)", "return np.array(x) - np.sum(x)")
+    )
+    energy = "def energy(x):\n    return np.sum(centre(v for v in x) ** 2)"
+    (tmp_path / "hw.py").write_bytes(script(cells(centre=None, energy=energy)))
+    assert mlgrade.grade_submission(folder, tmp_path / "hw.py").scores == FULL | {"centre": 0}
+
+
+def test_a_right_helper_is_kept_while_another_is_stood_in_for(grade):
+    twice = "def twice(f, x, times=2):\n    return twice(f, f(x), times - 1) if times else x"
+    grow = (
+        "def grow(x, rate):\n    return twice(lambda v: v * rate**2, x, 1) + centre(np.ones(2))[0]"
+    )
+    assert grade(centre=None, twice=twice, grow=grow).scores == FULL | {"centre": 0}

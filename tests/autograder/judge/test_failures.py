@@ -53,6 +53,12 @@ FAILURES = {
         "grader's connection",
     ),
     "ruins a global": ("global twice, np\ntwice = np = None\nreturn 1.0", "not 19.5"),
+    "ragged text": ("return ['a' * 100_000] + [''] * 100_000", "not a number"),
+    "huge whole number": ("return 10**400", "not 19.5"),
+    "error inside a library": (
+        "import statistics\nreturn statistics.mean([])",
+        "statistics.mean([])\nStatisticsError",
+    ),
     "NaN": ("return np.nan", "is nan, not a finite number"),
 }
 

@@ -38,6 +38,7 @@ def test_the_mistake_is_named(id, body, hint, grade):
         ("centre", "def centre(x):\n    return x - x.max()"),
         ("centre", "def centre(x):\n    return 0 * x"),
         ("centre", "EPS = 0.1\ndef centre(x):\n    return x - x.mean() * EPS"),
+        ("centre", "eps = 0.1\ndef centre(x, verbose=False):\n    return x - x.max() + eps"),
         ("energy", "def energy(x):\n    return 7.25"),
         ("energy", "def energy(x):\n    return len(x) * x.var() * (1 + 3e-6)"),
         ("grow", "def grow(x, rate):\n    return x * rate"),

@@ -25,6 +25,7 @@ AROUND_THE_ANSWER = [
     "for _ in range(200):\n    print('x' * 10**6)",
     "open = 3\nlist = [1, 2]\nx = 'text'\nsum = 0",
     "np = 5",
+    "list = range(10)\nsum = zip([1], [2])",
     "await something()",
     "return 3",
 ]
@@ -53,6 +54,16 @@ RIGHT_WAYS = {
     "overwritten by its result": f"{CENTRE}\ncentre = centre(np.ones(3))",
     "overwritten by an import": f"{CENTRE}\nfrom numpy import sort as centre",
     "200 MB of prints": "def centre(x):\n    print('x' * 10**7)\n    return x - x.mean()",
+    "constant named as a star import": "from math import *\ngamma = 1\ndef centre(x):\n    return x - gamma * x.mean()",
+    "table named as a builtin": "map = {'k': 1}\ndef centre(x):\n    return x - map['k'] * x.mean()",
+    "function replaced by its value": "def p(): return 1\np = p()\ndef centre(x):\n    return x - p * x.mean()",
+    "type rebound": "def centre(x):\n    return np.array(x, dtype=float) - x.mean()\nfloat = 3",
+    "class filled later": "class C:\n    p = []\nC.p.append(np.mean)\ndef centre(x):\n    return x - C.p[0](x)",
+    "pylab": "%pylab inline\nfrom builtins import sum\ndef centre(x):\n    return x - mean(x)",
+    "failed draft above": f"def centre(x, k=K):\n    return x\nK = 1\n{CENTRE}",
+    "magic beside a long list": "%time 1\n!ls\nT = [\n"
+    + "1,\n" * 80
+    + "]\ndef centre(x):\n    return T[0] * x - x.mean()",
     "lambda": "centre = lambda x: x - x.mean()",
     "under a guard": "if __name__ == '__main__':\n    " + CENTRE.replace("\n", "\n    "),
     "constant named as a builtin": "max = 1\ndef centre(x):\n    return x - max * x.mean()",
@@ -113,6 +124,16 @@ def test_a_needed_statement_that_fails_is_skipped(statement, why, grade):
     result = grade(centre=f"K = 1\n{statement}\ndef centre(x):\n    return K * x - x.mean()")
     assert result.scores == FULL
     assert why in "\n".join(result.notes)
+
+
+def test_a_definition_that_is_only_timed_is_discarded_as_in_jupyter(grade):
+    assert grade("%%timeit\ndef centre(x):\n    return x").scores == FULL
+
+
+def test_what_one_answer_drags_in_is_not_run_for_the_others(grade):
+    grow = "data = [2.0]\nopen('ran', 'w').write(str(data))\ndef grow(x, rate):\n    return data[0]"
+    twice = "import os\ndef twice(f, x):\n    return None if os.path.exists('ran') else f(f(x))"
+    assert grade(twice=twice, grow=grow).scores == FULL | {"grow": 0}
 
 
 def test_shell_lines_never_run(grade):

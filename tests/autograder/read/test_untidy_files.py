@@ -75,6 +75,22 @@ UNTIDY = {
         "hw.ipynb": notebook(cells(centre="from mine import centre")),
         "mine.py": b"import absent, numpy as np\n" + HELPER + b"\nwhile True: pass\n1 +",
     },
+    "helper by a quoted %run": {
+        "hw.ipynb": notebook(['%run "src/mine.py"  # mine']),
+        "src/mine.py": HELPER,
+    },
+    "helper on Drive, renamed": {
+        "hw.ipynb": notebook(
+            ["import sys\nsys.path.append('/content/drive')", "from mine import *"]
+        ),
+        "mine (1).py": HELPER,
+    },
+    "helper that is configured": {
+        "hw.ipynb": notebook(
+            cells(centre="import m\nm.use(1)\ndef centre(x): return x - m.K * x.mean()")
+        ),
+        "m.py": b"K = 0\ndef use(k):\n    global K\n    K = k",
+    },
     "helper by %run": {"hw.ipynb": notebook(["%run mine.py"]), "mine.py": HELPER},
     "helper by %%writefile": {
         "hw.ipynb": notebook([f"%%writefile mine.py\n{HELPER.decode()}", "from mine import *"])
@@ -126,6 +142,12 @@ def test_gets_a_status_and_an_explanation(kind, grade_files):
     result = grade_files(files)
     assert (result.status, result.score, result.points) == (status, 0, 12)
     assert explanation in result.message
+
+
+def test_an_upload_that_is_slow_to_read_is_refused(grade_files, monkeypatch):
+    monkeypatch.setattr("mlgrade.judge.grader.READING_SECONDS", 0.01)
+    result = grade_files({"hw.py": b"(\n" * 15_000})
+    assert (result.status, "Reading it takes more than" in result.message) == ("too_large", True)
 
 
 def test_size_limits_refuse_before_reading():

@@ -27,6 +27,12 @@ def test_answers_are_found_without_metadata(prose, answer, grade_files):
     assert grade_files({"hw.ipynb": notebook(cells(), prose)}).written == {"why": answer}
 
 
+def test_an_answer_typed_into_a_code_cell_is_found(grade_files):
+    book = json.loads(notebook(cells(), [PROMPT, MARKER + PLACEHOLDER, "# Because.", END]))
+    book["cells"][-2]["cell_type"] = "code"
+    assert grade_files({"hw.ipynb": json.dumps(book).encode()}).written == {"why": "# Because."}
+
+
 def test_an_answer_with_only_its_tag_left_is_found(grade_files):
     book = json.loads(notebook(cells(), ["Because."]))
     book["cells"][-1]["metadata"] = {"tags": ["answer-why"]}

@@ -59,7 +59,7 @@ def test_keys_that_a_spreadsheet_would_spoil_are_guarded(path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (f"007,why,3,2.5,,{ID}", "line 2.*'3' is not from 0 to 2.5"),
+        (f"007,why,3,2.5,,{ID}", "line 2.*3 is more than the 2.5"),
         (f"007,why,-1,2.5,,{ID}", "line 2.*'-1'"),
         (f"007,why,4,5,,{ID}", "line 2.*more than the 2.5"),
         (f"007,why,nan,2.5,,{ID}", "line 2.*not a number"),

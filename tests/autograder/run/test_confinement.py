@@ -38,6 +38,7 @@ OPEN_FILES = {
     "list an open folder": "os.listdir(PLACES['open'])",
     "write to an open folder": "open(PLACES['open'] + '/new', 'w')",
     "truncate an open file": "os.truncate(PLACES['open'] + '/notes.txt', 1)",
+    "truncate while reading": "os.open(PLACES['open'] + '/notes.txt', os.O_RDONLY | os.O_TRUNC)",
     "change a file's mode": "os.chmod(PLACES['open'] + '/notes.txt', 0o666)",
     "change a file's time": "os.utime(PLACES['open'] + '/notes.txt')",
 }

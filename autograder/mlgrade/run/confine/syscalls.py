@@ -14,7 +14,7 @@ from collections.abc import Callable
 _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
     recvfrom sendto poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait
-    open openat stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2
     readlink readlinkat getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir
     unlink unlinkat rename renameat renameat2 ftruncate fsync fdatasync getsockname
     brk mmap munmap mremap mprotect madvise mbind get_mempolicy membarrier
@@ -33,6 +33,7 @@ _FCNTL_COMMANDS = (
     fcntl.F_GETFL,
     fcntl.F_SETFL,
 )
+_ACCESS_MODE = 0b11
 _CLONE_THREAD = 0x10000
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _SECCOMP_MODE_FILTER = 2
@@ -70,6 +71,14 @@ def prepare() -> Callable[[], None]:
         rules.add_rule(seccomp.ALLOW, "fcntl", seccomp.Arg(1, seccomp.EQ, command))
     for request in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO):
         rules.add_rule(seccomp.ALLOW, "ioctl", seccomp.Arg(1, seccomp.EQ, request))
+    # Before Linux 6.2, Landlock lets a file that is opened only to be read be truncated.
+    for name, flags in (("open", 1), ("openat", 2)):
+        for mask, value in (
+            (os.O_TRUNC, 0),
+            (_ACCESS_MODE, os.O_WRONLY),
+            (_ACCESS_MODE, os.O_RDWR),
+        ):
+            rules.add_rule(seccomp.ALLOW, name, seccomp.Arg(flags, seccomp.MASKED_EQ, mask, value))
     rules.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(0, seccomp.EQ, 0))
     thread = seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)
     rules.add_rule(seccomp.ALLOW, "clone", thread)

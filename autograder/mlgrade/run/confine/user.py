@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import resource
 import stat
 import sys
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from pathlib import Path
 # Debian hands out no account in this range. Each worker takes its own, so that file modes keep
 # two students who run side by side apart.
 FIRST_ID, ID_COUNT = 60_000, 5_000
+MAX_THREADS = 64
 
 
 def prepare(scratch: str) -> Callable[[], None]:
@@ -20,6 +22,7 @@ def prepare(scratch: str) -> Callable[[], None]:
     os.chown(scratch, user, user)
 
     def drop() -> None:
+        resource.setrlimit(resource.RLIMIT_NPROC, (MAX_THREADS, MAX_THREADS))
         os.setgroups([])
         os.setgid(user)
         os.setuid(user)
