@@ -41,10 +41,6 @@ class Options:
 
 
 def grade_into(exam: Exam, path: Path, out: Path, options: Options) -> ClassSummary:
-    if not path.exists():
-        raise MlgradeError(f"{path} does not exist.")
-    if path.resolve() == out.resolve():
-        raise MlgradeError("--out must not be the folder of submissions itself.")
     Handout.of(exam)  # a bad template stops here, not once for each student
     return _ClassRun(exam, path, OutputFolder(out), options).run()
 

@@ -1,5 +1,6 @@
 """What autograder.zip runs: grade the one submission under a Gradescope-style root."""
 
+import gc
 import html
 import json
 import os
@@ -28,7 +29,10 @@ def main(arguments: list[str]) -> NoReturn:
     failure = ""
     try:
         exam = open_exam(root / "source" / BUNDLE)
+        gc.freeze()
+        gc.enable()
         card = _grade(exam, root)
+        gc.disable()
         if card.total is None:
             failure = card.result.message
         elif for_plugin:

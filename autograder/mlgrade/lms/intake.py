@@ -1,9 +1,6 @@
 """Working out whose files are whose in a download, without reading them."""
 
-import hashlib
 import os
-import re
-import unicodedata
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,13 +11,13 @@ from posixpath import splitext
 
 from mlgrade.errors import MlgradeError
 from mlgrade.lms import canvas, gradescope, moodle
+from mlgrade.lms.keys import nfc, with_unique_keys
 from mlgrade.lms.people import HandIn, Student
 from mlgrade.lms.sheets import identity
 from mlgrade.read.pieces import Piece, file_piece, folder_pieces, is_clutter, zip_pieces
 
 LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
 WORK = (".ipynb", ".py", ".zip")
-KEY_BYTES = 100
 UNREADABLE_ZIP = (zipfile.BadZipFile, OSError, ValueError, NotImplementedError)
 
 
@@ -43,7 +40,8 @@ def open_class(path: Path, ignore: Path | None = None) -> Iterator[Download]:
         raise MlgradeError(f"{path} does not exist. Give a submission, a folder or an LMS's zip.")
     with ExitStack() as stack:
         found = _open_folder(path, ignore) if path.is_dir() else _open_file(path, stack)
-        yield _with_unique_keys(found)
+        hand_ins, namesakes = with_unique_keys(found.hand_ins)
+        yield Download(found.layout, hand_ins, found.notices + namesakes)
 
 
 def _open_file(path: Path, stack: ExitStack) -> Download:
@@ -61,7 +59,7 @@ def _open_file(path: Path, stack: ExitStack) -> Download:
                     f"{path.name} is graded as one student's work, but seems to hold a whole "
                     "class. If it does, unzip it and grade the folder."
                 )
-    piece = file_piece(path.resolve(), _nfc(path.name))
+    piece = file_piece(path.resolve(), nfc(path.name))
     return Download("single", _plain_hand_ins({piece.name: [piece]}), notices)
 
 
@@ -76,7 +74,7 @@ def _open_folder(path: Path, ignore: Path | None) -> Download:
     except OSError as error:
         raise MlgradeError(f"Cannot list {path}: {error.strerror}.") from None
     pieces = [p for p in folder_pieces(path) if not (skipped and p.name.startswith(skipped))]
-    if download := _recognise([replace(piece, name=_nfc(piece.name)) for piece in pieces]):
+    if download := _recognise([replace(piece, name=nfc(piece.name)) for piece in pieces]):
         return download
     entries = _entries(pieces)
     for name in folders:
@@ -95,14 +93,7 @@ def _open_folder(path: Path, ignore: Path | None) -> Download:
 
 
 def _members(archive: zipfile.ZipFile) -> list[Piece]:
-    pieces = []
-    for piece in zip_pieces(archive):
-        name = piece.name
-        # Many zip writers store UTF-8 names without the flag that says so.
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode("utf-8")
-        pieces.append(replace(piece, name=_nfc(name)))
-    return pieces
+    return [replace(piece, name=nfc(piece.name)) for piece in zip_pieces(archive)]
 
 
 def _entries(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
@@ -175,7 +166,7 @@ def _seems_a_class(pieces: Sequence[Piece]) -> bool:
 
 def _plain_hand_ins(entries: dict[str, list[Piece]]) -> list[HandIn]:
     """A student for each entry, keyed by its stem, or by its whole name where stems collide."""
-    stems = {name: _nfc(name[:-1] if name.endswith("/") else splitext(name)[0]) for name in entries}
+    stems = {name: nfc(name[:-1] if name.endswith("/") else splitext(name)[0]) for name in entries}
     uses = Counter(map(identity, stems.values()))
     return [
         HandIn(
@@ -184,62 +175,3 @@ def _plain_hand_ins(entries: dict[str, list[Piece]]) -> list[HandIn]:
         )
         for name, stem in stems.items()
     ]
-
-
-def _with_unique_keys(download: Download) -> Download:
-    uses = Counter(identity(_safe(hand_in.student.key)) for hand_in in download.hand_ins)
-    taken: set[str] = set()
-    hand_ins = []
-    namesakes: dict[str, list[str]] = defaultdict(list)
-    for hand_in in download.hand_ins:
-        student = hand_in.student
-        key = _safe(student.key)
-        # Namesakes whom the LMS tells apart need no notice.
-        alike = namesakes[identity(key if student.ids else student.name)]
-        if uses[identity(key)] > 1:
-            # A digest, unlike a count, does not depend on who else handed in.
-            key = f"{key}-{_digest(student.key + student.ids.get('sid', ''))}"
-        key = _unused(key, "", taken)
-        names: set[str] = set()
-        pieces = tuple(
-            replace(piece, name=_unused(*splitext(_nfc(piece.name)), names))
-            for piece in hand_in.pieces
-        )
-        student = replace(student, key=key, name=_nfc(student.name))
-        hand_ins.append(replace(hand_in, student=student, pieces=pieces))
-        alike.append(key)
-    notices = [
-        f"{' and '.join(sorted(keys))} have the same name, and are graded as separate students."
-        for keys in namesakes.values()
-        if len(keys) > 1
-    ]
-    hand_ins.sort(key=lambda hand_in: identity(hand_in.student.key))
-    return Download(download.layout, hand_ins, download.notices + notices)
-
-
-def _unused(stem: str, suffix: str, taken: set[str]) -> str:
-    name, copy = stem + suffix, 1
-    while name.casefold() in taken:
-        copy += 1
-        name = f"{stem} ({copy}){suffix}"
-    taken.add(name.casefold())
-    return name
-
-
-def _safe(key: str) -> str:
-    """`key` as a file's stem that Linux, macOS and Windows all accept."""
-    stem = "".join(c if c.isprintable() and c not in '<>:"/\\|?*' else "_" for c in _nfc(key))
-    stem = stem.strip(" .'") or "unnamed"
-    if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", stem):
-        stem = f"_{stem}"
-    if len(stem.encode()) > KEY_BYTES:
-        stem = f"{stem.encode()[: KEY_BYTES - 9].decode(errors='ignore')}-{_digest(stem)}"
-    return stem
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
-
-
-def _nfc(name: str) -> str:
-    return unicodedata.normalize("NFC", name)

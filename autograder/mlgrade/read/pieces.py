@@ -5,6 +5,7 @@ import re
 import stat
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -69,6 +70,9 @@ def zip_pieces(archive: zipfile.ZipFile) -> Iterator[Piece]:
     """Every member of `archive` except clutter. They can be read while it stays open."""
     for member in archive.infolist():
         name = re.sub(r"^(\./)+", "", member.filename.replace("\\", "/"))
+        # Many zip writers store UTF-8 names without the flag that says so.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode("utf-8")
         if not name or name.endswith("/") or is_clutter(name):
             continue
         refusal = _refusal(name, member)

@@ -1,0 +1,74 @@
+"""Names for students and their files that are unique, stable and safe on any file system."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from posixpath import splitext
+
+from mlgrade.lms.people import HandIn
+from mlgrade.lms.sheets import identity
+
+KEY_BYTES = 100
+
+
+def with_unique_keys(found: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
+    """The hand-ins in order of key, and notices about namesakes."""
+    uses = Counter(identity(_safe(hand_in.student.key)) for hand_in in found)
+    taken: set[str] = set()
+    hand_ins = []
+    namesakes: dict[str, list[str]] = defaultdict(list)
+    for hand_in in found:
+        student = hand_in.student
+        key = _safe(student.key)
+        # Namesakes whom the LMS tells apart need no notice.
+        alike = namesakes[identity(key if student.ids else student.name)]
+        if uses[identity(key)] > 1:
+            # A digest, unlike a count, does not depend on who else handed in.
+            key = f"{key}-{_digest(student.key + student.ids.get('sid', ''))}"
+        key = _unused(key, "", taken)
+        names: set[str] = set()
+        pieces = tuple(
+            replace(piece, name=_unused(*splitext(nfc(piece.name)), names))
+            for piece in hand_in.pieces
+        )
+        student = replace(student, key=key, name=nfc(student.name))
+        hand_ins.append(replace(hand_in, student=student, pieces=pieces))
+        alike.append(key)
+    notices = [
+        f"{' and '.join(sorted(keys))} have the same name, and are graded as separate students."
+        for keys in namesakes.values()
+        if len(keys) > 1
+    ]
+    hand_ins.sort(key=lambda hand_in: identity(hand_in.student.key))
+    return hand_ins, notices
+
+
+def _unused(stem: str, suffix: str, taken: set[str]) -> str:
+    name, copy = stem + suffix, 1
+    while name.casefold() in taken:
+        copy += 1
+        name = f"{stem} ({copy}){suffix}"
+    taken.add(name.casefold())
+    return name
+
+
+def _safe(key: str) -> str:
+    """`key` as a file's stem that Linux, macOS and Windows all accept."""
+    stem = "".join(c if c.isprintable() and c not in '<>:"/\\|?*' else "_" for c in nfc(key))
+    stem = stem.strip(" .'") or "unnamed"
+    if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", stem):
+        stem = f"_{stem}"
+    if len(stem.encode()) > KEY_BYTES:
+        stem = f"{stem.encode()[: KEY_BYTES - 9].decode(errors='ignore')}-{_digest(stem)}"
+    return stem
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
+
+
+def nfc(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
