@@ -1,4 +1,4 @@
-"""What the assignments share: the data folder and the simplest strategies."""
+"""What the assignments share: the data folder, one paragraph and the simplest inputs."""
 
 from pathlib import Path
 from typing import Any
@@ -6,12 +6,28 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from mlgrade import Call
+
 DATA = Path(__file__).parent / "data"
+
+ABOUT_ARRAYS = """
+    Array arguments arrive as NumPy arrays of `float64`. Where the result is an array, the checks
+    accept a list too, but your later code will be easier to write if you return arrays.
+"""
 
 
 def floats(*values: Any) -> np.ndarray:
     """A float64 array of these numbers, or of these rows."""
     return np.array(values, dtype=float)
+
+
+def to_scale(*arguments: Any) -> Call:
+    """A call whose result must be right to nine figures, however small or large it is.
+
+    It exposes epsilons, floors, rounding and float32. Use it only for a direct calculation in
+    which nothing cancels, so that every correct method agrees.
+    """
+    return Call(*arguments, rtol=1e-9, atol=0)
 
 
 def vectors(length: int, low: float = -3, high: float = 3) -> st.SearchStrategy[np.ndarray]:

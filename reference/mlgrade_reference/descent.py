@@ -62,7 +62,7 @@ def gradient_descent(
     is strictly less than tolerance. A tolerance of 0 therefore never stops early.
     max_steps may be 0, and using up all the steps is not an error.
 
-    Return a new array, and leave start unchanged.
+    Do not change start in place.
     """
     u = start.copy()
     for i in range(max_steps):
@@ -105,7 +105,7 @@ def lms_update(w: np.ndarray, x: np.ndarray, y: float, alpha: float) -> np.ndarr
 
     w, x and the result have shape (n,). y is a number, and α is alpha.
 
-    Return a new array, and leave the arguments unchanged.
+    Do not change w or x in place.
     """
     updated: np.ndarray = w + alpha * (y - w @ x) * x
     return updated
@@ -135,8 +135,9 @@ def stochastic_lms(
     X has shape (m, n), y has shape (m,) and the result has shape (n,).
 
     Any fair random order will do: draw rows uniformly with replacement, or make
-    shuffled passes. Draw all randomness from rng, so that generators with the same
-    seed give the same weights. Leave X and y unchanged.
+    shuffled passes. You may shuffle before every pass, or shuffle once and repeat that
+    order. Draw all randomness from rng, so that generators with the same seed give the
+    same weights. Leave X and y unchanged.
     """
     w = np.zeros(X.shape[1])
     for t, i in enumerate(rng.choice(len(y), size=steps)):

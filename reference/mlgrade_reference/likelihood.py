@@ -37,7 +37,7 @@ def ml_hypothesis(likelihood: np.ndarray) -> int:
     """Return the index of the maximum likelihood hypothesis: the largest P(D | h).
 
     likelihood holds P(D | h), with shape (k,) and no negative entry. Indices count
-    from 0. If several hypotheses tie, return the lowest index.
+    from 0. If several hypotheses tie, even at a likelihood of 0, return the lowest index.
     """
     return int(np.argmax(likelihood))
 
@@ -51,7 +51,8 @@ def gaussian_log_likelihood(X: np.ndarray, y: np.ndarray, w: np.ndarray, sigma: 
         L(w) = Π exp(−(yᵢ − w·xᵢ)² / (2σ²)) / √(2πσ²)
 
     Use the natural logarithm, and keep the constant terms. The result must stay finite
-    and correct for thousands of rows, where L(w) itself is too small for a float.
+    and correct where L(w) itself is too small for a float, as it is for thousands of
+    rows, or for even one row whose residual is many times σ.
 
     X has shape (m, n), y has shape (m,) and w has shape (n,).
     """

@@ -30,9 +30,9 @@ def _errors(w: np.ndarray, x: np.ndarray, y: np.ndarray, *parts: np.ndarray) -> 
 
 @checked(check.a_point_can_be_left_out, x=check.per_row, y=check.per_row, degree=check.count)
 def loocv_folds(x: np.ndarray, y: np.ndarray, degree: int) -> np.ndarray:
-    """Return shape (m, 2): row i is (training MSE, validation error) with point i left out.
+    """Return shape (n, 2): row i is (training MSE, validation error) with point i left out.
 
-    x and y have shape (m,). The means of the two columns are loocv_errors(x, y, degree).
+    x and y have shape (n,). The means of the two columns are loocv_errors(x, y, degree).
     """
     indices = np.arange(len(x))
     folds = []
@@ -46,7 +46,7 @@ def loocv_folds(x: np.ndarray, y: np.ndarray, degree: int) -> np.ndarray:
 def loocv_table(x: np.ndarray, y: np.ndarray, degrees: list[int]) -> np.ndarray:
     """Return shape (len(degrees), 2): the (training, validation) errors of each degree in turn.
 
-    x and y have shape (m,). A fold with more coefficients than distinct points uses the
+    x and y have shape (n,). A fold with more coefficients than distinct points uses the
     minimum-norm fit; other solvers give other validation errors there.
     """
     return np.array([loocv_errors(x, y, degree) for degree in degrees])
@@ -77,7 +77,7 @@ def repeated_holdout(
     validation error (the earliest, on a tie) and scores it on the test rows. The mean of
     test_errors estimates the true error, since those rows affected neither choice.
 
-    x and y have shape (m,), and each array in the result has shape (repeats,).
+    x and y have shape (n,), and each array in the result has shape (repeats,).
     """
     chosen, errors = [], []
     for _ in range(repeats):

@@ -38,8 +38,8 @@ def _shortest_if_not_unique(solve: _Solver) -> _Solver:
 def design_matrix(x: np.ndarray, degree: int) -> np.ndarray:
     """Return the matrix of powers of x, highest power first.
 
-    x has shape (m,), and degree is an integer, 0 or more. The result has shape
-    (m, degree + 1), and its row i is
+    x has shape (n,), and degree is an integer, 0 or more. The result has shape
+    (n, degree + 1), and its row i is
 
         xᵢ^degree, …, xᵢ², xᵢ, 1
 
@@ -53,10 +53,10 @@ def design_matrix(x: np.ndarray, degree: int) -> np.ndarray:
 def least_squares(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return the weights w that minimise the squared error ‖Xw − y‖².
 
-    X has shape (m, n), one example a row, and y has shape (m,). The result has
-    shape (n,). Use X as it is given: add no column to it.
+    X has shape (n, k), one example a row, and y has shape (n,). The result has
+    shape (k,). Use X as it is given: add no column to it.
 
-    You may assume that the columns of X are linearly independent, so that m ≥ n
+    You may assume that the columns of X are linearly independent, so that n ≥ k
     and there is exactly one answer.
     """
     # With X = QR, the normal equations XᵀXw = Xᵀy become Rw = Qᵀy, which loses fewer digits.
@@ -68,7 +68,7 @@ def least_squares(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 def fit_polynomial(x: np.ndarray, y: np.ndarray, degree: int) -> np.ndarray:
     """Return the polynomial p of the given degree that minimises Σ (p(xᵢ) − yᵢ)².
 
-    x and y have shape (m,), and degree is an integer, 0 or more. The result holds
+    x and y have shape (n,), and degree is an integer, 0 or more. The result holds
     the coefficients of p, shape (degree + 1,), highest power first and constant last.
 
     You may assume that x has at least degree + 1 distinct values.
@@ -84,7 +84,7 @@ def predict_polynomial(w: np.ndarray, x: np.ndarray) -> np.ndarray:
 
         p(x) = w[0]·x^d + w[1]·x^(d−1) + … + w[d]
 
-    x has shape (m,), and so does the result.
+    x has shape (n,), and so does the result.
     """
     values = np.zeros_like(x)
     for coefficient in w:
@@ -96,9 +96,9 @@ def predict_polynomial(w: np.ndarray, x: np.ndarray) -> np.ndarray:
 def mean_squared_error(y_true: np.ndarray, y_pred: np.ndarray) -> float:
     """Return the mean squared error, one number:
 
-        MSE = (1/m) Σ (y_trueᵢ − y_predᵢ)²
+        MSE = (1/n) Σ (y_trueᵢ − y_predᵢ)²
 
-    y_true and y_pred both have shape (m,), with m ≥ 1.
+    y_true and y_pred both have shape (n,), with n ≥ 1.
     """
     return float(np.mean((y_true - y_pred) ** 2))
 
@@ -107,9 +107,9 @@ def mean_squared_error(y_true: np.ndarray, y_pred: np.ndarray) -> float:
 def loocv_errors(x: np.ndarray, y: np.ndarray, degree: int) -> tuple[float, float]:
     """Return (training error, validation error) by leave-one-out cross-validation.
 
-    x and y have shape (m,), and there are m folds. Fold i fits a least-squares
+    x and y have shape (n,), and there are n folds. Fold i fits a least-squares
     polynomial of the given degree (0 or more) to every point except point i. Its
-    training error is the mean squared error on those m − 1 points, and its
+    training error is the mean squared error on those n − 1 points, and its
     validation error is the squared error on point i. Average each over the folds.
 
     x may repeat a value; a fold still leaves out only one point. You may assume
@@ -128,7 +128,7 @@ def loocv_errors(x: np.ndarray, y: np.ndarray, degree: int) -> tuple[float, floa
 def select_degree(x: np.ndarray, y: np.ndarray, degrees: list[int]) -> int:
     """Return the member of degrees with the lowest leave-one-out validation error.
 
-    x and y have shape (m,). degrees is a non-empty list of integers, each 0 or more,
+    x and y have shape (n,). degrees is a non-empty list of integers, each 0 or more,
     in any order. Return the degree itself, not its position.
 
     You may assume that one degree is strictly best, and that every fold keeps at least

@@ -25,8 +25,8 @@ _MAX_SWEEPS = 50_000
 def polynomial_features(X: np.ndarray, degree: int) -> np.ndarray:
     """Return every monomial of the inputs whose total degree is at most `degree`.
 
-    X has shape (m, k) with k ≥ 1, and holds the raw inputs, with no column of ones.
-    degree is an integer, 0 or more. The result has m rows and one column for each
+    X has shape (n, k) with k ≥ 1, and holds the raw inputs, with no column of ones.
+    degree is an integer, 0 or more. The result has n rows and one column for each
     monomial, each exactly once. The constant 1 comes first, and the other columns may
     come in any order.
 
@@ -64,6 +64,7 @@ def ridge(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     X has shape (n, k + 1), and its first column is all ones. y has shape (n,) and the
     result has shape (k + 1,). Use the columns as they are, without standardising them.
     You may assume that they are linearly independent whenever lam is 0.
+    If you iterate, bring every coefficient within 1e-6 of the minimiser.
     """
     # Each extra row adds 2λθⱼ² to the squared error, which turns this into plain least squares.
     penalty_rows = np.sqrt(2 * lam) * np.eye(X.shape[1])[1:]
@@ -102,7 +103,12 @@ def lasso(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
 
     X has shape (n, k + 1), and its first column is all ones. y has shape (n,) and the
     result has shape (k + 1,). The columns are not standardised: use them as they are.
-    You may assume that the problem is small and well conditioned.
+
+    You may assume that the problem is small and well conditioned: at most 10 rows and
+    5 columns, with the eigenvalues of XᵀX between 1 and 80. The columns may still be
+    correlated, and then a sweep moves θ by far less than its remaining error. So do not
+    stop at a change of 1e-3. Go on until no coefficient moves by more than 1e-8, or make
+    at least 1000 sweeps.
     """
     # Coordinate descent: minimise exactly in one coefficient at a time, until none moves.
     theta = np.zeros(X.shape[1])
@@ -136,7 +142,12 @@ def elastic_net(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float) -> np.nd
 
     X has shape (n, k + 1), and its first column is all ones. y has shape (n,) and the
     result has shape (k + 1,). The columns are not standardised: use them as they are.
-    You may assume that the problem is small and well conditioned.
+
+    You may assume that the problem is small and well conditioned: at most 10 rows and
+    5 columns, with the eigenvalues of XᵀX between 1 and 80. The columns may still be
+    correlated, and then a sweep moves θ by far less than its remaining error. So do not
+    stop at a change of 1e-3. Go on until no coefficient moves by more than 1e-8, or make
+    at least 1000 sweeps.
     """
     # As in ridge, extra rows move the λ₂ penalty into the squared error. What is left is a LASSO.
     # Its first column is no longer all ones, which coordinate descent does not mind.

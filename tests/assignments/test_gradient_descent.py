@@ -20,6 +20,8 @@ FAIR = {
     "one shuffle": lambda m, steps, rng: islice(cycle(rng.permutation(m)), steps),
 }
 UNFAIR = {
+    "sorted after drawing": lambda m, steps, rng: np.sort(rng.integers(m, size=steps)),
+    "in turn from a random row": lambda m, steps, rng: (rng.integers(m) + np.arange(steps)) % m,
     "backwards": lambda m, steps, rng: islice(cycle(range(m)[::-1]), steps),
     "one row throughout": lambda m, steps, rng: [rng.integers(m)] * steps,
     "never the first row": lambda m, steps, rng: rng.integers(m > 1, m, size=steps),

@@ -94,3 +94,9 @@ def test_legal_run_accepts_exactly_the_reachable_weights():
 def test_rules_survive_any_finite_weights(question, value):
     results = [(np.full(case.expected[0].shape, value), False) for case in question.cases]
     assert all(map(first_failure, judge(question, [Outcome(RETURNED, r) for r in results])))
+
+
+def test_batch_updates_earn_under_a_third_of_the_marks(question):
+    results = passes(question, trainer(lambda rows: rows.sum(axis=0)))
+    points = [check.points for check in question.checks]
+    assert np.dot(results, points) < sum(points) / 3

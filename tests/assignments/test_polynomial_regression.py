@@ -58,7 +58,7 @@ def test_rounding_never_decides_the_degree(questions):
 def test_cross_validation_needs_few_fits(questions):
     folds = [len(decode(case.arguments)[0]) for case in questions["loocv_errors"].cases]
     choices = [decode(case.arguments) for case in questions["select_degree"].cases]
-    assert sum(folds) + sum(len(x) * len(degrees) for x, _, degrees in choices) <= 370
+    assert sum(folds) + sum(len(x) * len(degrees) for x, _, degrees in choices) <= 430
 
 
 def swaps_with_earlier_only(n, rng):

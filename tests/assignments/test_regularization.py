@@ -6,8 +6,9 @@ import pytest
 from mlgrade import Generated
 from mlgrade.author.draw import draw
 from mlgrade_assignments.regularization import assignment
+from mlgrade_assignments.regularization.inputs import SLOW_HIDDEN, SLOW_PUBLIC
 from mlgrade_assignments.regularization.rules import same_columns
-from mlgrade_reference import polynomial_features
+from mlgrade_reference import lasso, polynomial_features, soft_threshold
 
 
 @pytest.mark.parametrize(
@@ -31,5 +32,15 @@ def test_problems_for_any_method_are_tiny_and_well_conditioned(id):
         for call in calls:
             X = getattr(call, "arguments", call)[0]
             eigenvalues = np.linalg.eigvalsh(X.T @ X)
-            assert X.size <= 45
-            assert 1.9 < eigenvalues[0] <= eigenvalues[-1] < 30
+            assert X.shape[0] <= 10 and X.shape[1] <= 5 and X.size <= 45
+            assert 1.9 < eigenvalues[0] <= eigenvalues[-1] < 80
+
+
+@pytest.mark.parametrize(("X", "y"), [SLOW_PUBLIC, *SLOW_HIDDEN])
+@pytest.mark.parametrize(("rate", "steps"), [(0.02, 300), (0.01, 1000), (0.001, 5000)])
+def test_proximal_steps_of_a_guessed_size_solve_the_slow_problems(X, y, rate, steps):
+    theta = np.zeros(X.shape[1])
+    for _ in range(steps):
+        theta -= rate * X.T @ (X @ theta - y)
+        theta[1:] = soft_threshold(theta[1:], rate * 1.5)
+    assert theta == pytest.approx(lasso(X, y, 1.5), abs=1e-3)

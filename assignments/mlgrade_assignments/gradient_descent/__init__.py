@@ -1,7 +1,7 @@
 """Gradient descent: step sizes, stopping, and least mean squares in batch and on-line."""
 
 from mlgrade import Assignment, Figure, Written
-from mlgrade_assignments.common import DATA
+from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
 from mlgrade_assignments.gradient_descent import descent, figures, lms
 
 assignment = Assignment(
@@ -19,6 +19,7 @@ assignment = Assignment(
         Throughout, `X` has $m$ rows $x_i$, one for each example. Where the model has an intercept,
         a column of ones is already first in `X`, so never add one yourself.
         """,
+        ABOUT_ARRAYS,
         descent.gradient,
         descent.schedule,
         descent.descend,

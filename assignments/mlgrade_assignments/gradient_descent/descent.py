@@ -7,7 +7,7 @@ from math import floor, hypot, log2
 import numpy as np
 
 from mlgrade import Call, Code, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_assignments.gradient_descent.inputs import (
     LINE_X,
     LINE_Y,
@@ -74,6 +74,15 @@ gradient = Question(
         Generated("few rows", gradient_problems(1, 4), count=5),
         Generated("more rows than weights", gradient_problems(5, 10), count=4),
         Generated("many rows", gradient_problems(120, 160), count=2),
+        Examples(
+            "very small and very large values",
+            [
+                Call(1e-6 * LINE_X, 1e-6 * LINE_Y, floats(0.5, -1), atol=1e-20),
+                (floats([1, 1200], [1, 3400], [1, 2100]), floats(250, 610, 380), floats(10, 0.05)),
+            ],
+            hidden=True,
+            weight=1,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -144,6 +153,12 @@ schedule = Question(
         Generated("the first step of a stage", stage_edges(last=False), count=5),
         Generated("the last step of a stage", stage_edges(last=True), count=5),
         Generated("very late steps", late_steps, count=4),
+        Examples(
+            "very small sizes and very long periods",
+            [(600_000, 1), (70_000, 20_000)],
+            hidden=True,
+            weight=1,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -227,6 +242,16 @@ def _tests_after_stepping(
     return u
 
 
+def _never_tests_the_start(
+    gradient: Gradient, u: np.ndarray, step_size: Schedule, max_steps: int, tolerance: float
+) -> np.ndarray:
+    for i in range(max_steps):
+        u = u - step_size(i) * gradient(u)
+        if np.linalg.norm(gradient(u)) < tolerance:
+            break
+    return u
+
+
 _BOWL = Code("lambda u: 2 * u")
 _VALLEY = Code("lambda u: np.array([2 * u[0] + u[1], u[0] + 3 * u[1] - 1])")
 _QUARTER = Code("lambda i: 0.25")
@@ -277,6 +302,16 @@ descend = Question(
             ],
             hidden=True,
         ),
+        Examples(
+            "tiny steps, tiny gradients and runs that diverge",
+            [
+                (_BOWL, floats(3, -4), Code("lambda i: 1e-6"), 100, 0.001),
+                to_scale(_BOWL, floats(3.1e-13, -4.3e-13), _QUARTER, 6, 0.0),
+                to_scale(_BOWL, floats(3, 4), _QUARTER, 60, 1e-12),
+                (_BOWL, floats(2, -1), Code("lambda i: 1.5"), 45, 0.01),
+            ],
+            hidden=True,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -321,6 +356,11 @@ descend = Question(
         Mistake(
             _stopping_when(lambda slopes, tolerance: False),
             "You always use every step. Stop once the gradient is shorter than the tolerance.",
+        ),
+        Mistake(
+            _never_tests_the_start,
+            "You take a step even when the gradient at the start is already short enough. Test "
+            "before each step, the first included.",
         ),
     ],
     alternatives=[

@@ -127,6 +127,11 @@ def on_the_axes(rows: int, steps: int, seed: int) -> Arguments:
     return X, y, Code(f"lambda t: {_two_figures(1 / steps)}"), steps, generator(seed)
 
 
+def on_the_record(seed: int) -> Arguments:
+    """Update t sets bit t of −2¹⁵ log₂(1 − wᵢ) for its row i, so the result reveals the order."""
+    return np.eye(6), np.ones(6), Code("lambda t: 1 - 0.5 ** (2.0**t / 2**15)"), 16, generator(seed)
+
+
 def reseeded(X: np.ndarray, y: np.ndarray, seeds: list[int]) -> list[Arguments]:
     """One pass's worth of updates with each seed, and then with the first seed again."""
     step_size = Code("lambda t: 0.3 / (2 + t)")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlgrade import Call, Code, Examples, Generated, Mistake, Property, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_assignments.gradient_descent.descent import Schedule
 from mlgrade_assignments.gradient_descent.inputs import (
     LINE_X,
@@ -17,6 +17,7 @@ from mlgrade_assignments.gradient_descent.inputs import (
     batch_runs,
     generator,
     on_the_axes,
+    on_the_record,
     reseeded,
     single_updates,
     tiny_online_runs,
@@ -24,12 +25,17 @@ from mlgrade_assignments.gradient_descent.inputs import (
 from mlgrade_assignments.gradient_descent.rules import (
     fair_shares,
     follows_the_seed,
+    random_orders,
     some_order,
-    some_order_for_each_seed,
 )
 from mlgrade_reference import batch_lms, gradient_descent, lms_update, stochastic_lms
 
 Online = Callable[[np.ndarray, np.ndarray, Schedule, int, Generator], np.ndarray]
+
+_SOLVED = (
+    "These are the least-squares weights, where descent would end up. Return the weights after "
+    "exactly `steps` updates."
+)
 
 
 def _batch_by_loops(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) -> list[float]:
@@ -112,6 +118,8 @@ batch = Question(
                 (floats([1, -0.5, 2]), floats(1.5), 0.1, 3),
                 (floats([1, 2], [1, -1], [1, 3]), floats(0.5, -1, 2), 0.2, 9),
                 (floats([1, 0.5], [1, -2], [1, 1.5]), floats(3, -1, 2.5), 1e-7, 1200),
+                to_scale(LINE_X, 1e-12 * LINE_Y, 0.05, 6),
+                (floats([1, 30], [1, -10], [1, 20]), floats(50, -15, 45), 0.01, 12),
             ],
             hidden=True,
         ),
@@ -139,10 +147,9 @@ batch = Question(
             lambda X, y, alpha, steps: batch_lms(X, y, alpha, max(steps - 1, 0)),
             "You make one update too few.",
         ),
+        Mistake(lambda X, y, alpha, steps: np.linalg.lstsq(X, y, rcond=None)[0], _SOLVED),
         Mistake(
-            lambda X, y, alpha, steps: np.linalg.lstsq(X, y, rcond=None)[0],
-            "These are the least-squares weights, where descent would end up. Return the weights "
-            "after exactly `steps` updates.",
+            lambda X, y, alpha, steps: np.linalg.lstsq(X, y, rcond=None)[0] * (steps > 0), _SOLVED
         ),
     ],
     alternatives=[
@@ -190,6 +197,15 @@ update = Question(
         Generated("rows that start with a 1", single_updates(0.05, 0.9, intercept=True), count=4),
         Generated("any rows", single_updates(0.05, 1.5, intercept=False), count=5),
         Generated("small steps", single_updates(0.0001, 0.005, intercept=False), count=3),
+        Examples(
+            "very small and very large errors",
+            [
+                to_scale(floats(2e-12, -1.3e-12), floats(1, 2), 3e-12, 0.1),
+                to_scale(floats(1500.1, -320), floats(1, 850), 2.4e5, 0.013),
+            ],
+            hidden=True,
+            weight=1,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -261,11 +277,9 @@ def _steps_as_passes(
 _SHRINKING = Code("lambda t: 0.1 / (t + 1)")
 _EIGHT_X = np.column_stack([np.ones(8), [-2, -1.5, -0.5, 0.2, 0.5, 1, 1.4, 2]])
 _EIGHT_Y = floats(-1.3, 0.4, -0.2, 1.7, 0.9, 3.1, 2.2, 4.5)
-_SIX_X = floats([1, 0.3], [1, -1.7], [1, 1.1], [1, 2.1], [1, -0.6], [1, 1.6])
-_SIX_Y = floats(0.7, 3.4, -1.9, -2.3, 1.2, 0.1)
 
-# A fair method fails the checks on seeds only if every seed gives it the same order. At worst,
-# for one shuffle, the chances are (1/8!)² and (1/6!)³.
+# A fair method fails the public check on seeds only if every seed gives it the same order. At
+# worst, for one shuffle, the chance is (1/8!)².
 online = Question(
     stochastic_lms,
     title="Stochastic gradient descent",
@@ -282,16 +296,20 @@ online = Question(
     """,
     checks=[
         Examples(
-            "identical rows, where the order cannot matter",
+            "problems where the order cannot matter",
             [
                 Call(floats([1, 2]), floats(3), _SHRINKING, 2, generator(0), expect=[0.375, 0.75]),
                 (floats([1, -1.5], [1, -1.5]), floats(2, 2), _SHRINKING, 5, generator(0)),
                 (floats([1, 0.5, 2]), floats(-1), _SHRINKING, 0, generator(0)),
+                to_scale(floats([1, -2]), floats(3e-12), _SHRINKING, 4, generator(0)),
+                # One update settles a row for good, so most updates meet an error of 0.
+                (np.eye(4), floats(2, 0, -1.5, 0), Code("lambda t: 1.0"), 100, generator(0)),
             ],
         ),
         Examples(
             "every row gets its share of the updates",
             [on_the_axes(3, 200, seed=1), on_the_axes(2, 151, seed=2)],
+            weight=2,
             accept=fair_shares,
         ),
         Property(
@@ -299,6 +317,7 @@ online = Question(
             follows_the_seed,
             reseeded(_EIGHT_X, _EIGHT_Y, [1, 2, 3]),
             hidden=False,
+            weight=2,
         ),
         Generated(
             "one row and one step size for each update",
@@ -310,13 +329,13 @@ online = Question(
             "rows are equally likely over a long run",
             [on_the_axes(4, 3001, seed=11), on_the_axes(5, 403, seed=12)],
             hidden=True,
-            weight=1,
             accept=fair_shares,
         ),
         Property(
-            "other seeds give other orders, and the same seed repeats",
-            some_order_for_each_seed,
-            reseeded(_SIX_X, _SIX_Y, [21, 22, 23, 24]),
+            "the order uses every row, has no pattern and follows the seed",
+            random_orders,
+            [on_the_record(seed) for seed in (21, 22, 23, 24, 25, 26, 21)],
+            weight=4,
         ),
     ],
     mistakes=[
@@ -351,10 +370,9 @@ online = Question(
             "You draw from NumPy's global random state, so the seed of rng has no effect. Draw "
             "from rng.",
         ),
+        Mistake(lambda X, y, step_size, steps, rng: np.linalg.lstsq(X, y, rcond=None)[0], _SOLVED),
         Mistake(
-            lambda X, y, step_size, steps, rng: np.linalg.lstsq(X, y, rcond=None)[0],
-            "These are the least-squares weights. Return the weights after exactly `steps` "
-            "on-line updates.",
+            lambda X, y, _, steps, rng: np.linalg.lstsq(X, y, rcond=None)[0] * (steps > 0), _SOLVED
         ),
     ],
     alternatives=[

@@ -12,6 +12,10 @@ import numpy as np
 from mlgrade_assignments.gradient_descent.inputs import evaluate
 
 FALSE_ALARM = 1e-8
+_NO_SEQUENCE = (
+    "No sequence of {} rows gives your w. Start from zeros, use one row for each update, and give "
+    "update t = 0, 1, … the size step_size(t)."
+)
 
 
 def fair_shares(
@@ -56,13 +60,43 @@ def some_order(
         errors = y - reached @ X.T
         reached = (reached[:, None] + alpha * errors[:, :, None] * X).reshape(-1, X.shape[1])
     if not np.isclose(w, reached, rtol=1e-6, atol=1e-8).all(axis=1).any():
-        return (
-            f"No sequence of {steps} rows gives your w. Start from zeros, use one row for each "
-            "update, and give update t = 0, 1, … the size step_size(t)."
-        )
+        return _NO_SEQUENCE.format(steps)
     return None
 
 
-def some_order_for_each_seed(results: Sequence[np.ndarray], calls: Sequence[Any]) -> str | None:
-    faults = (some_order(w, None, *call) for w, call in zip(results, calls, strict=True))
-    return next(filter(None, faults), None) or follows_the_seed(results, calls)
+def _recorded_order(w: np.ndarray, steps: int) -> list[int] | None:
+    """The row of each update in a call from `on_the_record`, if any order gives w."""
+    if not np.all((w > -1e-8) & (w < 0.76)):
+        return None
+    scale = 2 ** (steps - 1)
+    bits = np.round(-scale * np.log2(1.0 - w)).astype(int)
+    rows = [np.flatnonzero(bits >> t & 1) for t in range(steps)]
+    explained = np.allclose(w, 1 - 0.5 ** (bits / scale), rtol=1e-6, atol=1e-8)
+    if not explained or bits.max() >> steps or any(len(row) != 1 for row in rows):
+        return None
+    return [int(row[0]) for row in rows]
+
+
+def random_orders(results: Sequence[np.ndarray], calls: Sequence[Any]) -> str | None:
+    """For calls from `on_the_record` with six seeds, and then the first again.
+
+    A fair method misses a row with probability under 6 (5/6)⁹⁶, or 2e-7. It shows a pattern with
+    every seed far more rarely: at worst, for one shuffle, (1/60)⁶.
+    """
+    _, y, _, steps, _ = calls[0]
+    orders = [order for w in results if (order := _recorded_order(w, steps))]
+    if len(orders) < len(results):
+        return _NO_SEQUENCE.format(steps)
+    if fault := follows_the_seed(results, calls):
+        return fault
+    if unused := np.setdiff1d(np.arange(len(y)), orders).tolist():
+        return f"Your weights show that row {unused[0]} is never used, whatever the seed."
+    moves = np.diff(orders)
+    if (moves >= 0).all() or (moves <= 0).all():
+        return f"You use the rows in sorted order, such as {orders[0]}. The order must be random."
+    if (moves % len(y) == moves[:, :1] % len(y)).all():
+        return (
+            f"You walk through the rows in a fixed pattern, such as {orders[0]}. A random "
+            "starting row is not enough: the whole order must be random."
+        )
+    return None

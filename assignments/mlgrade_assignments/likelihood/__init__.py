@@ -1,7 +1,7 @@
 """Bayes' theorem, MAP and maximum likelihood, and where squared error comes from."""
 
 from mlgrade import Assignment, Figure, Written
-from mlgrade_assignments.common import DATA
+from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
 
 from . import bayes, figures, gaussian
 
@@ -16,6 +16,7 @@ assignment = Assignment(
         make most believable? You answer it first for a short list of hypotheses, and then for
         straight lines, where squared error turns out to follow from an assumption about noise.
         """,
+        ABOUT_ARRAYS,
         bayes.POSTERIOR,
         bayes.MAP_HYPOTHESIS,
         bayes.ML_HYPOTHESIS,

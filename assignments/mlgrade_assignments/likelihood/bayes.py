@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_reference import map_hypothesis, ml_hypothesis, posterior
 
 from . import inputs
@@ -60,8 +60,9 @@ POSTERIOR = Question(
         Examples(
             "very small entries, and many hypotheses",
             [
-                (floats(0.125, 0.5, 0.375), floats(7e-200, 2e-200, 3e-201)),
+                to_scale(floats(0.125, 0.5, 0.375), floats(7e-200, 2e-200, 3e-201)),
                 (floats(2**-40, 1 - 2**-40), floats(0.9, 2e-12)),
+                to_scale(floats(0.75, 0.25), floats(3e-20, 0.7)),
                 inputs.coin_grid(30, 12),
             ],
             hidden=True,
@@ -117,6 +118,10 @@ def _last_best(scores: np.ndarray) -> int:
 
 
 _LAST_OF_A_TIE = "When hypotheses tie you return the highest index. Return the lowest."
+_NO_CHOICE = (
+    "When every likelihood is 0 you choose no hypothesis, although that is a tie like any other. "
+    "Does your search start from a best value of 0?"
+)
 _COUNTS_FROM_ONE = "Your index is always one too high. Indices count from 0."
 
 # Tied hypotheses have the same two factors, so they tie exactly in products and in logs.
@@ -164,7 +169,7 @@ MAP_HYPOTHESIS = Question(
             "very small likelihoods, a close contest and many hypotheses",
             [
                 (floats(0.5, 0.125, 0.375), floats(2e-200, 9e-200, 4e-200)),
-                (floats(0.25, 0.25, 0.5), floats(0.6, 0.600001, 0.3)),
+                (floats(0.25, 0.25, 0.5), floats(0.6, 0.6000000001, 0.3)),
                 inputs.coin_grid(7, 1),
             ],
             hidden=True,
@@ -219,15 +224,21 @@ ML_HYPOTHESIS = Question(
         ),
         Examples(
             "ties",
-            [(floats(0.5, 0.5),), (floats(0.25, 0.75, 0.75),), (floats(0, 0.25, 0.5, 0.25, 0.5),)],
+            [
+                (floats(0.5, 0.5),),
+                (floats(0.25, 0.75, 0.75),),
+                (floats(0, 0.25, 0.5, 0.25, 0.5),),
+            ],
         ),
+        Examples("zeros", [(floats(0),), (floats(0, 0),), (floats(0, 0, 0),), (floats(0, 0.5),)]),
         Generated("random likelihoods", inputs.likelihoods(), count=5, weight=4),
         Examples(
             "ties, zeros, very small values and many hypotheses",
             [
                 (floats(0.25, 0.5, 0.125, 0.5, 0.5, 0),),
                 (floats(0.3),),
-                (floats(3e-200, 0, 1e-201, 3.00001e-200),),
+                (floats(0, 0, 0, 0),),
+                (floats(3e-200, 0, 1e-201, 3.000000001e-200),),
                 (inputs.coin_grid(9, 3)[1],),
             ],
             hidden=True,
@@ -245,6 +256,8 @@ ML_HYPOTHESIS = Question(
         ),
         Mistake(_last_best, _LAST_OF_A_TIE),
         Mistake(lambda likelihood: np.argmax(likelihood) + 1, _COUNTS_FROM_ONE),
+        Mistake(lambda likelihood: np.argmax(likelihood) if likelihood.any() else None, _NO_CHOICE),
+        Mistake(lambda likelihood: np.argmax(likelihood) if likelihood.any() else -1, _NO_CHOICE),
     ],
     alternatives=[
         _first_best,

@@ -1,7 +1,7 @@
 """From a thresholded line to logistic regression, and why its loss is the cross entropy."""
 
 from mlgrade import Assignment, Figure, Written
-from mlgrade_assignments.common import DATA
+from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
 
 from .figures import plot_logistic_fit, plot_regression_line, plot_sigmoids, plot_wrong_start
 from .losses import CROSS_ENTROPY, CROSS_ENTROPY_GRADIENT, FIT_LOGISTIC, MSE_GRADIENT
@@ -24,6 +24,7 @@ assignment = Assignment(
         Street and Street (UCI Machine Learning Repository, doi:10.24432/C5DW2B): 569 tumours, of
         which 212 are malignant. See `CREDITS.md`.*
         """,
+        ABOUT_ARRAYS,
         THRESHOLD_CLASSIFIER,
         Figure(
             plot_regression_line,

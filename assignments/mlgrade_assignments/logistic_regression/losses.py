@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade import Call, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade import Call, Example, Examples, Generated, Mistake, Question
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_reference import (
     cross_entropy,
     cross_entropy_gradient,
@@ -44,6 +44,13 @@ ODD_SIZES = Examples(
     ],
     hidden=True,
 )
+# Up to a score of 15 even the naive formulae are accurate, so only caps and short cuts fail.
+STRETCHED = [
+    (floats([1, 3.5], [1, -4], [1, 4.5]), floats(1, 0, 1), floats(0.25, 3)),
+    (floats([1, -3], [1, 4]), floats(1, 0), floats(-0.5, 3.5)),
+    (floats([1, 60], [1, -45], [1, 80]), floats(0, 1, 0), floats(0.2, 0.01)),
+]
+CONFIDENT = Examples("scores of 10 to 15, and large inputs", STRETCHED, hidden=True, weight=1)
 SATURATED = [
     (floats([1]), floats(0), floats(1000)),
     (floats([1, -2], [1, 0], [1, 1], [1, -1]), floats(1, 1, 1, 0), floats(0.5, 400)),
@@ -92,8 +99,14 @@ MSE_GRADIENT = Question(
             ],
         ),
         SEVERAL_INPUTS,
+        Example("confident rows", floats([1, 2], [1, -1]), floats(1, 1), floats(-1, -5)),
         Generated("random problems", models(), count=6),
         ODD_SIZES,
+        Examples(
+            "confident rows, and large inputs",
+            [*STRETCHED, (floats([1, 9], [1, -30]), floats(0, 1), floats(0.5, 2.5))],
+            hidden=True,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -113,6 +126,10 @@ MSE_GRADIENT = Question(
             sigmoid_twice,
             "You take the sigmoid's slope at σ(z), which applies the sigmoid twice. Take it at "
             "the score z.",
+        ),
+        Mistake(
+            lambda X, y, theta: mse_gradient(X, y, theta) * len(y) / len(theta),
+            "You divide by the number of columns. The mean is over the rows.",
         ),
     ],
     alternatives=[mse_gradient_by_loops, mse_gradient_by_complex_steps],
@@ -182,10 +199,13 @@ CROSS_ENTROPY = Question(
             ],
         ),
         SEVERAL_INPUTS,
-        Examples("confidently wrong rows", SATURATED, accept=is_not_capped),
+        Examples("confidently wrong rows", SATURATED, weight=2, accept=is_not_capped),
         Generated("random problems", models(), count=5),
         ODD_SIZES,
-        Generated("scores up to ±1000", saturated_models(), count=4, accept=is_not_capped),
+        CONFIDENT,
+        Generated(
+            "scores up to ±1000", saturated_models(), count=4, weight=4, accept=is_not_capped
+        ),
     ],
     mistakes=[
         Mistake(
@@ -215,6 +235,10 @@ CROSS_ENTROPY = Question(
         Mistake(
             lambda X, y, theta: cross_entropy(X, y, theta) / math.log(10),
             "Your logs are to base 10. Use natural logs.",
+        ),
+        Mistake(
+            lambda X, y, theta: cross_entropy(X, y, theta) / len(theta),
+            "You divide by the number of columns. This loss is a plain sum over the rows.",
         ),
     ],
     alternatives=[
@@ -259,10 +283,11 @@ CROSS_ENTROPY_GRADIENT = Question(
             ],
         ),
         SEVERAL_INPUTS,
-        Examples("confidently wrong rows", SATURATED),
+        Examples("confidently wrong rows", SATURATED, weight=2),
         Generated("random problems", models(), count=5),
         ODD_SIZES,
-        Generated("scores up to ±1000", saturated_models(), count=3),
+        CONFIDENT,
+        Generated("scores up to ±1000", saturated_models(), count=3, weight=4),
     ],
     mistakes=[
         Mistake(lambda X, y, theta: -cross_entropy_gradient(X, y, theta), UPHILL),
@@ -283,6 +308,10 @@ CROSS_ENTROPY_GRADIENT = Question(
             uncancelled,
             "Large scores give NaN. Do you divide by σ(z) or 1 − σ(z), which round to 0? Cancel "
             "them on paper first.",
+        ),
+        Mistake(
+            lambda X, y, theta: cross_entropy_gradient(X, y, theta) / len(theta),
+            "You divide by the number of columns. This gradient is a plain sum over the rows.",
         ),
     ],
     alternatives=[
@@ -384,6 +413,15 @@ FIT_LOGISTIC = Question(
                 (floats([1.5], [-0.5], [1]), floats(1, 1, 1), 0.4, 3),
                 (floats([1, -1.5, 0.5], [1, 1.5, -0.5]), floats(1, 0), 6.0, 60),
                 (floats([1, 0.5], [1, 2], [1, -1]), floats(1, 0, 1), 2e-7, 1100),
+            ],
+            hidden=True,
+        ),
+        Examples(
+            "steps that overshoot, and very small or large inputs",
+            [
+                (floats([1, 0.5], [1, 2], [1, -1]), floats(1, 0, 0), 3.0, 5),
+                (floats([1, 400], [1, -250], [1, 90]), floats(1, 0, 0), 1e-5, 5),
+                to_scale(floats([2e-12, -1e-12], [5e-13, 3e-12]), floats(0, 1), 0.3, 4),
             ],
             hidden=True,
         ),

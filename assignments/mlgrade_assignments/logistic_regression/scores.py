@@ -65,6 +65,8 @@ THRESHOLD_CLASSIFIER = Question(
                 (floats(0, 0), floats([1, 2], [1, -3]), 0.0),
                 (floats(1, 0.5), floats([1, 4.00001], [1, 4], [1, 3.99999], [1, 9]), 3.0),
                 (floats(-0.5, 0.25, 1), floats([1, 2, 0.375]), 0.25),
+                (floats(1e-13, -2e-13), floats([1, 0.25], [1, 3], [1, -1]), 0.0),
+                (floats(1, 1), floats([1e6, 2**-10], [1e6, -(2**-10)], [1e6, 0]), 1e6),
             ],
             hidden=True,
         ),
@@ -120,7 +122,7 @@ ELEMENTWISE_CHECKS: list[Examples | Generated] = [
         "numbers and arrays",
         [(0.0,), (-1.5,), (floats(-2, 0.5, 3),), (floats([1, -1, 4], [0.25, 6, -3]),)],
     ),
-    Examples("large scores", [(floats(-1000, -12, 2, 12, 1000),), (-1000.0,)]),
+    Examples("large scores", [(floats(-1000, -12, 2, 12, 1000),), (-1000.0,)], weight=2),
     Generated("random scores", scores(), count=4),
     Examples(
         "single numbers and other shapes",
@@ -142,6 +144,7 @@ ELEMENTWISE_CHECKS: list[Examples | Generated] = [
             (-900.0,),
         ],
         hidden=True,
+        weight=3,
     ),
 ]
 

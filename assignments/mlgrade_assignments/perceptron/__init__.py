@@ -1,6 +1,7 @@
 """The perceptron: a linear classifier, its two losses, its learning rule and its limits."""
 
 from mlgrade import Assignment, Figure, Written
+from mlgrade_assignments.common import ABOUT_ARRAYS
 from mlgrade_assignments.perceptron import figures, learning, scoring
 
 assignment = Assignment(
@@ -16,6 +17,7 @@ assignment = Assignment(
         Throughout, labels are $-1$ and $+1$, and `X` has one example in each row. Where the model
         has a bias $w_0$, a column of ones is already first in `X`, so never add one yourself.
         """,
+        ABOUT_ARRAYS,
         scoring.predict,
         scoring.loss,
         scoring.criterion,

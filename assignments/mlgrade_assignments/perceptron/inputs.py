@@ -59,6 +59,12 @@ def boundary_rows(draw: st.DrawFn) -> Scored:
     return w, X[order], y[order]
 
 
+def with_errors(wrong: int, m: int) -> Scored:
+    """(w, X, y) with m rows, of which the first `wrong` are on the wrong side."""
+    x = np.resize(floats(2, -1, 0.5, -3), m)
+    return floats(0.25, 1), _with_ones(x), np.where(np.arange(m) < wrong, -1, 1) * np.sign(x)
+
+
 def unlabelled(problem: Scored) -> tuple[np.ndarray, np.ndarray]:
     return problem[:2]
 

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_assignments.perceptron.inputs import (
     AND,
     CORNERS,
@@ -60,6 +60,15 @@ update = Question(
         Generated("misclassified examples", updates(misclassified=True), count=5),
         Generated("examples that are already right", updates(misclassified=False), count=4),
         Generated("small steps from zero weights", first_updates(), count=3),
+        Examples(
+            "very small and very large values",
+            [
+                to_scale(floats(2e-12, -1.3e-12), floats(1, 2.5), -1.0, 3e-13),
+                to_scale(floats(1500.1, -320), floats(1, 85_000.3), 1.0, 12.5),
+            ],
+            hidden=True,
+            weight=1,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -167,6 +176,31 @@ def _trusts_predictions(X: np.ndarray, y: np.ndarray, alpha: float, max_updates:
     return w, bool(np.all((X @ w > 0) == (y > 0)))
 
 
+def _judged(verdict: Callable[[np.ndarray, np.ndarray], object], train: Trainer) -> Trainer:
+    """`train`, with converged decided by `verdict(scores, y)`."""
+
+    def judged(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) -> Trained:
+        w, _ = train(X, y, alpha, max_updates)
+        return w, bool(verdict(X @ w, y))
+
+    return judged
+
+
+def _in_batches(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) -> Trained:
+    w = np.zeros(X.shape[1])
+    for _ in range(max_updates):
+        if not (wrong := y * (X @ w) <= 0).any():
+            break
+        w = w + alpha * y[wrong] @ X[wrong]
+    return w, min(y * (X @ w)) > 0
+
+
+_BOUNDARY_IS_WRONG = (
+    "You treat a row on the boundary as correct when its label is −1. In training, a score of 0 "
+    "is misclassified whatever the label."
+)
+
+
 def _fits_least_squares(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) -> Trained:
     w = np.linalg.lstsq(X, y, rcond=None)[0]
     return w, min(y * (X @ w)) > 1e-9
@@ -179,18 +213,26 @@ def _has_no_cap(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) ->
     return w, True
 
 
-# In these problems no update helps another row. Every order of updates then ends at the same
-# weights after the same number of updates, so results can be compared by value.
+# In these problems no update helps another row, unless the two are copies. Every order of updates
+# then ends at the same weights after the same number of updates, so results can be compared.
 _ONE_ENDING: list[Call | Training] = [
     Call(floats([1, 2], [1, -0.5]), floats(1, -1), 0.5, 10, expect=([0, 1.25], True)),
     (floats([1, 1], [1, 2.5]), floats(-1, 1), 0.25, 100),
     (floats([2, 0, 0], [0, -1, 1], [0, 1.5, 1.5]), floats(-1, 1, -1), 0.75, 3),
+    (floats([1, 1.5], [1, 1.5], [1, 1.5]), floats(1, 1, 1), 0.5, 10),
 ]
-_TIGHT_OR_LONG = [
+_NEGATIVE_LABELS = [
+    (floats([1, 2], [1, -1]), floats(-1, -1), 0.5, 0),
+    (floats([1, 2], [1, -0.5]), floats(-1, -1), 0.25, 10),
+]
+_TIGHT_OR_LONG: list[Call | Training] = [
     (floats([0, 2, 0, 0], [2, 0, 0, 0], [0, 0, 0, -2], [0, 0, 2, 0]), XOR, 0.3, 4),
     (floats([1, -1.5, 2]), floats(-1), 0.7, 1),
     (floats([1, 2], [1, -1]), floats(-1, 1), 0.5, 0),
     (floats([1, 8], [1, 8.25]), floats(1, -1), 0.375, 20_000),
+    (floats([1, -2.5], [1, -2.5]), floats(-1, -1), 0.75, 5),
+    (floats([1, 0.5, 3]), floats(-1), 1.5, 0),
+    to_scale(floats([1, -2], [1, -0.5]), floats(1, -1), 2.0**-50, 100),
 ]
 
 train = Question(
@@ -224,6 +266,7 @@ train = Question(
             [(CORNERS, XOR, 0.5, 0), (CORNERS, XOR, 0.5, 1), (CORNERS, XOR, 0.75, 25)],
             accept=uses_every_update,
         ),
+        Examples("a row on the boundary is misclassified, even with label −1", _NEGATIVE_LABELS),
         Generated(
             "it converges on separable data within (R/γ)² updates",
             separable_problems(),
@@ -234,7 +277,7 @@ train = Question(
             "the weights come from single-row updates", tiny_problems(), count=6, accept=legal_run
         ),
         Examples(
-            "no updates to spare, and thousands needed", _TIGHT_OR_LONG, hidden=True, weight=1
+            "no updates to spare, thousands needed, and a tiny alpha", _TIGHT_OR_LONG, hidden=True
         ),
         Examples(
             "on XOR it returns, with converged false",
@@ -259,10 +302,19 @@ train = Question(
             "Your weights are right, but converged is False when the last permitted update is the "
             "one that succeeds. Judge the weights that you return.",
         ),
+        Mistake(_trusts_predictions, _BOUNDARY_IS_WRONG),
         Mistake(
-            _trusts_predictions,
-            "You treat a row on the boundary as correct when its label is −1. In training, a score "
-            "of 0 is misclassified whatever the label.",
+            _judged(lambda scores, y: min(y * scores) > 0, _trusts_predictions), _BOUNDARY_IS_WRONG
+        ),
+        Mistake(
+            _judged(lambda scores, y: np.all((scores > 0) == (y > 0)), _choosing(_first)),
+            "Your weights are right, but converged is True while a row with label −1 lies on the "
+            "boundary. It is predicted correctly, yet still counts as misclassified.",
+        ),
+        Mistake(
+            _in_batches,
+            "Each of your updates adds up all the misclassified rows. Update on one row, and then "
+            "look again at which are misclassified.",
         ),
         Mistake(
             lambda X, y, alpha, max_updates: _choosing(_first)(X, y, 1, max_updates),

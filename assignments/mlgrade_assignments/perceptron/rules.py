@@ -52,9 +52,10 @@ def uses_every_update(
     bias = float(result[0][0])
     if not np.isclose(bias, alpha * np.arange(-budget, budget + 1, 2)).any():
         return (
-            f"These data are not separable, so the number of updates must be exactly {budget}. "
-            f"Each moves w[0] up or down by {alpha:g}, which cannot leave it at {bias:g}. "
-            "Do you count single-row updates, and scale each by alpha?"
+            f"Your w[0] is {bias:g}, which cannot be reached in exactly {budget} "
+            f"{'move' if budget == 1 else 'moves'} of ±{alpha:g} from 0. These data are not "
+            "separable, so every permitted update is needed. Does each of yours use just one row, "
+            "scaled by alpha, and count towards max_updates?"
         )
     return None
 

@@ -3,8 +3,13 @@
 import numpy as np
 
 from mlgrade import Call, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
-from mlgrade_assignments.perceptron.inputs import boundary_rows, scored_rows, unlabelled
+from mlgrade_assignments.common import floats, to_scale
+from mlgrade_assignments.perceptron.inputs import (
+    boundary_rows,
+    scored_rows,
+    unlabelled,
+    with_errors,
+)
 from mlgrade_reference import perceptron_criterion, perceptron_predict, zero_one_loss
 
 # The scores are 1.5, −2.5, 0.25 and −0.5.
@@ -44,6 +49,12 @@ predict = Question(
         Generated("random weights and rows", scored_rows().map(unlabelled), count=6),
         Generated("rows on and beside the boundary", boundary_rows().map(unlabelled), count=4),
         Generated("many rows", scored_rows(120, 160).map(unlabelled), count=2),
+        Examples(
+            "very small and very large scores",
+            [(1e-20 * W, X), (-1e6 * W, 1e6 * X)],
+            hidden=True,
+            weight=1,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -117,6 +128,18 @@ loss = Question(
         Generated("random weights and rows", scored_rows(), count=6),
         Generated("rows on and beside the boundary", boundary_rows(), count=4),
         Generated("many rows", scored_rows(300, 400), count=2),
+        Examples(
+            "exact counts, and very small scores",
+            [
+                # In floating point, the first three fractions times m fall short of the count.
+                with_errors(15, 22),
+                with_errors(1, 49),
+                with_errors(29, 100),
+                with_errors(290, 300),
+                (1e-20 * W, X, floats(1, 1, 1, 1)),
+            ],
+            hidden=True,
+        ),
     ],
     mistakes=[
         Mistake(
@@ -144,6 +167,11 @@ loss = Question(
         Mistake(
             lambda w, X, y: np.sum((X @ w > 0) != y),
             "Every row labelled −1 counts as an error for you. Are your predictions 0 and 1?",
+        ),
+        Mistake(
+            lambda w, X, y: int(np.mean(perceptron_predict(w, X) != y) * len(y)),
+            "Your count is sometimes one short. Do you turn a fraction back into a count? Rounding "
+            "error can leave it just under the whole number, so count the rows directly.",
         ),
     ],
     alternatives=[
@@ -194,6 +222,15 @@ criterion = Question(
         Generated("random weights and rows", scored_rows(), count=6),
         Generated("rows on and beside the boundary", boundary_rows(), count=3),
         Generated("many rows", scored_rows(120, 160), count=2),
+        Examples(
+            "very small and very large scores",
+            [
+                to_scale(1e-15 * NO_ONES_W, NO_ONES_X, floats(1, -1, -1)),
+                to_scale(1e4 * NO_ONES_W, 77.7 * NO_ONES_X, floats(1, 1, -1)),
+            ],
+            hidden=True,
+            weight=1,
+        ),
     ],
     mistakes=[
         Mistake(

@@ -1,7 +1,7 @@
 """Polynomial regression: least squares, overfitting and cross-validation."""
 
 from mlgrade import Assignment, Figure, Written
-from mlgrade_assignments.common import DATA
+from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
 
 from . import figures, fitting, validation
 
@@ -19,6 +19,7 @@ assignment = Assignment(
         the first two columns of `lecture_points.csv`. Its other two columns are a reconstruction
         of the digits that the slides leave out, not the lecturer's own data.
         """,
+        ABOUT_ARRAYS,
         fitting.DESIGN_MATRIX,
         fitting.LEAST_SQUARES,
         fitting.FIT_POLYNOMIAL,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_reference import (
     design_matrix,
     fit_polynomial,
@@ -16,6 +16,8 @@ from mlgrade_reference import (
 
 from . import inputs
 
+# Room for an iterative solver, which leaves as much error in a small weight as in a large one.
+SOLVER_ATOL = 1e-7
 _NO_CONSTANT = "The column of ones is missing. The powers run all the way down to x⁰."
 
 DESIGN_MATRIX = Question(
@@ -28,12 +30,12 @@ DESIGN_MATRIX = Question(
         $$p(x) = w_0 x^d + w_1 x^{d-1} + \dots + w_{d-1} x + w_d,$$
 
         is curved in $x$ but linear in its coefficients. Treat each power of $x$ as a feature,
-        and the values at all $m$ points become one product $Xw$, where
+        and the values at all $n$ points become one product $Xw$, where
 
         $$X = \begin{bmatrix}
         x_1^d & \cdots & x_1 & 1 \\
         \vdots & & \vdots & \vdots \\
-        x_m^d & \cdots & x_m & 1
+        x_n^d & \cdots & x_n & 1
         \end{bmatrix}.$$
 
         Throughout this assignment the highest power comes first and the constant last.
@@ -52,7 +54,7 @@ DESIGN_MATRIX = Question(
                 (floats(0, 2.5, -1), 0),
                 (floats(-1.25), 4),
                 (floats(0.5, 0, 0.5, -3), 3),
-                (floats(150, -40, 7), 10),
+                to_scale(floats(150, -40, 0.07), 10),
             ],
             hidden=True,
         ),
@@ -119,6 +121,7 @@ LEAST_SQUARES = Question(
 
         Solve them, or reach the same $w$ another way. You may use anything in `np.linalg`.
     """,
+    atol=SOLVER_ATOL,
     checks=[
         Example(
             "three equations in two unknowns",
@@ -139,10 +142,16 @@ LEAST_SQUARES = Question(
         Generated("random systems", inputs.systems(), count=4),
         Generated("columns in different units", inputs.systems(mixed_units=True), count=3),
         Examples(
-            "a square system, a column of ones and many rows",
+            "a square system, a column of ones, small units and many rows",
             [
                 (floats([0, 2, 1], [1.5, -1, 0], [3, 1, -2]), floats(1, 2.5, -4)),
                 (floats([1, -2], [1, 0.5], [1, 0.5], [1, 3]), floats(4, 1, 2, -2.5)),
+                (
+                    floats(
+                        [0.2, 0.001, 0], [-0.1, 0.002, 1e-4], [0.3, 0, -1e-4], [0.1, -0.001, 1e-4]
+                    ),
+                    floats(1.5, -2, 4, 3),
+                ),
                 (np.column_stack(inputs.long_sample(150, 1)), inputs.long_sample(150, 2)[1]),
             ],
             hidden=True,
@@ -204,8 +213,9 @@ FIT_POLYNOMIAL = Question(
         Polynomial regression is now ordinary linear regression on the powers of $x$. Use your two
         functions to find the coefficients that minimise
 
-        $$\sum_{i=1}^m \bigl(p(x_i) - y_i\bigr)^2.$$
+        $$\sum_{i=1}^n \bigl(p(x_i) - y_i\bigr)^2.$$
     """,
+    atol=SOLVER_ATOL,
     checks=[
         Example(
             "a line near three points", floats(0, 1, 2), floats(1, 2, 6), 1, expect=floats(2.5, 0.5)
@@ -229,11 +239,11 @@ FIT_POLYNOMIAL = Question(
         ),
         Generated("random points", inputs.fits(5), count=5),
         Examples(
-            "degree 0, repeated x, an exact fit and many points",
+            "degree 0, repeated x, an exact fit to tiny y, and many points",
             [
                 (floats(2, -1, 2, 0.5), floats(1, 7, -2.5, 0), 0),
                 (floats(1, -1, 1, 0, 2, 1), floats(2, 0.5, 3.5, -1, 4, 2), 2),
-                (floats(1.5, -1, 0, 2), floats(2, -0.5, 3, 1), 3),
+                Call(floats(1.5, -1, 0, 2), floats(2e-9, -5e-10, 3e-9, 1e-9), 3, atol=1e-17),
                 (*inputs.long_sample(120, 3), 6),
             ],
             hidden=True,
@@ -302,10 +312,10 @@ PREDICT_POLYNOMIAL = Question(
         ),
         Generated("random polynomials", inputs.polynomials(), count=5),
         Examples(
-            "a constant, one point, zero coefficients and a high degree",
+            "a constant, one point, zero or tiny coefficients and a high degree",
             [
                 (floats(-1.75), floats(0, 4, 4)),
-                (floats(1.5, 2, -0.25), floats(-3.5)),
+                to_scale(floats(1.5e-12, 2.1e-12, -2.5e-13), floats(-3.7)),
                 (floats(0, 2, 0, -1.5, 0), floats(1.5, 0, -2, 1.5)),
                 (floats(1, -2, 0.5, 3, -1, 2, 0, -4, 1.5, 2, -3), floats(0.9, -1.1, 12)),
             ],
@@ -349,7 +359,7 @@ MEAN_SQUARED_ERROR = Question(
         To compare fits we need one number for how far predictions $\hat y_i$ fall from targets
         $y_i$. An average lets us compare sets of different sizes:
 
-        $$\mathrm{MSE} = \frac{1}{m} \sum_{i=1}^m (y_i - \hat y_i)^2.$$
+        $$\mathrm{MSE} = \frac{1}{n} \sum_{i=1}^n (y_i - \hat y_i)^2.$$
     """,
     checks=[
         Example("four predictions", floats(1, 2, 3, 4), floats(2, 2, 5, 1), expect=3.5),
@@ -362,7 +372,8 @@ MEAN_SQUARED_ERROR = Question(
             "perfect, single, nearly perfect and many predictions",
             [
                 (floats(2, -1.5), floats(2, -1.5)),
-                (floats(-4), floats(1.5)),
+                to_scale(floats(-40_000.3), floats(15_000)),
+                to_scale(floats(1e-9, 2e-9, 3e-9), floats(4e-9, 1e-9, 2.5e-9)),
                 (floats(1, 2, 3), floats(1.003, 1.998, 3.001)),
                 inputs.long_sample(200, 4),
             ],
@@ -397,7 +408,7 @@ MEAN_SQUARED_ERROR = Question(
         Mistake(
             lambda y_true, y_pred: np.mean((y_true[:, None] - y_pred) ** 2),
             "You compare every target with every prediction. Is a column minus a row making an "
-            "m × m array?",
+            "n × n array?",
         ),
     ],
     alternatives=[

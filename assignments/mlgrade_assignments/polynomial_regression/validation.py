@@ -59,14 +59,14 @@ def _by_leverage(x: np.ndarray, y: np.ndarray, degree: int) -> list[float]:
 
 def loocv_using(solve: Callable[[np.ndarray, np.ndarray], object]) -> Callable[..., object]:
     def errors(x: np.ndarray, y: np.ndarray, degree: int) -> tuple[float, float]:
-        X, m = x[:, None] ** np.arange(degree + 1), len(x)
+        X, n = x[:, None] ** np.arange(degree + 1), len(x)
         training = validation = 0.0
-        for i in range(m):
-            others = [j for j in range(m) if j != i]
+        for i in range(n):
+            others = [j for j in range(n) if j != i]
             squares = (X @ np.asarray(solve(X[others], y[others])) - y) ** 2
-            training += sum(squares[others]) / (m - 1)
+            training += sum(squares[others]) / (n - 1)
             validation += squares[i]
-        return training / m, validation / m
+        return training / n, validation / n
 
     return errors
 
@@ -81,10 +81,10 @@ LOOCV_ERRORS = Question(
         set many aside. So set aside just one, and give every point a turn. If $p_{-i}$ is the
         polynomial fitted without point $i$, then
 
-        $$E_\text{train} = \frac{1}{m} \sum_{i=1}^m \frac{1}{m-1} \sum_{j \ne i}
+        $$E_\text{train} = \frac{1}{n} \sum_{i=1}^n \frac{1}{n-1} \sum_{j \ne i}
         \bigl(p_{-i}(x_j) - y_j\bigr)^2,
         \qquad
-        E_\text{valid} = \frac{1}{m} \sum_{i=1}^m \bigl(p_{-i}(x_i) - y_i\bigr)^2.$$
+        E_\text{valid} = \frac{1}{n} \sum_{i=1}^n \bigl(p_{-i}(x_i) - y_i\bigr)^2.$$
 
         One hidden check compares your results with the lecture's table for degrees 1 to 8. The
         slides computed it from more digits than they print, so that check also uses a
@@ -112,11 +112,11 @@ LOOCV_ERRORS = Question(
         ),
         Generated("random points", inputs.fits(3), count=2),
         Examples(
-            "repeated points, two points and a dozen",
+            "repeated points, two points and many",
             [
                 (floats(0.5, 2, 0.5, -1, 2, 0.5), floats(1, 3, 1, -2, 4.5, 3), 1),
                 (floats(1, 3), floats(2, -0.5), 0),
-                (*inputs.long_sample(12, 5), 3),
+                (*inputs.long_sample(55, 5), 3),
             ],
             hidden=True,
         ),
@@ -134,7 +134,7 @@ LOOCV_ERRORS = Question(
         ),
         Mistake(
             _scores_training_on_all,
-            "Your training error includes the held-out point. It should cover only the m − 1 "
+            "Your training error includes the held-out point. It should cover only the n − 1 "
             "points that were fitted.",
         ),
         Mistake(
@@ -151,7 +151,7 @@ LOOCV_ERRORS = Question(
         ),
         Mistake(
             lambda x, y, degree: _folds(x, y, degree)[:-1].mean(axis=0),
-            "The last point is never held out. There are m folds, one for every point.",
+            "The last point is never held out. There are n folds, one for every point.",
         ),
         Mistake(
             lambda x, y, degree: _folds(x, y, degree)[0],
@@ -160,6 +160,11 @@ LOOCV_ERRORS = Question(
         Mistake(
             lambda x, y, degree: _folds(x, y, degree)[-1],
             "Those are the errors of the last fold alone. Does each fold overwrite the one before?",
+        ),
+        Mistake(
+            lambda x, y, degree: _folds(x, y, degree).mean(axis=0) * [1 - 1 / len(x), 1],
+            "Each fold's training error is divided by n. A fold fits only n − 1 points, so its "
+            "mean is over those.",
         ),
     ],
     alternatives=[
@@ -206,7 +211,7 @@ SELECT_DEGREE = Question(
         Examples(
             "degrees in any order, including 0",
             [
-                (floats(0, 1, 2, 3), floats(12, 2, 15, 6), [2, 1, 0]),
+                (floats(0, 1, 2, 3), floats(14, 10, 12, 10), [2, 1, 0]),
                 (floats(-2, -1, 0, 1, 2), floats(4.5, 1, 0.5, 1.5, 4), [2, 0, 3]),
             ],
         ),
@@ -217,17 +222,20 @@ SELECT_DEGREE = Question(
                 Call(*inputs.RECONSTRUCTED, [2, 1], expect=2),
                 # Its error rises before it falls. Without it, always answering 2 would pass.
                 Call(
-                    floats(-2, -1, 0, 1, 2), floats(-410, 190, 10, -220, 400), [0, 2, 3], expect=3
+                    floats(-2, -1, 0, 1, 2), 1e6 * floats(-41, 19, 1, -22, 40), [0, 2, 3], expect=3
                 ),
             ],
             hidden=True,
         ),
         Generated("random points and candidates", inputs.contests(), count=3),
         Examples(
-            "one candidate, and a close contest between small errors",
+            "one candidate, and close contests between small errors",
             [
                 (floats(0, 1, -1, 2, -2), floats(1, 2, 0, 3.5, -1), [3]),
-                Call(floats(0, 1, 2, 3), floats(0, 0.003, 0.001, 0.0042), [0, 1, 2]),
+                (floats(0, 1, 2, 3), floats(0, 3e-7, 1e-7, 4.2e-7), [0, 1, 2]),
+                # Here the training error would tip the balance, if it were counted.
+                (floats(0, 1, 2, 3), floats(5, 6, 5, 7), [1, 0]),
+                (floats(2, -1, 1, 0), floats(-1.5, 3.5, -1.5, -1), [0, 1]),
             ],
             hidden=True,
         ),
@@ -255,6 +263,11 @@ SELECT_DEGREE = Question(
             lambda x, y, degrees: min(_validation_errors(x, y, degrees)),
             "That is the lowest validation error. Return the degree that achieves it.",
         ),
+        Mistake(
+            lambda x, y, degrees: min(degrees, key=lambda d: sum(loocv_errors(x, y, d))),
+            "In a close contest you choose too high a degree. Does the training error count in "
+            "your comparison? Only the validation error should.",
+        ),
     ],
     alternatives=[
         _keeps_the_best_so_far,
@@ -274,6 +287,23 @@ def _draws_each_set_afresh(
 ) -> list[np.ndarray]:
     sizes = (n - n_validation - n_test, n_validation, n_test)
     return [rng.choice(n, size, replace=False) for size in sizes]
+
+
+def _slices_from_the_end(*, validation_too: bool) -> Callable[..., list[np.ndarray]]:
+    def split(n: int, n_validation: int, n_test: int, rng: np.random.Generator) -> list[np.ndarray]:
+        order = rng.permutation(n)
+        train, validation, _ = _cut(order, n_validation, n_test)
+        if validation_too:
+            validation = order[len(train) : -n_test]
+        return [train, validation, order[-n_test:]]
+
+    return split
+
+
+_MINUS_ZERO = (
+    "When n_test is 0, your test set holds every index. Do you slice from the end with a negative "
+    "number? −0 is just 0, which is the start."
+)
 
 
 def _by_choice(
@@ -309,7 +339,7 @@ SPLIT_INDICES = Question(
     title="Training, validation and test sets",
     points=3,
     prompt=r"""
-        With plenty of data, one split can replace the $m$ folds. The *training* set fixes the
+        With plenty of data, one split can replace the $n$ folds. The *training* set fixes the
         coefficients, the *validation* set chooses the degree, and the *test* set is used once, to
         report the error. No row may serve twice, so
 
@@ -393,6 +423,8 @@ SPLIT_INDICES = Question(
             "You only rotate the indices, so neighbours stay together and most splits can never "
             "occur.",
         ),
+        Mistake(_slices_from_the_end(validation_too=False), _MINUS_ZERO),
+        Mistake(_slices_from_the_end(validation_too=True), _MINUS_ZERO),
     ],
     alternatives=[
         _by_choice,

@@ -1,7 +1,7 @@
 """Derived features, the penalties that tame them, and lines through logarithms."""
 
 from mlgrade import Assignment, Figure, Written
-from mlgrade_assignments.common import DATA
+from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
 
 from .features import COUNT_FEATURES, FIT_LOG_MODEL, POLYNOMIAL_FEATURES
 from .figures import plot_feature_counts, plot_log_models, plot_paths, plot_ridge_fits
@@ -22,6 +22,7 @@ assignment = Assignment(
         Throughout, each row of $X$ is one example. The intercept $\theta_0$ comes first and is
         never penalised.
         """,
+        ABOUT_ARRAYS,
         POLYNOMIAL_FEATURES,
         COUNT_FEATURES,
         Figure(

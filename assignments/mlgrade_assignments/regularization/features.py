@@ -15,6 +15,8 @@ from mlgrade_reference import count_features, fit_log_model, polynomial_features
 from .inputs import curves, raw_inputs
 from .rules import same_columns
 
+NO_CONSTANT = "The constant column is missing. It is the monomial of degree 0, and comes first."
+
 
 def products(X: np.ndarray, choices: Iterable[Sequence[int]]) -> np.ndarray:
     """A column for each choice of inputs to multiply together."""
@@ -120,13 +122,18 @@ POLYNOMIAL_FEATURES = Question(
             "You limit each input's power separately. The limit is on the sum of the powers: "
             "a²b has degree 3.",
         ),
-        Mistake(
-            lambda X, degree: polynomial_features(X, degree)[:, 1:],
-            "The constant column is missing. It is the monomial of degree 0, and comes first.",
-        ),
+        Mistake(lambda X, degree: polynomial_features(X, degree)[:, 1:], NO_CONSTANT),
         Mistake(
             lambda X, degree: polynomial_features(X, max(degree - 1, 0)),
             "You stop one degree short. Monomials of exactly the given degree belong too.",
+        ),
+        # The same slip raises at degree 0 when the columns are stacked.
+        Mistake(
+            lambda X, degree: np.column_stack(list(polynomial_features(X, degree).T[1:])),
+            NO_CONSTANT,
+        ),
+        Mistake(
+            lambda X, degree: np.array(list(polynomial_features(X, degree).T[1:])).T, NO_CONSTANT
         ),
     ],
     alternatives=[by_exponents, one_input_at_a_time, with_one_as_an_input],
@@ -257,6 +264,7 @@ FIT_LOG_MODEL = Question(
 
         Fit any of the four by ordinary least squares, with no penalty.
     """,
+    atol=1e-6,  # A coefficient may be 0, and may come from an iterative ridge.
     checks=[
         Examples(
             "no logs, and the log of x",
@@ -276,11 +284,13 @@ FIT_LOG_MODEL = Question(
         Generated("log-linear", curves(False, True), count=3),
         Generated("log-log", curves(True, True), count=3),
         Examples(
-            "two points, repeated x and no logs",
+            "two points, repeated x, no logs, constant y and tiny values",
             [
                 (floats(6, 0.02), floats(0.004, 7), True, True),
                 (floats(2, -1.5, 2, 0, -1.5), floats(3.5, -2, 0, 1.25, -4), False, False),
                 (floats(40, 900, 40, 2500), floats(12, 55, 20, 61), True, False),
+                (floats(1, 2, 5), floats(2.5, 2.5, 2.5), True, False),
+                (floats(2e-12, 5e-7, 0.3, 40), floats(3e-14, 8e-9, 0.02, 7), True, True),
             ],
             hidden=True,
         ),

@@ -29,6 +29,36 @@ THREE_INPUTS = (
     floats(2.5, -3, 1.5, 0, -6.5, 1, 1),
 )
 
+# Their columns are correlated and uncentred enough for each sweep of coordinate descent to remove
+# only about a seventh of the error. Fifty sweeps are then too few, as is stopping at a change of
+# 1e-3, while stopping at 1e-4 is still enough.
+SLOW_PUBLIC = (
+    floats([1, 0, -1.5], [1, 5, 4.5], [1, 2, 2], [1, -0.5, 0.5], [1, 1, 1.5], [1, 3, 2]),
+    floats(5.5, 6.5, 10, 17, 13.5, 4.5),
+)
+SLOW_HIDDEN = [
+    (
+        floats(
+            [1, 4, 4], [1, 2.5, 2.5], [1, 3, 2.5], [1, -0.5, 0], [1, 0, -0.5], [1, 1, 1], [1, 1, 3]
+        ),
+        floats(21, 17, 15, 13.5, 9.5, 13.5, 24.5),
+    ),
+    (
+        floats(
+            [1, 3, 2, 2],
+            [1, 1.5, 2, 3],
+            [1, 1.5, 2.5, 1],
+            [1, 1.5, 2.5, 3],
+            [1, 1.5, 2, 2.5],
+            [1, -0.5, 0, -0.5],
+            [1, 0.5, -0.5, 0.5],
+        ),
+        floats(-18.5, -18.5, -11.5, -20.5, -16, 15.5, 11),
+    ),
+]
+# The slope reaches 0 at a penalty of 4.
+BARELY_SLOPING = floats([1, -2], [1, 0], [1, 2]), floats(1.5, 4, 3.5)
+
 # Within these eigenvalues of XᵀX, even descent with a guessed step size converges quickly.
 FLATTEST, STEEPEST = 2.5, 30
 

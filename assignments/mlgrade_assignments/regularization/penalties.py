@@ -2,14 +2,18 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 
-from mlgrade import Call, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade import Call, Example, Examples, Generated, Mistake, Question
+from mlgrade_assignments.common import floats, to_scale
 from mlgrade_reference import elastic_net, lasso, ridge, soft_threshold
 
 from .inputs import (
+    BARELY_SLOPING,
+    SLOW_HIDDEN,
+    SLOW_PUBLIC,
     THREE_INPUTS,
     THREE_POINTS,
     TWO_INPUTS,
@@ -58,6 +62,7 @@ RIDGE = Question(
         normal equations. Derive that system yourself, because books differ on where the
         $\frac{1}{2}$ goes.
     """,
+    atol=1e-5,  # Room for an iterative method, even where a coefficient is 0.
     checks=[
         Examples(
             "a line through three points",
@@ -106,6 +111,7 @@ RIDGE = Question(
         lambda X, y, lam: np.linalg.inv(X.T @ X + np.diag(2 * lam * slopes_only(X))) @ X.T @ y,
         lambda X, y, lam: np.linalg.pinv(X.T @ X / 2 + np.diag(lam * slopes_only(X))) @ X.T @ y / 2,
         ridge_by_centring,
+        lambda X, y, lam: by_plain_sweeps(X, y, 0, lam, tolerance=1e-8),
     ],
 )
 
@@ -138,9 +144,10 @@ SOFT_THRESHOLD = Question(
         Examples("single numbers", [(2.5, 1.0), (-3.0, 0.25), (-0.5, 2.0), (-1.5, 0.0)]),
         Generated("random arrays", values_to_shrink(), count=5),
         Examples(
-            "other shapes, t = 0 and values at the threshold",
+            "other shapes and scales, t = 0 and values at the threshold",
             [
-                (-7.123456, 2.5),
+                to_scale(-7123.456789, 2.5),
+                to_scale(floats(3e-12, -1e-13, -7.3e-12), 1.1e-12),
                 (0.75, 0.75),
                 (floats(4.5), 1.25),
                 (floats(-0.001, 0, 2.5), 0.0),
@@ -177,6 +184,10 @@ SOFT_THRESHOLD = Question(
             "Some of your results are cut down to whole numbers. Is an integer 0 deciding the type "
             "of the whole array?",
         ),
+        Mistake(
+            lambda z, t: z / np.abs(z) * np.maximum(np.abs(z) - t, 0),
+            "An entry of exactly 0 gives NaN. Do you find the sign by dividing z by its size?",
+        ),
     ],
     alternatives=[
         lambda z, t: z - np.clip(z, -t, t),
@@ -196,7 +207,7 @@ def by_proximal_steps(
     """ISTA, with a penalty for each coefficient."""
     step = 1 / np.linalg.norm(X, 2) ** 2
     theta = np.zeros(X.shape[1])
-    for _ in range(200):
+    for _ in range(500):
         z = theta - step * X.T @ (X @ theta - y)
         theta = (z - np.clip(z, -step * lam1, step * lam1)) / (1 + 2 * step * lam2)
     return theta
@@ -225,10 +236,12 @@ def by_trying_signs(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0) 
     return candidates[np.argmin(costs)]
 
 
-def by_plain_sweeps(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0) -> list[float]:
-    """Coordinate descent from the last column to the first, with a loose stopping rule."""
+def by_plain_sweeps(
+    X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0, tolerance: float = 1e-4
+) -> list[float]:
+    """Coordinate descent from the last column to the first, by default with a loose stop."""
     theta, residuals, moved = [0.0] * X.shape[1], y.tolist(), math.inf
-    while moved > 1e-4:
+    while moved > tolerance:
         moved = 0
         for j, column in reversed(list(enumerate(X.T.tolist()))):
             length = sum(x * x for x in column)
@@ -245,11 +258,32 @@ def thresholds_least_squares(X: np.ndarray, y: np.ndarray, lam: float) -> np.nda
     return floats(theta[0], *soft_threshold(theta[1:], lam))
 
 
-def sweeps_once(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
+def cut_short(
+    X: np.ndarray, y: np.ndarray, lam1: float, lam2: float = 0, *, sweeps: int, stop: float = 0
+) -> np.ndarray:
+    """Coordinate descent for at most `sweeps` sweeps, or until one moves less than `stop`."""
     theta = np.zeros(X.shape[1])
-    for j, column in enumerate(X.T):
-        theta[j] = shrink(column @ (y - X @ theta), lam if j else 0) / (column @ column)
+    for _ in range(sweeps):
+        previous = theta.copy()
+        for j, c in enumerate(X.T):
+            pull = c @ (y - X @ theta + c * theta[j])
+            theta[j] = shrink(pull, lam1) / (c @ c + 2 * lam2) if j else pull / (c @ c)
+        if np.abs(theta - previous).max() < stop:
+            break
     return theta
+
+
+STOPS_TOO_SOON = [
+    Mistake(
+        function,
+        "Your coefficients are on their way to the minimiser, but stop short of it when the "
+        "columns are correlated. Sweep until none moves by more than 1e-8.",
+    )
+    for function in (
+        *(partial(cut_short, sweeps=sweeps) for sweeps in (10, 20, 50)),
+        partial(cut_short, sweeps=1000, stop=1e-3),
+    )
+]
 
 
 def threshold_ignores_length(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
@@ -292,11 +326,17 @@ LASSO = Question(
             ],
         ),
         Examples("correlated inputs", [(*TWO_INPUTS, 3.0), (*THREE_INPUTS, 3.5)]),
+        Example("inputs that need many sweeps", *SLOW_PUBLIC, 1.5),
         Generated("random problems with three inputs", sparse_problems(3), count=2),
         Generated("random problems with four inputs", sparse_problems(4), count=2),
         Examples(
             "no penalty, a light one, and one that leaves only the intercept",
             [(*tame_problem(3, 2), 0.0), (*tame_problem(4, 2), 0.4), (*tame_problem(12, 1), 6.0)],
+            hidden=True,
+        ),
+        Examples(
+            "slow convergence, and a slope that is small but not 0",
+            [*((X, y, 1.5) for X, y in SLOW_HIDDEN), (*BARELY_SLOPING, 3.95)],
             hidden=True,
         ),
     ],
@@ -320,7 +360,7 @@ LASSO = Question(
             "divide by that length before thresholding, without dividing λ by it too?",
         ),
         Mistake(
-            sweeps_once,
+            partial(cut_short, sweeps=1),
             "That is the result of a single sweep. Each update disturbs the earlier ones, so "
             "repeat until they settle.",
         ),
@@ -329,6 +369,7 @@ LASSO = Question(
             "Your slopes are right, but your intercept is the mean of y. That holds only when the "
             "other columns have mean zero.",
         ),
+        *STOPS_TOO_SOON,
     ],
     alternatives=[
         lambda X, y, lam: by_proximal_steps(X, y, lam * slopes_only(X)),
@@ -381,6 +422,7 @@ ELASTIC_NET = Question(
             ],
         ),
         Examples("correlated inputs", [(*TWO_INPUTS, 1.0, 0.0), (*THREE_INPUTS, 4.0, 0.75)]),
+        Example("inputs that need many sweeps", *SLOW_PUBLIC, 1.0, 0.1),
         Generated("random problems with two inputs", sparse_problems(2, elastic=True), count=2),
         Generated("random problems with four inputs", sparse_problems(4, elastic=True), count=2),
         Examples(
@@ -390,6 +432,11 @@ ELASTIC_NET = Question(
                 (*tame_problem(6, 3), 2.5, 0.0),
                 (*tame_problem(7, 2), 0.0, 0.0),
             ],
+            hidden=True,
+        ),
+        Examples(
+            "slow convergence, and a slope that is small but not 0",
+            [*((X, y, 1.0, 0.1) for X, y in SLOW_HIDDEN), (*BARELY_SLOPING, 3.94, 0.5)],
             hidden=True,
         ),
     ],
@@ -418,6 +465,7 @@ ELASTIC_NET = Question(
             lambda X, y, lam1, lam2: lasso(X, y, lam1),
             "That is the LASSO's answer: λ₂ has no effect on your result.",
         ),
+        *STOPS_TOO_SOON,
     ],
     alternatives=[by_extra_rows, by_momentum, by_trying_signs, by_plain_sweeps],
 )
