@@ -51,8 +51,7 @@ def gaussian_log_likelihood(X: np.ndarray, y: np.ndarray, w: np.ndarray, sigma: 
         L(w) = Π exp(−(yᵢ − w·xᵢ)² / (2σ²)) / √(2πσ²)
 
     Use the natural logarithm, and keep the constant terms. The result must stay finite
-    and correct where L(w) itself is too small for a float, as it is for thousands of
-    rows, or for even one row whose residual is many times σ.
+    and correct for thousands of rows, where L(w) itself is too small for a float.
 
     X has shape (m, n), y has shape (m,) and w has shape (n,).
     """

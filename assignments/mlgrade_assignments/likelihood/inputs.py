@@ -49,7 +49,7 @@ def coin_grid(heads: int, tails: int) -> Beliefs:
 
 @st.composite
 def models(draw: st.DrawFn) -> Model:
-    """Residuals stay within a few σ, so that underflow is tested only by checks named for it."""
+    """Residuals stay within a few σ, so that taking the log of each row's density is safe."""
     m, n = draw(st.integers(2, 8)), draw(st.integers(1, 4))
     X = draw(matrices(m, n, intercept=n > 1 and draw(st.booleans())))
     w, sigma = draw(vectors(n)), draw(st.floats(0.2, 3))

@@ -14,6 +14,7 @@ from typing import Any
 
 from mlgrade.author.model import Function
 from mlgrade.errors import AuthoringError
+from mlgrade.read.parsing import first_line
 from mlgrade_template.checks.plain import NotPlain, decode, encode
 from mlgrade_template.checks.show import literal
 
@@ -71,11 +72,12 @@ def _module(function: Function) -> tuple[ast.Module, list[str]]:
 def _definition(function: Function) -> tuple[ast.FunctionDef, list[str]]:
     if isinstance(function, FunctionType) and not function.__closure__:
         tree, lines = _module(function)
-        for node in tree.body:
-            if isinstance(node, ast.FunctionDef) and node.name == function.__name__:
-                first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-                if first == function.__code__.co_firstlineno:
-                    return node, lines
+        for node in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
+            if (node.name, first_line(node)) == (
+                function.__name__,
+                function.__code__.co_firstlineno,
+            ):
+                return node, lines
     name = getattr(function, "__name__", function)
     raise AuthoringError(f"`{name}` is shown as source, so it must be a top-level `def`.")
 
@@ -117,6 +119,11 @@ def _add_names(lifted: Lifted, text: str, home: Function, provided: Mapping[str,
 
 def _add_value(lifted: Lifted, name: str, home: Function, provided: Mapping[str, Function]) -> None:
     value = home.__globals__[name]
+    # Data is written out, because the statement that made it may read the author's files.
+    if (data := _as_data(value)) is not None:
+        lifted.imports.update([NUMPY_IMPORT] if "np." in data else [])
+        lifted.definitions[name] = f"{name} = {data}"
+        return
     if isinstance(value, ModuleType) and _is_authors(value):
         raise AuthoringError(
             f"`{home.__name__}` uses the module `{name}`, which students do not have. "
@@ -124,28 +131,25 @@ def _add_value(lifted: Lifted, name: str, home: Function, provided: Mapping[str,
         )
     tree, lines = _module(home)
     for node in reversed(tree.body):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            aliases = [a for a in node.names if (a.asname or a.name.partition(".")[0]) == name]
-            if aliases and (_as_data(value) is None or getattr(node, "module", "") == "math"):
-                if (
-                    getattr(node, "level", 0)
-                    or "mlgrade" in ast.unparse(node).partition(" import")[0]
-                ):
-                    raise AuthoringError(
-                        f"`{home.__name__}` uses `{name}`, which students do not have."
-                    )
-                source = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
-                lifted.imports.add(source + ast.unparse(ast.Import(aliases)))
-                return
-        elif _as_data(value) is None and name in _defined_by(node):
-            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-            text = "\n".join(lines[first - 1 : node.end_lineno])
+        if name in _defined_by(node):
+            text = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
             _add_definition(lifted, name, text, home, provided)
             return
-    if (data := _as_data(value)) is None:
-        raise AuthoringError(f"`{home.__name__}` uses `{name}`, whose source cannot be found.")
-    lifted.imports.update([NUMPY_IMPORT] if "np." in data else [])
-    lifted.definitions[name] = f"{name} = {data}"
+        if statement := _library_import(node, name):
+            lifted.imports.add(statement)
+            return
+    raise AuthoringError(f"`{home.__name__}` uses `{name}`, which students do not have.")
+
+
+def _library_import(node: ast.stmt, name: str) -> str:
+    """The part of `node` that imports `name`, if it does so from a package that is not ours."""
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return ""
+    aliases = [a for a in node.names if (a.asname or a.name.partition(".")[0]) == name]
+    if not aliases or isinstance(node, ast.Import):
+        return ast.unparse(ast.Import(aliases)) if aliases else ""
+    is_ours = node.level or str(node.module).startswith("mlgrade")
+    return "" if is_ours else ast.unparse(ast.ImportFrom(node.module, aliases, 0))
 
 
 def _as_data(value: Any) -> str | None:

@@ -74,7 +74,7 @@ class _ClassRun:
                 )
                 regraded = self._grade(self._with_times(download.hand_ins), publisher)
                 self._keep_absent()
-                wanted = [one for key in self._folder.keys() for one in self._wanted[key]]  # noqa: SIM118
+                wanted = [one for key in self._folder.students() for one in self._wanted[key]]
                 return replace(publisher.finish(wanted, started, self._notices), regraded=regraded)
 
     def _with_times(self, hand_ins: Sequence[HandIn]) -> list[HandIn]:
@@ -127,21 +127,19 @@ class _ClassRun:
 
     def _keep_absent(self) -> None:
         """Students from earlier runs keep their rows, so a late upload can be added alone."""
-        absent = set(self._folder.keys()) - self._wanted.keys()
-        kept = (
-            [record for record in self._folder.records() if record.student.key in absent]
-            if absent
-            else []
-        )
-        for record in kept:
+        absent = [key for key in self._folder.students() if key not in self._wanted]
+        outdated = 0
+        for record in self._folder.records(absent):
             self._wanted[record.student.key] = record.wanted(self._outline)
-        outdated = sum(record.exam != self._exam_digest for record in kept)
-        if kept:
-            names = ", ".join(record.student.key for record in kept[:10]) + (
-                ", …" * (len(kept) > 10)
-            )
+            outdated += record.exam != self._exam_digest
+        if absent:
+            names = ", ".join([*absent[:10], "…"] if len(absent) > 10 else absent)
             self._notices.append(
-                f"{len(kept)} students from an earlier run are not in {self._path.name}, and keep "
-                f"their marks: {names}. To drop one, delete their file in records/."
-                + (f" {outdated} were marked by another version of the checks." if outdated else "")
+                f"These students from an earlier run are not in {self._path.name}, and keep their "
+                f"marks: {names}. To drop one, delete their file in records/."
+                + (
+                    f" An earlier version of the checks marked {outdated} of them."
+                    if outdated
+                    else ""
+                )
             )

@@ -50,16 +50,10 @@ class _Attempt(NamedTuple):
         return sum(trials[0].check.points for trials in self.checks if first_failure(trials))
 
     @property
-    def first_timeout(self) -> str:
-        """Where it was stopped, if a timeout is the first thing that went wrong."""
+    def only_timed_out(self) -> bool:
+        """Then another try would most likely wait as long, to learn the same."""
         first = first_failure([trial for trials in self.checks for trial in trials])
-        return first.outcome.detail if first and first.outcome.kind == TIMED_OUT else ""
-
-    def may_be_the_fault_of(self, helpers: Sequence[QuestionVerdict]) -> bool:
-        # A loop that was not inside a helper is not worth waiting for twice.
-        if self.lost and ", in " in self.first_timeout:
-            return any(f", in {helper.id}\n" in self.first_timeout for helper in helpers)
-        return bool(self.lost and helpers)
+        return first is not None and first.outcome.kind == TIMED_OUT
 
 
 def mark(
@@ -83,7 +77,7 @@ def mark(
     # Stand-ins go first where a helper is broken, since it may never return.
     best = with_stand_ins(broken) if broken else _own_attempt(question, runner, deadline)
     note = _HELPER_IS_WRONG.format(names) if broken else ""
-    if len(helpers) > len(broken) and best.may_be_the_fault_of(helpers):
+    if len(helpers) > len(broken) and best.lost and not best.only_timed_out:
         wider = with_stand_ins(helpers)
         if wider.lost < best.lost:
             best, note = wider, note or _HELPER_IS_FRAGILE.format(names)
@@ -110,7 +104,7 @@ def _judged(question: FrozenQuestion, run: Run) -> _Attempt:
 
 def _own_attempt(question: FrozenQuestion, runner: Runner, deadline: float) -> _Attempt:
     attempt = _judged(question, runner.run(question, deadline))
-    if not (attempt.lost and attempt.run.was_shared) or attempt.first_timeout:
+    if not (attempt.lost and attempt.run.was_shared) or attempt.only_timed_out:
         return attempt
     runner.close()
     return _judged(question, runner.run(question, deadline))

@@ -56,10 +56,15 @@ def parse(text: str) -> Iterator[ast.stmt | Broken]:
         yield from _blocks(text.split("\n"))
 
 
-def broken(error: BaseException, first_line: int, text: str) -> Broken:
+def first_line(node: ast.stmt) -> int:
+    """Where a statement starts, decorators included."""
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def broken(error: BaseException, line: int, text: str) -> Broken:
     if isinstance(error, SyntaxError):
-        return Broken(error.lineno or first_line, f"{type(error).__name__}: {error.msg}", text)
-    return Broken(first_line, "SyntaxError: Python cannot read this code", text)
+        return Broken(error.lineno or line, f"{type(error).__name__}: {error.msg}", text)
+    return Broken(line, "SyntaxError: Python cannot read this code", text)
 
 
 def _blocks(lines: list[str]) -> Iterator[ast.stmt | Broken]:

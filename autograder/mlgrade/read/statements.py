@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from types import CodeType
 
-from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, parse
+from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, first_line, parse
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _CONSTANT_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
@@ -91,7 +91,7 @@ def _broken(block: Broken, place: str, lines: list[str]) -> Statement:
 
 
 def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    first = first_line(node)
     text = "\n".join(lines[first - 1 : node.end_lineno])
     try:
         # Annotations stay unevaluated: one that names a missing import must not cost the answer.

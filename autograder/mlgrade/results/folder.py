@@ -125,7 +125,7 @@ class OutputFolder:
         fields = vars(manifest) | {"outline": asdict(manifest.outline)}
         write_atomically(self.path / MANIFEST, json.dumps({"format": FORMAT, **fields}))
 
-    def keys(self) -> list[str]:
+    def students(self) -> list[str]:
         names = os.listdir(self.path / "records")
         return sorted(
             (n.removesuffix(".json") for n in names if n.endswith(".json")),
@@ -139,8 +139,8 @@ class OutputFolder:
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 
-    def records(self) -> Iterator[Record]:
-        for key in self.keys():
+    def records(self, keys: list[str] | None = None) -> Iterator[Record]:
+        for key in self.students() if keys is None else keys:
             if (record := self.record(key)) is None:
                 raise MlgradeError(
                     f"{self.path / 'records' / key}.json is damaged. "
