@@ -78,7 +78,7 @@ def grade_class(
     """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
     exam = open_assignment(assignment)
     from mlgrade.classroom.grading import Options, grade_into
-    from mlgrade.classroom.pool import core_count
+    from mlgrade.processes import core_count
 
     options = Options(
         jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress
@@ -92,7 +92,7 @@ def audit_assignment(
     """Try right and wrong answers on each question. It is fair if its `problems` are empty."""
     exam = open_assignment(assignment)
     from mlgrade.audit.course import audit_exam
-    from mlgrade.classroom.pool import core_count
+    from mlgrade.processes import core_count
 
     if question:
         exam.assignment.question(question)

@@ -104,11 +104,10 @@ def lasso(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     X has shape (n, k + 1), and its first column is all ones. y has shape (n,) and the
     result has shape (k + 1,). The columns are not standardised: use them as they are.
 
-    You may assume that the problem is small and well conditioned: at most 10 rows and
-    5 columns, with the eigenvalues of XᵀX between 1 and 80. The columns may still be
-    correlated, and then a sweep moves θ by far less than its remaining error. So do not
-    stop at a change of 1e-3. Go on until no coefficient moves by more than 1e-8, or make
-    at least 1000 sweeps.
+    The checks' problems are small and well conditioned: at most 10 rows and 5 columns,
+    with the eigenvalues of XᵀX between 1 and 80. The columns may still be correlated, and
+    then a sweep moves θ by far less than its remaining error. So stopping at a change of
+    1e-3 is too soon; a change of 1e-8, or 1000 sweeps, is enough.
     """
     # Coordinate descent: minimise exactly in one coefficient at a time, until none moves.
     theta = np.zeros(X.shape[1])
@@ -143,11 +142,10 @@ def elastic_net(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float) -> np.nd
     X has shape (n, k + 1), and its first column is all ones. y has shape (n,) and the
     result has shape (k + 1,). The columns are not standardised: use them as they are.
 
-    You may assume that the problem is small and well conditioned: at most 10 rows and
-    5 columns, with the eigenvalues of XᵀX between 1 and 80. The columns may still be
-    correlated, and then a sweep moves θ by far less than its remaining error. So do not
-    stop at a change of 1e-3. Go on until no coefficient moves by more than 1e-8, or make
-    at least 1000 sweeps.
+    The checks' problems are small and well conditioned: at most 10 rows and 5 columns,
+    with the eigenvalues of XᵀX between 1 and 80. The columns may still be correlated, and
+    then a sweep moves θ by far less than its remaining error. So stopping at a change of
+    1e-3 is too soon; a change of 1e-8, or 1000 sweeps, is enough.
     """
     # As in ridge, extra rows move the λ₂ penalty into the squared error. What is left is a LASSO.
     # Its first column is no longer all ones, which coordinate descent does not mind.

@@ -6,12 +6,15 @@ import os
 import re
 import shutil
 
+import numpy as np
 import pytest
 
 import mlgrade_reference
 from mlgrade import Figure, Generated, grade_submission
+from mlgrade.api import open_assignment
 from mlgrade.author.load import load
 from mlgrade_assignments import NAMES
+from mlgrade_template.checks.plain import decode
 from support import (
     BIN,
     CHECKOUT,
@@ -49,12 +52,19 @@ def test_the_course_has_its_38_questions_each_with_drawn_checks():
 
 
 @each_assignment
+def test_array_arguments_are_float64_as_promised(name):
+    cases = [case for question in open_assignment(name).questions for case in question.cases]
+    arrays = [a for case in cases for a in decode(case.arguments) if isinstance(a, np.ndarray)]
+    assert {array.dtype for array in arrays} == {np.dtype(np.float64)}
+
+
+@each_assignment
 def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
     name, built, student_python, tmp_path
 ):
     folder = shutil.copytree(built(name) / "solution", tmp_path / "solution")
     shown = "\n".join(text for _, text in execute(student_python, folder / f"{name}.ipynb"))
-    assert shown.count("passes its public checks") == len(full_marks(name))
+    assert shown.count("passes its public checks") == 2 * len(full_marks(name))  # and check_all
     assert shown.count("<figure>") == figures(name) > 0
     assert "Warning" not in shown
 

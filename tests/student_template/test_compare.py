@@ -43,7 +43,7 @@ def test_any_form_of_the_right_values_is_right(result, expected):
     [
         (None, VECTOR, "is None"),
         ("2.5", 2.5, "is a string, not a number"),
-        ([[1], [2, 3]], VECTOR, "is a list of 2 items, not an array"),
+        ([[1], [2, 3]], VECTOR, "is a list of length 2, not an array"),
         (VECTOR[:, None], VECTOR, r"shape \(2, 1\), but should have shape \(2,\)"),
         (1.0, np.ones(2), r"shape \(\), but should have shape \(2,\)"),
         ([2.5], 2.5, "should be a single number"),

@@ -82,7 +82,7 @@ def test_the_colab_notebook_stands_alone(copy_of, environment, grade_files):
     (folder / "small.ipynb").write_text(json.dumps(book))
     outputs = execute(python, folder / "small.ipynb")
     assert "COLAB" in outputs[-1][1]
-    assert sum("passes its public checks" in text for _, text in outputs) == 4
+    assert sum("passes its public checks" in text for _, text in outputs) == 5  # and check_all
     assert (folder / "table.csv").exists()
     assert grade_files({"small.ipynb": (folder / "small.ipynb").read_bytes()}).scores == FULL
 

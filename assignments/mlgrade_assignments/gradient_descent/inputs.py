@@ -122,7 +122,7 @@ def tiny_online_runs(draw: st.DrawFn) -> Arguments:
 
 def on_the_axes(rows: int, steps: int, seed: int) -> Arguments:
     """Row i moves only weight i, so the result reveals how often each row was drawn."""
-    X = np.diag([1, 2, 0.5, 1.5, -1][:rows])
+    X = np.diag([1.0, 2.0, 0.5, 1.5, -1][:rows])
     y = floats(2, -1, 4.5, 3, -2.5)[:rows]
     return X, y, Code(f"lambda t: {_two_figures(1 / steps)}"), steps, generator(seed)
 

@@ -362,7 +362,7 @@ LASSO = Question(
         Mistake(
             partial(cut_short, sweeps=1),
             "That is the result of a single sweep. Each update disturbs the earlier ones, so "
-            "repeat until they settle.",
+            "repeat until they settle. If you do, does your stopping test use a copy of the old θ?",
         ),
         Mistake(
             intercept_is_mean,

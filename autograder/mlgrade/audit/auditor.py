@@ -9,6 +9,8 @@ import cloudpickle
 
 from mlgrade.audit.findings import QuestionAudit, Survivor
 from mlgrade.audit.mutants import mutants_of
+from mlgrade.audit.rules import fragile_rules
+from mlgrade.author.data import data_files
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import COURSE, blaming
 from mlgrade.author.model import Function
@@ -43,6 +45,7 @@ class _Auditor:
         self._cells = {
             c.answers: c for c in lesson(exam.loaded, "script") if c.is_code and c.answers
         }
+        self._data = data_files(exam.assignment)
         self._sandbox = open_sandbox(exam, preload=["cloudpickle"])
         self._found = QuestionAudit(exam.assignment.name, question.id)
 
@@ -56,6 +59,9 @@ class _Auditor:
         quick = max(MIN_MUTANT_SECONDS, MUTANT_SLOWDOWN * (time.monotonic() - start))
         hurried = replace(self._frozen, seconds=min(quick, self._frozen.seconds))
         self._right_answers(reference)
+        if fragile := fragile_rules(self._frozen):
+            self._found.problems += fragile
+            return self._found
         self._stub()
         self._memoriser()
         self._mistakes(hurried)
@@ -67,7 +73,7 @@ class _Auditor:
         # Last, so that its copy of a shared helper is the one that counts.
         texts = [*(c.solution for id, c in self._cells.items() if id != self._frozen.id), answer]
         cells = tuple(Cell(True, text, f"cell {n}") for n, text in enumerate(texts, 1))
-        return plan(Document("answer.ipynb", True, cells), {}, {}, self._frozen.siblings)
+        return plan(Document("answer.ipynb", True, cells), self._data, {}, self._frozen.siblings)
 
     def _mark(self, answer: str, question: FrozenQuestion | None = None) -> QuestionVerdict:
         program = self._program(answer)
@@ -148,8 +154,9 @@ class _Auditor:
             elif verdict.hint != mistake.hint:
                 got = f"the hint {verdict.hint!r}" if verdict.hint else "no hint"
                 self._found.problems.append(
-                    f"{who} gets {got}, not its own. Add cases that it fails, and that set it "
-                    f"apart from the other mistakes.\n{verdict.note}".strip()
+                    f"{who} gets {got}, not its own. A hint needs three failing cases, or one "
+                    "with a fraction in its result, and no other mistake with the same results."
+                    f"\n{verdict.note}".rstrip()
                 )
             else:
                 named += 1

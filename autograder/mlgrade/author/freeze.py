@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from mlgrade.author.checks import Call, Check, Generated, Property
+from mlgrade.author.data import beside_the_data
 from mlgrade.author.load import Loaded, blaming
 from mlgrade.author.model import Assignment, Function, Mistake, Question
 from mlgrade.author.validate import validate
@@ -47,7 +48,8 @@ class Exam:
         """What the question's listed mistakes do, worked out when first needed."""
         if question.id not in self._mistakes:
             listed = self.assignment.question(question.id).mistakes
-            self._mistakes[question.id] = [_known(question, mistake) for mistake in listed]
+            with beside_the_data(self.assignment):
+                self._mistakes[question.id] = [_known(question, mistake) for mistake in listed]
         return self._mistakes[question.id]
 
     def dump_cases(self) -> bytes:
@@ -64,7 +66,11 @@ def freeze(loaded: Loaded) -> Exam:
     validate(loaded)
     questions = []
     for question in loaded.assignment.questions:
-        with blaming(loaded.file, question.id), redirect_stdout(io.StringIO()):
+        with (
+            blaming(loaded.file, question.id),
+            beside_the_data(loaded.assignment),
+            redirect_stdout(io.StringIO()),
+        ):
             frozen = _assemble(loaded.assignment, question, list(_cases(question)))
             require_passing(frozen, question.reference)
             questions.append(frozen)

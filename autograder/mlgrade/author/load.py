@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mlgrade.author.model import Assignment
-from mlgrade.errors import AuthoringError, MlgradeError
+from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
 
 COURSE = "mlgrade_assignments"
 ENTRY_FILE = "assignment.py"
@@ -87,13 +87,13 @@ def _importing_from(folder: Path) -> Iterator[list[Path]]:
 
 
 @contextmanager
-def blaming(file: Path, question: str = "") -> Iterator[None]:
+def blaming(file: Path, question: str = "", figure: str = "") -> Iterator[None]:
     """Turn a failure of the author's code into a message that names the file and the question."""
     try:
         yield
     except Exception as error:
-        where = f"{file}, question {question}" if question else str(file)
-        if isinstance(error, AuthoringError) and str(error).startswith(str(file)):
+        where = f"{file}{question and ', question '}{question}{figure and ', figure '}{figure}"
+        if isinstance(error, GraderFault) or str(error).startswith(str(file)):
             raise
         lines = [
             f"\n  {Path(frame.filename).name}, line {frame.lineno}: {frame.line}"

@@ -6,13 +6,14 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 import jinja2
 
 from mlgrade.author.checks import Check, Generated, Property
 from mlgrade.author.load import Loaded, blaming
-from mlgrade.author.model import Assignment, Mistake, Part, Question, Written
+from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Part, Question, Written
 from mlgrade.author.source import heading
 from mlgrade.errors import AuthoringError
 from mlgrade_template.checks.bans import resolve
@@ -53,6 +54,10 @@ def _validate_assignment(assignment: Assignment) -> None:
     )
     for part in assignment.parts:
         _require(isinstance(part, Part), f"{part!r} is not text, a Question, Written or Figure.")
+        if isinstance(part, str):
+            _require_raw_latex(part)
+        elif isinstance(part, Figure):
+            _require_text(part, "caption")
     _require(assignment.questions, "the assignment has no Question.")
     ids = [part.id.lower() for part in assignment.parts if isinstance(part, Question | Written)]
     _require(not _repeated(ids), f"more than one question has the id {_repeated(ids)}.")
@@ -101,6 +106,14 @@ def _validate_id_and_points(part: Question | Written) -> None:
 def _require_text(part: object, *fields: str) -> None:
     for field in fields:
         _require(isinstance(getattr(part, field), str), f"`{field}` must be text.")
+        _require_raw_latex(getattr(part, field))
+
+
+def _require_raw_latex(text: str) -> None:
+    if swallowed := re.search(r"[\a\b\f\v]\w*|\r\w+|\t(imes|heta|ext|ilde|op|au)", text):
+        raise AuthoringError(
+            f'Python has read {swallowed[0]!r} as an escape. Write r"..." for LaTeX.'
+        )
 
 
 def _is_positive(number: object) -> bool:
@@ -145,6 +158,11 @@ def _validate_question(question: Question) -> None:
     _require(not isinstance(question.banned, str), "`banned` must be a list of names.")
     for name in question.banned:
         package = name.partition(".")[0]
+        _require(
+            package.isidentifier()
+            and (package == name or package in ("np", *FROM_SCRATCH) or find_spec(package)),
+            f"it bans {name!r}, but nothing is imported as {package!r}.",
+        )
         if package == "numpy" or package in sys.stdlib_module_names:
             _require(resolve(name) is not None, f"it bans {name}, which does not exist.")
         _require(

@@ -1,8 +1,11 @@
 """Building an assignment, proving it fit to release, and only then replacing the last build."""
 
+import json
+import re
 import shutil
 import tempfile
-from contextlib import closing
+import zipfile
+from contextlib import closing, suppress
 from pathlib import Path
 
 from mlgrade.author.freeze import Exam
@@ -11,20 +14,25 @@ from mlgrade.build import bundle, student
 from mlgrade.build.archive import zipped
 from mlgrade.build.leaks import refuse_leaks
 from mlgrade.build.lesson import Format, LessonCell, lesson
+from mlgrade.build.rehearsal import rehearse
 from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
 from mlgrade.judge.grader import Grader
 from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.read.pieces import folder_pieces
 from mlgrade.read.upload import Upload
 from mlgrade.storage import write_tree
 
 ZIP = "autograder.zip"
 OUTPUTS = ("student", "solution", ZIP)
+RELEASED = f"{bundle.BUNDLE}/released.json"
+_UPLOAD_FROM_A_TRIAL = re.compile(r"_\d{4}_\d\d_\d\dT[\d_]+\.zip$")
 
 
 def release(exam: Exam, out: Path, format: Format, late_policy: Path | None) -> None:
-    _require_ours(exam, out)
+    _require_nothing_to_lose(out)
     assignment = exam.assignment
     cells, support = checked_handout(exam, format)
+    rehearse(exam.loaded, cells)
     name = student.document_name(assignment, format)
     with blaming(exam.loaded.file):
         stub = student.folder(assignment, cells, support, format)
@@ -32,12 +40,13 @@ def release(exam: Exam, out: Path, format: Format, late_policy: Path | None) -> 
         grader_files = bundle.zip_files(exam, late_policy)
     _prove(exam, grader_files, Upload({name: stub[name]}), Upload({name: solution[name]}))
 
+    files = {f"student/{name}": data for name, data in stub.items()}
+    files |= {f"solution/{name}": data for name, data in solution.items()}
+    files[ZIP] = zipped(grader_files | {RELEASED: json.dumps(sorted(files)).encode()})
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as staging:
         new = Path(staging, "new")
-        write_tree(new / "student", stub)
-        write_tree(new / "solution", solution)
-        (new / ZIP).write_bytes(zipped(grader_files))
+        write_tree(new, files)
         _swap(new, out, Path(staging))
 
 
@@ -50,24 +59,20 @@ def checked_handout(exam: Exam, format: Format) -> tuple[list[LessonCell], dict[
     return cells, support
 
 
-def _require_ours(exam: Exam, out: Path) -> None:
-    for target in (out / name for name in OUTPUTS):
-        holds_source = exam.loaded.file.is_relative_to(target.resolve())
-        if holds_source or (target.exists() and not _is_built(target)):
+def _require_nothing_to_lose(out: Path) -> None:
+    """The last build's zip lists what that build wrote. Anything else is the instructor's."""
+    ours = set()
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(out / ZIP) as archive:
+        ours = {ZIP, *json.loads(archive.read(RELEASED))}
+    found = [name for name in OUTPUTS if (out / name).is_file()]
+    for folder in (name for name in OUTPUTS if (out / name).is_dir()):
+        found += [f"{folder}/{piece.name}" for piece in folder_pieces(out / folder)]
+    for name in found:
+        if name not in ours and not _UPLOAD_FROM_A_TRIAL.search(name):
             raise MlgradeError(
-                f"{target} is not from an earlier build. Move it, or choose another --out."
+                f"{out / name} is not from an earlier build, and would be lost. Move it, or choose "
+                "another --out. To hand a file out, list it in the assignment's `files`."
             )
-
-
-def _is_built(path: Path) -> bool:
-    if path.is_file():
-        return f"{bundle.BUNDLE}/manifest.json".encode() in path.read_bytes()
-    # Every format has this package, or a notebook that unpacks it.
-    name = student.CHECKS_PACKAGE
-    files = [file for file in path.iterdir() if not file.name.startswith(".")]
-    return (path / name).is_dir() or all(
-        f.is_file() and name.encode() in f.read_bytes() for f in files
-    )
 
 
 def _prove(exam: Exam, grader_files: dict[str, bytes], stub: Upload, solution: Upload) -> None:

@@ -1,19 +1,19 @@
 """The student's folder, and the solution's, in each format."""
 
 import base64
-import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import nbformat
 
+from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.load import blaming
 from mlgrade.author.model import Assignment
 from mlgrade.author.source import lift
 from mlgrade.build.archive import files_under, package_folder, zipped
 from mlgrade.build.lesson import Format, LessonCell, render
+from mlgrade.build.rehearsal import distribution_name
 from mlgrade.errors import AuthoringError
 from mlgrade.read import written
 from mlgrade_template.checks import stored
@@ -32,7 +32,7 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
     assignment = exam.assignment
     files = {}
     for question in exam.questions:
-        with blaming(exam.loaded.file, question.id):
+        with blaming(exam.loaded.file, question.id), beside_the_data(assignment):
             data = stored.dump(question, exam.mistakes(question), lambda rule: lift(rule).text())
             # Lifted out of its module, a rule must still give the same verdict.
             require_passing(stored.load(data)[0], assignment.question(question.id).reference)
@@ -50,11 +50,10 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
         files["requirements.txt"] = "".join(
             f"{r}\n" for r in _requirements(assignment, format)
         ).encode()
-        for file in map(Path, assignment.files):
-            if file.name in (*files, document_name(assignment, format)):
-                raise AuthoringError(f"the data file {file.name} has the name of a built file.")
-            files[file.name] = file.read_bytes()
-    return files
+        given = data_files(assignment)
+        for name in given.keys() & {*files, document_name(assignment, format)}:
+            raise AuthoringError(f"the data file {name} has the name of a built file.")
+    return files | given
 
 
 def folder(
@@ -67,7 +66,7 @@ def folder(
         return {name: _script(cells), **support}
     if format == "notebook":
         return {name: notebook(cells), **support}
-    requirements = [(re.split(r"[^\w.-]", r)[0], r) for r in _requirements(assignment, format)]
+    requirements = [(distribution_name(r), r) for r in _requirements(assignment, format)]
     payload = base64.b64encode(zipped(support)).decode()
     setup = render(assignment, "colab_setup.py.j2", requirements=requirements, payload=payload)
     return {name: notebook([LessonCell(True, setup), *cells])}

@@ -10,7 +10,7 @@ from typing import Any
 
 from mlgrade.author.freeze import Exam
 from mlgrade.build import bundle
-from mlgrade.classroom.pool import Ticket
+from mlgrade.classroom.local import Ticket
 from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.judge.grader import Grader, grader_error
 from mlgrade.judge.verdicts import Result

@@ -17,6 +17,8 @@ def export_class(
     manifest = folder.manifest()
     if not manifest.finished:
         raise MlgradeError(f"The last run into {graded} did not finish. Run `mlgrade grade` again.")
+    if folder.holds(out):
+        raise MlgradeError(f"{out} is one of the files that grading keeps. Choose another --out.")
     outline, sheet = manifest.outline, read_marks(graded / MARKS)
     grades, unmarked, stale = [], 0, 0
     for record in folder.records():
@@ -25,7 +27,14 @@ def export_class(
         unmarked += card.unmarked
         stale += sum(bool(mark and mark.stale) for mark in card.marks.values())
     exported = fill_roster(
-        to, roster, out, title=outline.name, points=outline.points, grades=grades, column=column
+        to,
+        roster,
+        out,
+        title=outline.name,
+        long_title=outline.title,
+        points=outline.points,
+        grades=grades,
+        column=column,
     )
     if unmarked:
         exported.notices.append(

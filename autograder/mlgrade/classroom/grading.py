@@ -9,7 +9,7 @@ from mlgrade.author.freeze import Exam
 from mlgrade.build import bundle
 from mlgrade.build.lesson import Handout
 from mlgrade.classroom.cluster import grade_on_cluster
-from mlgrade.classroom.pool import grade_locally
+from mlgrade.classroom.local import grade_locally
 from mlgrade.errors import MlgradeError
 from mlgrade.judge.verdicts import GRADER_ERROR, Result
 from mlgrade.lms.intake import open_class
@@ -84,6 +84,11 @@ class _ClassRun:
             self._notices += notices
         if self._policy:
             self._notices += doubtful_extensions(self._policy, students)
+            if untimed := sum(student.submitted_at is None for student in students):
+                self._notices.append(
+                    f"No time is known for {untimed} of the submissions, so they lose nothing for "
+                    "lateness. Give their times with --times."
+                )
         return [replace(one, student=s) for one, s in zip(hand_ins, students, strict=True)]
 
     def _grade(self, hand_ins: Sequence[HandIn], publisher: Publisher) -> int:

@@ -7,10 +7,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from mlgrade.author.data import data_files
 from mlgrade.author.freeze import Exam
+from mlgrade.author.load import blaming
 from mlgrade.build.lesson import Handout
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
-from mlgrade.errors import GraderFault
+from mlgrade.errors import MlgradeError
 from mlgrade.judge.marking import mark, unanswered
 from mlgrade.judge.notes import failed_statements, skipped_code, why_unanswered
 from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
@@ -45,7 +47,9 @@ def without_marks(exam: Exam, status: str, message: str) -> Result:
 
 def grader_error(exam: Exam, error: BaseException) -> Result:
     cause = (
-        str(error) if isinstance(error, GraderFault) else traceback.format_exception_only(error)[-1]
+        str(error)
+        if isinstance(error, MlgradeError)
+        else traceback.format_exception_only(error)[-1]
     )
     return without_marks(exam, GRADER_ERROR, cause.strip())
 
@@ -57,7 +61,7 @@ class Grader:
         self.exam = exam
         self.sandbox = open_sandbox(exam, secrets)
         self._handout = Handout.of(exam)
-        self._data = {Path(file).name: Path(file).read_bytes() for file in exam.assignment.files}
+        self._data = data_files(exam.assignment)
 
     def close(self) -> None:
         self.sandbox.close()
@@ -82,8 +86,11 @@ class Grader:
             id: find_answer(submission.documents, id, prompt, self._handout.lines)
             for id, prompt in self._handout.written_headings.items()
         }
-        with closing(Runner(self.sandbox, program)) as runner:
-            verdicts = self._mark_all(program, runner, deadline)
+        try:
+            with closing(Runner(self.sandbox, program)) as runner:
+                verdicts = self._mark_all(program, runner, deadline)
+        except MlgradeError as error:
+            return replace(grader_error(self.exam, error), written=written)
         notes = [
             *failed_statements(runner.problems),
             *skipped_code(program, self._handout.lines),
@@ -114,7 +121,8 @@ class Grader:
                 used = program.reaches[question.id]
                 helpers = [earlier for earlier in verdicts if earlier.id in used]
                 later = len(questions) - len(verdicts) - 1
-                verdict = mark(self.exam, question, runner, deadline - kept * later, helpers)
+                with blaming(self.exam.loaded.file, question.id):
+                    verdict = mark(self.exam, question, runner, deadline - kept * later, helpers)
                 if not verdict.passed and (causes := failed_statements(runner.problems, used)):
                     verdict = replace(verdict, note="\n".join([verdict.note, *causes]).strip())
             verdicts.append(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from mlgrade.author.data import beside_the_data
 from mlgrade.author.freeze import Exam
 from mlgrade.judge.verdicts import CheckVerdict, QuestionVerdict
 from mlgrade.run.limits import MEMORY_MB
@@ -70,7 +71,9 @@ def mark(
 
     def with_stand_ins(replaced: Sequence[QuestionVerdict]) -> _Attempt:
         references = {one.id: exam.assignment.question(one.id).reference for one in replaced}
-        return _judged(question, runner.run_with_stand_ins(question, deadline, references))
+        with beside_the_data(exam.assignment):
+            run = runner.run_with_stand_ins(question, deadline, references)
+        return _judged(question, run)
 
     broken = [helper for helper in helpers if not helper.passed]
     names = ", ".join(f"`{helper.id}`" for helper in broken or helpers)

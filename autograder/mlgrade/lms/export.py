@@ -48,6 +48,7 @@ def fill_roster(
     points: float,
     grades: Sequence[Grade],
     column: str | None = None,
+    long_title: str = "",
 ) -> Exported:
     """Write `roster` to `out` with the assignment's column filled in."""
     is_canvas = to == "canvas"
@@ -60,7 +61,7 @@ def fill_roster(
     ]
     table = {row.line: list(row.cells) for row in (sheet.header, *sheet.rows)}
     header = table[sheet.header.line]
-    target = _grade_column(sheet, to, title, column)
+    target = _grade_column(sheet, to, [title, long_title or title], column)
     if target is None:
         target = len(header)
         for cells in table.values():
@@ -76,6 +77,10 @@ def fill_roster(
     if is_canvas:
         points_rows = [table[row.line] for row in sheet.rows if canvas.is_points_row(row)]
         for cells in points_rows:
+            if "read only" in cells[target]:
+                raise MlgradeError(
+                    f"Canvas computes {header[target]!r} itself. Name another column."
+                )
             if not cells[target].strip():
                 cells[target] = format_number(points, decimal_mark)
         maxima = {cells[target].strip() for cells in points_rows}
@@ -120,7 +125,7 @@ def fill_roster(
     )
 
 
-def _grade_column(sheet: Sheet, to: str, title: str, column: str | None) -> int | None:
+def _grade_column(sheet: Sheet, to: str, titles: list[str], column: str | None) -> int | None:
     if column in sheet.header.cells:
         return sheet.header.cells.index(column)
     named = column or (moodle.GRADE_COLUMN if to == "moodle" else None)
@@ -128,7 +133,8 @@ def _grade_column(sheet: Sheet, to: str, title: str, column: str | None) -> int 
         return found
     bare = canvas.assignment_title if to == "canvas" else moodle.assignment_title
     headings = sheet.header.cells
-    fits = [at for at, cell in enumerate(headings) if squash(bare(cell)) == squash(column or title)]
+    wanted = set(map(squash, [column] if column else titles))
+    fits = [at for at, cell in enumerate(headings) if squash(bare(cell)) in wanted]
     if len(fits) > 1:
         listed = " and ".join(repr(headings[at]) for at in fits)
         raise sheet.error(sheet.header, f"{listed} all fit this assignment. Name the column.")

@@ -17,6 +17,7 @@ from mlgrade.lms.sheets import identity
 from mlgrade.read.pieces import Piece, file_piece, folder_pieces, is_clutter, zip_pieces
 
 LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
+HANDED_OUT = "mlgrade_checks"  # a folder that holds this is one student's copy of the handout
 WORK = (".ipynb", ".py", ".zip")
 UNREADABLE_ZIP = (zipfile.BadZipFile, OSError, ValueError, NotImplementedError)
 
@@ -76,6 +77,8 @@ def _open_folder(path: Path, ignore: Path | None) -> Download:
     pieces = [p for p in folder_pieces(path) if not (skipped and p.name.startswith(skipped))]
     if download := _recognise([replace(piece, name=nfc(piece.name)) for piece in pieces]):
         return download
+    if HANDED_OUT in folders:
+        return Download("single", _plain_hand_ins({f"{path.resolve().name}/": pieces}), [])
     entries = _entries(pieces)
     for name in folders:
         if not is_clutter(name) and not skipped.startswith(f"{name}/"):

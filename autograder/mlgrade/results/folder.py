@@ -21,6 +21,7 @@ from mlgrade.storage import write_atomically
 FORMAT = 1
 MANIFEST = "mlgrade.json"
 MARKS = "marks.csv"
+CLASS_FILES = ("gradebook.csv", "report.html", "written.html")
 SUBFOLDERS = ("records", "results", "feedback")
 
 Scores = dict[str, float | None]
@@ -94,8 +95,13 @@ class OutputFolder:
             )
         return replace(started, scores=before.scores)
 
+    def holds(self, path: Path) -> bool:
+        """Whether `path` is, or is inside, something that grading writes or reads here."""
+        names = (MANIFEST, MARKS, *CLASS_FILES, *SUBFOLDERS)
+        return any(path.resolve().is_relative_to((self.path / name).resolve()) for name in names)
+
     def _require_nothing_to_lose(self) -> None:
-        for name in ("gradebook.csv", "report.html", "written.html", *SUBFOLDERS):
+        for name in (*CLASS_FILES, *SUBFOLDERS):
             if (self.path / name).exists():
                 raise MlgradeError(
                     f"{self.path / name} was not made by mlgrade. Move it, or choose another --out."

@@ -74,7 +74,11 @@ class Publisher:
             insight.add(card, record.intake_notes)
             rows.append(gradebook.row(outline, card))
             scores[key] = gradebook.scores(card)
-            summary.moves += _moves(key, started.scores.get(key), scores[key])
+            moves = _moves(key, started.scores.get(key), scores[key])
+            # A written mark that staff have only now entered has not moved.
+            summary.moves += [
+                m for m in moves if m.before is not None or m.question not in card.marks
+            ]
             for id, mark in card.marks.items():
                 answers[id].append((key, record.result.written.get(id, ""), mark))
         write_atomically(path / "gradebook.csv", to_csv(rows))

@@ -29,7 +29,8 @@ class _Inert:
 
 
 def prepare_builtins() -> None:
-    """Give this interpreter the names that a notebook's has."""
+    """Give this interpreter the names and depth that a notebook's has."""
+    sys.setrecursionlimit(3000)  # as in Jupyter
     site.setquit()
     site.sethelper()
     vars(builtins).update(get_ipython=_Inert, display=lambda *args, **kwargs: None)

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import random
+import sys
 import traceback
 import warnings
 from collections.abc import Generator, Iterable, Iterator
@@ -136,7 +137,7 @@ def _failure(error: BaseException) -> Outcome:
         )
     lines = ["It raised an error:", *places(frames), last_line]
     if isinstance(error, RecursionError):
-        lines.append("That is Python's limit on nested calls. Does the recursion ever stop?")
+        lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
     return Outcome(RAISED, last_line, "\n".join(lines))
 
 

@@ -25,7 +25,7 @@ def conform(result: Any, expected: Any, where: str = "the result", finite: bool 
         if not isinstance(result, tuple | list | np.ndarray) or getattr(result, "ndim", 1) == 0:
             raise Mismatch(f"{where} is {_kind(result)}, not {_kind(expected)}")
         if len(result) != len(expected):
-            raise Mismatch(f"{where} has {len(result)} items, not {len(expected)}")
+            raise Mismatch(f"{where} has length {len(result)}, not {len(expected)}")
         return [
             conform(got, wanted, f"item {index} of {where}", finite)
             for index, (got, wanted) in enumerate(zip(result, _items(expected), strict=True))
@@ -160,5 +160,5 @@ def _kind(value: Any) -> str:
     if isinstance(value, int | float | np.number):
         return "a number"
     if isinstance(value, tuple | list):
-        return f"a {type(value).__name__} of {len(value)} items"
+        return f"a {type(value).__name__} of length {len(value)}"
     return "a string" if isinstance(value, str) else f"a {type(value).__name__}"

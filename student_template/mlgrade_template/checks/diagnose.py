@@ -74,7 +74,7 @@ def _roughly(result: Any, other: Any, trial: Trial) -> bool:
 
 def _evidence(value: Any) -> int:
     if isinstance(value, tuple | list | dict):
-        return sum(map(_evidence, value.values() if isinstance(value, dict) else value))
+        return sum(map(_evidence, value.items() if isinstance(value, dict) else value))
     array = as_numbers(value)
     if array is None:
         return int(np.size(value))

@@ -11,7 +11,7 @@ from typing import Any
 
 from .calling import describe_error
 from .inspection import reach
-from .public import QUESTIONS
+from .public import QUESTIONS, load
 
 
 def show(figure: Callable[[], None]) -> None:
@@ -33,21 +33,32 @@ def show(figure: Callable[[], None]) -> None:
 def readable_checks() -> None:
     """Display Otter's results with their text escaped: a `<` in a message is not a tag."""
     from IPython.core.getipython import get_ipython
-    from otter.test_files import TestFile
+    from otter.test_files import GradingResults, TestFile
 
     shell: Any = get_ipython()
     if shell is not None:
-        shell.display_formatter.formatters["text/html"].for_type(TestFile, _as_html)
+        formatter = shell.display_formatter.formatters["text/html"]
+        formatter.for_type(TestFile, _as_html)
+        formatter.for_type(GradingResults, _summary_as_html)
+
+
+def _summary_as_html(results: Any) -> str:
+    tests = results.results
+    order = load(next(iter(tests)))[0].siblings
+    return "".join(_headline(tests[name]) for name in order if name in tests)
+
+
+def _headline(test: Any) -> str:
+    passed = [result.passed for result in test.test_case_results]
+    if all(passed):
+        return f"<p>✓ <code>{test.name}</code> passes its public checks. Hidden checks remain.</p>"
+    count = f"{passed.count(False)} of {len(passed)}"
+    return f'<p style="color: #c33">✗ <code>{test.name}</code> fails {count} public checks.</p>'
 
 
 def _as_html(test: Any) -> str:
-    results = test.test_case_results
-    passed = sum(result.passed for result in results)
-    if passed == len(results):
-        return f"<p>✅ <code>{test.name}</code> passes its public checks. Hidden checks remain.</p>"
-    parts = [f"<p>❌ <code>{test.name}</code> passes {passed} of {len(results)} public checks.</p>"]
-    shown = set()
-    for result in results:
+    parts, shown = [_headline(test)], set()
+    for result in test.test_case_results:
         message = result.message.partition("CheckFailed: \n")[2] or result.message
         if not result.passed and message not in shown:
             shown.add(message)

@@ -48,7 +48,12 @@ def load(name: str) -> tuple[FrozenQuestion, list[KnownMistake]]:
 def feedback(name: str, namespace: dict[str, Any]) -> list[str]:
     """For each public check, why it fails, or "" if it passes."""
     question, mistakes = load(name)
-    checks = _trials(question, namespace)
+    try:
+        checks = _trials(question, namespace)
+    except Exception as error:
+        # The answer's own errors never get this far.
+        fault = f"The check itself failed on your result ({error!r}). Please tell your instructor."
+        return [fault] * len(question.checks)
     failures = [first_failure(trials) for trials in checks]
     messages = [explain(question, failure) if failure else "" for failure in failures]
     if not any(failures):

@@ -30,6 +30,14 @@ def test_each_kind_of_unfairness_is_found(question, replacement, problem, tmp_pa
     assert problem in "\n".join(audit.problems)
 
 
+def test_a_rule_that_raises_on_an_odd_result_is_found(tmp_path):
+    rule = "def rule(r, e, x):\n    return [None, *'x' * 99][int(np.ceil(abs(r - e).max() - 1e-9))]\n\nSMALL ="
+    folder = edited_small(
+        tmp_path / "a", ("SMALL =", rule), ("mistakes=[", "accept=rule, mistakes=[")
+    )
+    assert "raises IndexError" in api.audit_assignment(folder, question="centre")[0].problems[0]
+
+
 def test_a_survivor_is_shown_as_a_diff_until_it_is_excused(tmp_path):
     redundant = ("return function(function(x))", "return function(function(x + 0))")
     done = mlgrade(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import mlgrade as api
 from mlgrade.api import open_assignment
 from mlgrade.author.draw import draw
-from support import SMALL, edited_small, gradebook, mlgrade, run
+from support import SMALL, cells, edited_small, gradebook, mlgrade, run, script
 
 SLIPS = {
     "duplicate id": ([('"why",', '"grow",')], "more than one question has the id grow"),
@@ -96,6 +96,29 @@ SLIPS = {
         [("x - np.median(x)", "all(1 for _ in iter(int, 1))")],
         "question centre: the mistake with the hint",
     ),
+    "broken figure": (
+        [
+            (
+                "SMALL =",
+                "from mlgrade import Figure\ndef plot():\n    open('absent.csv')\n\nSMALL =",
+            ),
+            ("parts=[", "parts=[Figure(plot, 'See.'),"),
+        ],
+        "figure plot: FileNotFoundError",
+    ),
+    "forgotten requirement": (
+        [("SMALL =", "import sklearn\nSMALL =")],
+        "add 'scikit-learn' to `requirements`",
+    ),
+    "misspelt requirement": (
+        [('title="Small",', 'title="Small", requirements=["scipi>=1"],')],
+        "scipi is misspelt",
+    ),
+    "ban by a package's title": (
+        [("seconds=1", "banned=['scikit-learn']")],
+        "nothing is imported as 'scikit-learn'",
+    ),
+    "LaTeX in a plain string": ([('"Write it."', '"$\\frac12$"')], 'Write r"..." for LaTeX'),
     "hidden case is public": (
         [("7.0, 0.3,", "2.0, 1.5,")],
         "question grow: a case of the hidden check 'shrinks'",
@@ -158,8 +181,8 @@ def test_a_new_assignment_works_as_it_stands(tmp_path):
     assert "2 of 2 questions are fair" in mlgrade("audit", "week 3", cwd=tmp_path).output
     assert "standardise" in mlgrade("list", "week 3", cwd=tmp_path).output
     mlgrade("build", "week 3", "--out", "out put", cwd=tmp_path)
-    mlgrade("grade", "week 3", "out put/solution/week 3.ipynb", "--out", "marks", cwd=tmp_path)
-    assert gradebook(tmp_path / "marks")["week 3"]["auto"] == "5"
+    mlgrade("grade", "week 3", "out put/solution", "--out", "marks", cwd=tmp_path)
+    assert gradebook(tmp_path / "marks")["solution"]["auto"] == "5"
     assert "already exists" in mlgrade("new", "week 3", cwd=tmp_path, expect=1).output
     assert sorted(path.name for path in tmp_path.iterdir()) == ["marks", "out put", "week 3"]
 
@@ -179,6 +202,16 @@ def test_built_in_questions_can_be_dropped_reweighted_and_reworded(tmp_path):
     result = api.grade_submission(tmp_path / "mine.py", tmp_path / "out/solution/mine.ipynb")
     assert result.scores["least_squares"] == 20
     assert result.score == result.points
+
+
+def test_a_reference_can_open_the_data_by_name(tmp_path):
+    reads = ("return x - np.sum(x)", "open('table.csv').close()\n    return x - np.sum(x)")
+    folder = edited_small(
+        tmp_path / "a", reads, ("np.median(x)", "np.median(x) + 0 * len(open('table.csv').read())")
+    )
+    mlgrade("audit", folder)
+    (tmp_path / "hw.py").write_bytes(script(cells(centre=None)))
+    assert api.grade_submission(folder, tmp_path / "hw.py").score == 9
 
 
 def test_sibling_modules_travel_in_the_zip_and_do_not_linger(tmp_path):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import zipfile
 
 import nbformat
@@ -37,6 +38,12 @@ def test_a_folder_that_we_did_not_build_is_not_replaced(tmp_path):
         "not from an earlier build" in mlgrade("build", SMALL, "--out", tmp_path, expect=1).output
     )
     assert (tmp_path / "student" / "precious.txt").exists()
+
+
+def test_a_file_added_to_a_build_is_not_lost(built, tmp_path):
+    out = shutil.copytree(built(SMALL), tmp_path / "out")
+    (out / "student/notes.txt").write_text("keep")
+    assert "notes.txt is not from" in mlgrade("build", SMALL, "--out", out, expect=1).output
 
 
 def test_another_tools_zip_is_not_replaced(tmp_path):

@@ -279,6 +279,10 @@ def test_from_a_canvas_download_to_its_gradebook_in_two_commands(tmp_path):
     assert "Sample, B" in said.partition("without a submission")[2]
     assert "samplec" in said.partition("without a student")[2]
     assert "unmarked" in said
+    onto_the_marks = ("--to", "canvas", "--roster", "roster.csv", "--out", "out/marks.csv")
+    assert (
+        "grading keeps" in mlgrade("export", "out", *onto_the_marks, cwd=tmp_path, expect=1).output
+    )
 
 
 def test_one_upload_can_be_added_without_losing_the_rest(tmp_path):
@@ -303,6 +307,8 @@ def test_a_graders_fault_is_no_mark_and_a_failing_exit(tmp_path):
         ("graded", "12"),
         ("grader_error", ""),
     ]
+    assert "question centre: AssertionError" in (tmp_path / "out/report.html").read_text()
+    assert "question centre" not in (tmp_path / "out/feedback/b.html").read_text()
 
 
 def test_an_output_folder_is_not_misused(tmp_path):

@@ -91,6 +91,9 @@ def test_two_fitting_columns_need_a_choice(export):
     roster = CANVAS.replace("Current Score", "Polynomial regression (124)")
     with pytest.raises(MlgradeError, match="Name the column"):
         export("canvas", roster)
+    with pytest.raises(MlgradeError, match="Canvas computes"):
+        export("canvas", roster, column="Polynomial regression (124)")
+    roster = roster.replace("(read only)", "10")
     assert "124" in export("canvas", roster, column="Polynomial regression (124)")[0].column
 
 

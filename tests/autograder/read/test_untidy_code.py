@@ -64,6 +64,7 @@ RIGHT_WAYS = {
     "magic beside a long list": "%time 1\n!ls\nT = [\n"
     + "1,\n" * 80
     + "]\ndef centre(x):\n    return T[0] * x - x.mean()",
+    "deep recursion": "def centre(x, n=2000):\n    return centre(x, n - 1) if n else x - x.mean()",
     "lambda": "centre = lambda x: x - x.mean()",
     "under a guard": "if __name__ == '__main__':\n    " + CENTRE.replace("\n", "\n    "),
     "constant named as a builtin": "max = 1\ndef centre(x):\n    return x - max * x.mean()",

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support import SMALL, cells, gradebook, mlgrade, notebook
 
 
