@@ -20,10 +20,11 @@ def export_class(
     if folder.holds(out):
         raise MlgradeError(f"{out} is one of the files that grading keeps. Choose another --out.")
     outline, sheet = manifest.outline, read_marks(graded / MARKS)
-    grades, unmarked, stale = [], 0, 0
+    grades, wanted, unmarked, stale = [], [], 0, 0
     for record in folder.records():
         card = record.scorecard(outline, sheet)
         grades.append(Grade(card.student, card.total))
+        wanted += record.wanted(outline)
         unmarked += card.unmarked
         stale += sum(bool(mark and mark.stale) for mark in card.marks.values())
     exported = fill_roster(
@@ -36,6 +37,7 @@ def export_class(
         grades=grades,
         column=column,
     )
+    exported.notices.extend(sheet.strangers(wanted))
     if unmarked:
         exported.notices.append(
             f"{unmarked} written answers are unmarked, so those totals are incomplete. "
