@@ -98,7 +98,7 @@ def gradescope_env(built):
 
     prefix = once("gradescope", set_up) / "prefix"
     assert "3.10" in run(prefix / "bin" / "python", "-V").stdout
-    return {"PATH": os.defpath, "MLGRADE_PREFIX": str(prefix)}
+    return {"PATH": os.defpath, "MLGRADE_PREFIX": str(prefix), "HOME": str(prefix)}
 
 
 @pytest.fixture(scope="session")

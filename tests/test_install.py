@@ -17,6 +17,8 @@ def as_wheel(source, folder):
 
 
 def as_git_url(source, folder):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
     identity = ("-c", "user.name=Synthetic", "-c", "user.email=synthetic@example.invalid")
     for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
         run("git", *command, cwd=source)

@@ -36,22 +36,21 @@ def rehearse(loaded: Loaded, cells: Sequence[LessonCell]) -> None:
 
 
 def _require_declared_imports(loaded: Loaded, cells: Sequence[LessonCell]) -> None:
-    declared = set(map(distribution_name, loaded.assignment.requirements))
-    for name in sorted(declared):
+    provided: set[str] = set()
+    for name in map(distribution_name, loaded.assignment.requirements):
         try:
-            importlib.metadata.version(name)
+            files = importlib.metadata.files(name) or []
         except importlib.metadata.PackageNotFoundError:
             raise AuthoringError(f"the requirement {name} is misspelt, or not installed.") from None
+        provided.update([name.replace("-", "_")], (f.parts[0].partition(".")[0] for f in files))
     shown = [ast.parse(cell.solution or cell.text) for cell in cells if cell.is_code]
     modules = _imported(node for tree in shown for node in ast.walk(tree))
     sources = [path for path in bundle.own_paths(loaded) if path in (loaded.file, *loaded.modules)]
     own = {path.relative_to(loaded.file.parent).parts[0].removesuffix(".py") for path in sources}
     at_load = _imported(node for path in sources for node in ast.parse(path.read_bytes()).body)
     modules |= at_load - own - _THERE_FOR_THE_GRADER
-    for module in sorted(modules - _ALWAYS_THERE - sys.stdlib_module_names):
-        providers = importlib.metadata.packages_distributions().get(module, [module])
-        if declared.isdisjoint(map(distribution_name, providers)):
-            raise AuthoringError(f"it imports {module}, so add {providers[0]!r} to `requirements`.")
+    if missing := sorted(modules - provided - _ALWAYS_THERE - sys.stdlib_module_names):
+        raise AuthoringError(f"it imports {missing[0]}, so add its package to `requirements`.")
 
 
 def _imported(nodes: Iterable[ast.AST]) -> set[str]:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from hypothesis import strategies as st
@@ -108,7 +109,7 @@ SLIPS = {
     ),
     "forgotten requirement": (
         [("SMALL =", "import sklearn\nSMALL =")],
-        "add 'scikit-learn' to `requirements`",
+        "it imports sklearn, so add its package",
     ),
     "misspelt requirement": (
         [('title="Small",', 'title="Small", requirements=["scipi>=1"],')],
@@ -212,6 +213,15 @@ def test_a_reference_can_open_the_data_by_name(tmp_path):
     mlgrade("audit", folder)
     (tmp_path / "hw.py").write_bytes(script(cells(centre=None)))
     assert api.grade_submission(folder, tmp_path / "hw.py").score == 9
+
+
+def test_requirements_reach_students_and_the_zip(tmp_path):
+    declared = ('title="Small",', 'title="Small", requirements=["scikit-learn>=1"],')
+    folder = edited_small(tmp_path / "a", ("SMALL =", "import sklearn\nSMALL ="), declared)
+    api.build_assignment(folder, tmp_path / "out")
+    assert "scikit-learn>=1" in (tmp_path / "out/student/requirements.txt").read_text()
+    with zipfile.ZipFile(tmp_path / "out/autograder.zip") as archive:
+        assert b"scikit-learn>=1" in archive.read("requirements.txt")
 
 
 def test_sibling_modules_travel_in_the_zip_and_do_not_linger(tmp_path):
