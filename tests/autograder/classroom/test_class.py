@@ -33,7 +33,14 @@ def records(out):
 
 def start_and_wait_for_records(submissions, out, count, *options):
     command = [BIN / "mlgrade", "grade", SMALL, submissions, "--out", out, *options]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # As in a terminal: a test run that is a background job passes Ctrl-C on as ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while len(records(out)) < count:
         assert process.poll() is None
         time.sleep(0.01)
