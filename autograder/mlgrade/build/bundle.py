@@ -30,6 +30,7 @@ REQUIREMENTS = (
     "py-landlock>=0.1.1,<0.2",
     "pyseccomp>=0.1.2,<0.2",
     "pyyaml>=6",
+    "tqdm>=4.66",
     "tzdata",
 )
 OTTER_CONFIG = {"plugins": ["mlgrade.hosts.otter.Plugin"], "show_hidden": True}
