@@ -53,7 +53,7 @@ def failed_statements(
 def skipped_code(program: Program, handout: frozenset[str]) -> list[str]:
     """The student's own statements that never ran. `handout` holds the lines that are ours."""
     ran = {step for steps in program.needs.values() for step in steps}
-    left = [step for step in program.statements if step not in ran]
+    left = [step for step in program.statements if step not in ran and not step.is_retry]
     notes = [
         f"Skipped a block with a syntax error at {step.where}: {step.error}"
         for step in left

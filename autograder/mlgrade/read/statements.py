@@ -3,19 +3,18 @@
 import __future__
 
 import ast
-import copy
 import functools
 import marshal
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from types import CodeType
 
 from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, first_line, parse
+from mlgrade.read.separating import SCOPES, inside, one_import_each, unless_bound
 
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _CONSTANT_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
 
 
@@ -33,8 +32,8 @@ class Statement:
     """`uses` are global names, `attributes` the names after a dot, `called` the names called.
 
     `binds` includes a name whose item or attribute is set, and "*" for a star import. `rebinds` are
-    names that running one of its functions may change. `modules`
-    are the parts of the dotted names that it imports, at any depth.
+    names whose values it, or running one of its functions, may change. `modules` are the parts of
+    the dotted names that it imports, at any depth. A retry repeats a part of the block before it.
     """
 
     place: str
@@ -51,6 +50,7 @@ class Statement:
     code: bytes = b""
     error: str = ""
     is_harmless: bool = False
+    is_retry: bool = False
 
     @property
     def where(self) -> str:
@@ -63,24 +63,21 @@ def statements_of(text: str, place: str) -> tuple[Statement, ...]:
     lines = text.split("\n")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return tuple(
-            _broken(node, place, lines)
-            if isinstance(node, Broken)
-            else _compiled(node, place, lines)
-            for parsed in parse(text)
-            for node in _one_import_each(parsed)
-        )
+        return tuple(step for node in parse(text) for step in _steps(node, place, lines))
 
 
-def _one_import_each(node: ast.stmt | Broken) -> Iterator[ast.stmt | Broken]:
-    """Split `import a, b`, so that a missing package does not take the next one with it."""
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        for alias in node.names:
-            single = copy.copy(node)
-            single.names = [alias]
-            yield single
-    else:
-        yield node
+def _steps(node: ast.stmt | Broken, place: str, lines: list[str]) -> Iterator[Statement]:
+    if isinstance(node, Broken):
+        yield _broken(node, place, lines)
+        return
+    for single in one_import_each(node):
+        yield _compiled(single, place, lines)
+    # A block may have run to its end on the student's machine, and stop short or be skipped here.
+    for part in inside(node):
+        if _kind(part) in (Kind.IMPORT, Kind.DEFINITION, Kind.CONSTANT):
+            name = next(_bound(part))
+            if name != "*":
+                yield replace(_compiled(unless_bound(name, part), place, lines), is_retry=True)
 
 
 def _broken(block: Broken, place: str, lines: list[str]) -> Statement:
@@ -110,7 +107,7 @@ def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
         used_in_functions=frozenset(names.loaded & names.in_functions),
         attributes=frozenset(names.attributes),
         called=frozenset(names.called),
-        rebinds=frozenset(names.declared_global | _with_own_state(node)),
+        rebinds=frozenset(names.changed | _with_own_state(node)),
         modules=frozenset(names.modules),
         code=dumped,
         is_harmless=_is_harmless(node),
@@ -142,7 +139,7 @@ def _kind(node: ast.stmt) -> Kind:
         only_raises = len(steps) == 1 and isinstance(steps[0], ast.Raise)
         if only_raises and "NotImplementedError" in ast.dump(steps[0]):
             return Kind.STUB
-    if isinstance(node, _SCOPES):
+    if isinstance(node, SCOPES):
         return Kind.DEFINITION
     if isinstance(node, ast.Import | ast.ImportFrom):
         return Kind.IMPORT
@@ -158,10 +155,13 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
     waiting: list[ast.AST] = [statement]
     while waiting:
         node = waiting.pop()
-        if isinstance(node, _SCOPES):
+        if isinstance(node, SCOPES):
             yield node.name
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.MatchAs | ast.MatchStar) and node.name:
+            yield node.name
+            waiting.extend(ast.iter_child_nodes(node))
         elif isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
             node, ast.Tuple | ast.List | ast.Starred
         ):
@@ -189,7 +189,7 @@ class _Names:
         self.loaded: set[str] = set()
         self.attributes: set[str] = set()
         self.called: set[str] = set()
-        self.declared_global: set[str] = set()
+        self.changed: set[str] = set()
         self.modules: set[str] = set()
         codes = [code]
         for inner in codes:
@@ -204,10 +204,12 @@ class _Names:
             self.loaded.add(node.id)
         elif isinstance(node, ast.Attribute):
             self.attributes.add(node.attr)
+            if node.attr == "register" and isinstance(node.value, ast.Name):
+                self.changed.add(node.value.id)
         elif isinstance(node, ast.Call):
             self.called.update(part.id for part in _callables(node) if isinstance(part, ast.Name))
         elif isinstance(node, ast.Global):
-            self.declared_global.update(node.names)
+            self.changed.update(node.names)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.name for alias in node.names]
             self.attributes.update(names)

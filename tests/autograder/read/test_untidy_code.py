@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from support import FULL, RIGHT, cells, feedback, script
@@ -65,6 +67,38 @@ RIGHT_WAYS = {
     + "1,\n" * 80
     + "]\ndef centre(x):\n    return T[0] * x - x.mean()",
     "deep recursion": "def centre(x, n=2000):\n    return centre(x, n - 1) if n else x - x.mean()",
+    "imported after Colab, in a try": (
+        "try:\n    from google.colab import drive\n    import absent, statistics as st\n    K = 1\n"
+        "except ImportError:\n    pass\ndef centre(x):\n    return x - K * st.fmean(x)"
+    ),
+    "imported after a missing package, in a with": (
+        "import warnings\nwith warnings.catch_warnings():\n    import absent\n"
+        "    from numpy import mean\ndef centre(x):\n    return x - mean(x)"
+    ),
+    "imported only on Colab": (
+        "import sys\nif 'google.colab' in sys.modules:\n    from numpy import mean\n"
+        "def centre(x):\n    return x - mean(x)"
+    ),
+    "below a missing file, under a guard": (
+        "if __name__ == '__main__':\n    np.loadtxt('absent.csv')\n"
+        "    @(lambda f: f)\n    def centre(x):\n        return x - x.mean()"
+    ),
+    "a fallback for a missing package": (
+        "try:\n    import absent\n    K = 2\nexcept ImportError:\n    K = 1\n"
+        "def centre(x):\n    return x - K * x.mean()"
+    ),
+    "a draft switched off": f"{CENTRE}\nif False:\n    def centre(x):\n        return x",
+    "bound by a pattern": "match [1]:\n    case [K]: pass\ndef centre(x):\n    return x - K * x.mean()",
+    "a registered overload": (
+        "from functools import singledispatch\n@singledispatch\ndef centre(x):\n    return x\n"
+        "@centre.register\ndef _(x: np.ndarray):\n    return x - x.mean()"
+    ),
+    **{
+        f"a bar from {module}": (
+            f"from {module} import tqdm\ndef centre(x):\n    return [v - x.mean() for v in tqdm(x)]"
+        )
+        for module in ("tqdm", "tqdm.auto", "tqdm.notebook")
+    },
     "lambda": "centre = lambda x: x - x.mean()",
     "under a guard": "if __name__ == '__main__':\n    " + CENTRE.replace("\n", "\n    "),
     "constant named as a builtin": "max = 1\ndef centre(x):\n    return x - max * x.mean()",
@@ -147,3 +181,23 @@ def test_shell_lines_never_run(grade):
 def test_a_missing_import_is_named_beside_the_question_that_needs_it(grade):
     result = grade(centre="import absent\ndef centre(x):\n    return absent.centre(x)")
     assert "No module named 'absent'" in feedback(result, "centre")
+
+
+def test_a_missing_import_that_was_caught_is_named_too(grade):
+    caught = "try:\n    import absent\nexcept ImportError:\n    pass\n"
+    result = grade(centre=caught + "def centre(x):\n    return absent.centre(x)")
+    assert "No module named 'absent'" in feedback(result, "centre")
+
+
+def test_a_skipped_block_is_listed_once(grade):
+    notes = "\n".join(grade("if True:\n    import absent").notes)
+    assert "(`if True:`)" in notes
+    assert "absent" not in notes
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads such f-strings")
+def test_an_f_string_from_a_newer_python_is_explained(grade):
+    result = grade(
+        centre="def centre(x):\n    print(f'{', '.join('ab')}')\n    return x - x.mean()"
+    )
+    assert "older than 3.12" in feedback(result, "centre")
