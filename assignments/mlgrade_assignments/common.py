@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade import Call
+from mlgrade import Call, Code
 
 DATA = Path(__file__).parent / "data"
+
+Arguments = tuple[Any, ...]
+
+seeds = st.integers(0, 2**31)
 
 ABOUT_ARRAYS = """
     Array arguments arrive as NumPy arrays of `float64`. Where the result is an array, the checks
@@ -19,6 +23,10 @@ ABOUT_ARRAYS = """
 def floats(*values: Any) -> np.ndarray:
     """A float64 array of these numbers, or of these rows."""
     return np.array(values, dtype=float)
+
+
+def generator(seed: int) -> Code:
+    return Code(f"np.random.default_rng({seed})")
 
 
 def to_scale(*arguments: Any) -> Call:

@@ -6,21 +6,13 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mlgrade import Code
-from mlgrade_assignments.common import floats, matrices, vectors
+from mlgrade_assignments.common import Arguments, floats, generator, matrices, seeds, vectors
 from mlgrade_reference import descent_trace
-
-Arguments = tuple[Any, ...]
 
 LINE_X = floats([1, 0], [1, 1], [1, 2])
 LINE_Y = floats(1, 2, 4.5)
 SQUARE_X = floats([0.5, -1, 2], [1.5, 0.3, 0], [-1, 2, 0.7])
 SQUARE_Y = floats(1.2, -0.4, 2)
-
-_seeds = st.integers(0, 2**31)
-
-
-def generator(seed: int) -> Code:
-    return Code(f"np.random.default_rng({seed})")
 
 
 def evaluate(code: Any) -> Any:
@@ -35,7 +27,7 @@ def _two_figures(value: float) -> float:
 @st.composite
 def _data(draw: st.DrawFn, fewest: int, most: int) -> tuple[np.ndarray, np.ndarray]:
     m, n = draw(st.integers(fewest, most)), draw(st.integers(2, 4))
-    random = np.random.RandomState(draw(_seeds))
+    random = np.random.RandomState(draw(seeds))
     X = random.uniform(-2, 2, (m, n)).round(2)
     if draw(st.booleans()):
         X[:, 0] = 1
@@ -132,7 +124,7 @@ def on_the_record(seed: int) -> Arguments:
     return np.eye(6), np.ones(6), Code("lambda t: 1 - 0.5 ** (2.0**t / 2**15)"), 16, generator(seed)
 
 
-def reseeded(X: np.ndarray, y: np.ndarray, seeds: list[int]) -> list[Arguments]:
+def reseeded(X: np.ndarray, y: np.ndarray, chosen: list[int]) -> list[Arguments]:
     """One pass's worth of updates with each seed, and then with the first seed again."""
     step_size = Code("lambda t: 0.3 / (2 + t)")
-    return [(X, y, step_size, len(y), generator(seed)) for seed in [*seeds, seeds[0]]]
+    return [(X, y, step_size, len(y), generator(seed)) for seed in [*chosen, chosen[0]]]

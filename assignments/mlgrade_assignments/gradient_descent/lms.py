@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlgrade import Call, Code, Examples, Generated, Mistake, Property, Question
-from mlgrade_assignments.common import floats, to_scale
+from mlgrade_assignments.common import floats, generator, to_scale
 from mlgrade_assignments.gradient_descent.descent import Schedule
 from mlgrade_assignments.gradient_descent.inputs import (
     LINE_X,
@@ -15,7 +15,6 @@ from mlgrade_assignments.gradient_descent.inputs import (
     SQUARE_X,
     SQUARE_Y,
     batch_runs,
-    generator,
     on_the_axes,
     on_the_record,
     reseeded,

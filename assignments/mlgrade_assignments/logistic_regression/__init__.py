@@ -4,8 +4,9 @@ from mlgrade import Assignment, Figure, Written
 from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
 
 from .figures import plot_logistic_fit, plot_regression_line, plot_sigmoids, plot_wrong_start
-from .losses import CROSS_ENTROPY, CROSS_ENTROPY_GRADIENT, FIT_LOGISTIC, MSE_GRADIENT
+from .losses import CROSS_ENTROPY, CROSS_ENTROPY_GRADIENT, MSE_GRADIENT
 from .scores import SIGMOID, SIGMOID_DERIVATIVE, THRESHOLD_CLASSIFIER
+from .training import FIT_LOGISTIC
 
 assignment = Assignment(
     "logistic_regression",

@@ -1,13 +1,9 @@
 """Strategies for the hidden checks, and the small problems that public checks share."""
 
-from typing import Any
-
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import floats, matrices, vectors
-
-Arguments = tuple[Any, ...]
+from mlgrade_assignments.common import Arguments, floats, matrices, vectors
 
 THREE_ROWS = floats([1, 2], [1, -1], [1, 0.5]), floats(1, 0, 0)
 FOUR_ROWS = floats([1, 0.5, 2], [1, -1, 1], [1, 2, -1.5], [1, 0, -1]), floats(0, 1, 1, 1)

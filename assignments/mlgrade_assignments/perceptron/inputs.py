@@ -9,7 +9,7 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import floats, matrices, vectors
+from mlgrade_assignments.common import floats, matrices, seeds, vectors
 
 Scored = tuple[np.ndarray, np.ndarray, np.ndarray]
 Training = tuple[np.ndarray, np.ndarray, float, int]
@@ -22,7 +22,6 @@ XOR = floats(-1, 1, 1, -1)
 # Small enough for code that scans every row in plain Python and never leaves its loop early.
 MAX_BUDGET = 5000
 
-_seeds = st.integers(0, 2**31)
 _exact_rates = st.sampled_from([3 / 128, 0.25, 0.375, 0.75, 1.5, 2.5])
 
 
@@ -35,7 +34,7 @@ def scored_rows(draw: st.DrawFn, fewest: int = 3, most: int = 9) -> Scored:
     """(w, X, y) with no row near the boundary, and at least one on its wrong side."""
     m, n = draw(st.integers(fewest, most)), draw(st.integers(1, 5))
     intercept = n > 1 and draw(st.booleans())
-    random = np.random.RandomState(draw(_seeds))
+    random = np.random.RandomState(draw(seeds))
     while True:
         w, X = random.uniform(-3, 3, n).round(2), random.uniform(-3, 3, (m, n)).round(2)
         y = random.choice([-1.0, 1.0], m)
@@ -49,7 +48,7 @@ def scored_rows(draw: st.DrawFn, fewest: int = 3, most: int = 9) -> Scored:
 def boundary_rows(draw: st.DrawFn) -> Scored:
     """(w, X, y) with rows of both labels on the boundary, and others just to each side of it."""
     m = draw(st.integers(7, 10))
-    random = np.random.RandomState(draw(_seeds))
+    random = np.random.RandomState(draw(seeds))
     w = np.append(random.choice([-1.5, -0.5, 0.5, 2.0], 2), random.choice([-1.0, 1.0]))
     X = _with_ones(random.randint(-3, 4, (m, 2)))
     scores = np.append([0, 0, 0, 2**-10, -(2**-10), 1.5], random.randint(-6, 7, m - 6) / 2)
@@ -87,7 +86,7 @@ def first_updates(draw: st.DrawFn) -> tuple[np.ndarray, np.ndarray, float, float
 def separable_problems(draw: st.DrawFn) -> Training:
     """Data that least squares fails to separate, with a budget of at least (R/γ)² updates."""
     m, n = draw(st.integers(8, 30)), draw(st.integers(2, 4))
-    random = np.random.RandomState(draw(_seeds))
+    random = np.random.RandomState(draw(seeds))
     while True:
         separator = random.choice([-2.0, -1.0, 1.0, 2.0], n)
         X = _with_ones(random.randint(-12, 13, (4 * m, n - 1)) / 4)
@@ -105,7 +104,7 @@ def separable_problems(draw: st.DrawFn) -> Training:
 def tiny_problems(draw: st.DrawFn) -> Training:
     """Few enough rows and updates to list every run that the rule allows."""
     m, n = draw(st.integers(3, 5)), draw(st.integers(2, 3))
-    random = np.random.RandomState(draw(_seeds))
+    random = np.random.RandomState(draw(seeds))
     X = random.randint(-6, 7, (m, n)) / 2
     X[:, 0] = 1 if draw(st.booleans()) else random.choice([-1.5, 0.5, 2.0], m)
     y = random.permutation(np.resize([1.0, -1.0], m))

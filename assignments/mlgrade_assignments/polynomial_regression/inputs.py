@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mlgrade import Code
-from mlgrade_assignments.common import DATA, floats, matrices, vectors
+from mlgrade_assignments.common import DATA, floats, generator, matrices, vectors
 from mlgrade_reference import loocv_errors
 
 Points = tuple[np.ndarray, np.ndarray]
@@ -94,10 +94,6 @@ def _has_a_clear_winner(problem: tuple[np.ndarray, np.ndarray, list[int]]) -> bo
 
 def contests() -> st.SearchStrategy[tuple[np.ndarray, np.ndarray, list[int]]]:
     return _candidates().filter(_has_a_clear_winner)
-
-
-def generator(seed: int) -> Code:
-    return Code(f"np.random.default_rng({seed})")
 
 
 @st.composite

@@ -6,12 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Property, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, generator
 from mlgrade_reference import fit_polynomial, loocv_errors, select_degree, split_indices
 
 from . import inputs, rules
 from .fitting import by_elimination
-from .inputs import generator
 
 
 def _squared_errors(x: np.ndarray, y: np.ndarray, degree: int, kept: np.ndarray) -> np.ndarray:

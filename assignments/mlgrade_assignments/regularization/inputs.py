@@ -1,14 +1,11 @@
 """Strategies for the hidden checks, and the small problems that public checks share."""
 
-from typing import Any
-
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import floats, matrices, vectors
+from mlgrade_assignments.common import Arguments, floats, matrices, vectors
 from mlgrade_reference import elastic_net
 
-Arguments = tuple[Any, ...]
 Problem = tuple[np.ndarray, np.ndarray]
 
 THREE_POINTS = floats([1, 0], [1, 1], [1, 2]), floats(1, 2, 6)
