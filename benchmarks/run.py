@@ -41,7 +41,7 @@ NBGRADER_BATCH = 10
 
 def write_classes(exam, work: Path) -> None:
     # One notebook is built and the students' own names are put into copies of it.
-    first = filled_notebook(exam, bodies(987654321))
+    first = filled_notebook(exam.loaded, bodies(987654321))
     for size in (SMALL, CLASS, HUGE):
         files = {f"s{n}.ipynb": first.replace(b"987654321", b"%d" % n) for n in range(size)}
         write_tree(work / str(size), files)

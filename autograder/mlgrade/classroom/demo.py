@@ -3,18 +3,17 @@
 import importlib
 from pathlib import Path
 
-from mlgrade.author.freeze import Exam
-from mlgrade.author.load import COURSE
+from mlgrade.author.load import COURSE, Loaded
 from mlgrade.build.lesson import lesson
 from mlgrade.build.student import notebook
 from mlgrade.read import written
 from mlgrade.storage import write_tree
 
 
-def filled_notebook(exam: Exam, answers: dict[str, str]) -> bytes:
+def filled_notebook(loaded: Loaded, answers: dict[str, str]) -> bytes:
     """The student's notebook with these answers, by question id, typed into it."""
     cells = []
-    for cell in lesson(exam.loaded, "notebook"):
+    for cell in lesson(loaded, "notebook"):
         if (answer := answers.get(cell.answers)) is not None:
             # A body that is indented replaces the stub's last line; anything else, the whole cell.
             start = cell.text.rpartition("\n")[0] + "\n" if answer.startswith(" ") else ""
@@ -26,6 +25,6 @@ def filled_notebook(exam: Exam, answers: dict[str, str]) -> bytes:
     return notebook(cells)
 
 
-def write_sample_class(exam: Exam, folder: Path) -> None:
+def write_sample_class(loaded: Loaded, folder: Path) -> None:
     sample = importlib.import_module(f"{COURSE}.sample_class")
-    write_tree(folder, sample.uploads(lambda answers: filled_notebook(exam, answers)))
+    write_tree(folder, sample.uploads(lambda answers: filled_notebook(loaded, answers)))

@@ -50,15 +50,15 @@ def main() -> None:
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
     """Build an assignment and grade a synthetic class."""
-    from mlgrade.api import build_assignment, open_assignment
-    from mlgrade.author.load import sample_assignment
+    from mlgrade.api import build_assignment
+    from mlgrade.author.load import load, sample_assignment
     from mlgrade.cli.terminal import say
 
     name = sample_assignment()
     build_assignment(name, out)
     from mlgrade.classroom.demo import write_sample_class
 
-    write_sample_class(open_assignment(name), out / "submissions")
+    write_sample_class(load(name), out / "submissions")
     context.invoke(grade, assignment=name, path=out / "submissions", out=out)
     say(f"What students get:  {out / 'student' / name}.ipynb")
     say(f"For Gradescope:     {out / 'autograder.zip'}")
