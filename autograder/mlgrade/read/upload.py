@@ -22,6 +22,7 @@ _DAMAGE = (
     zlib.error,
     EOFError,
     NotImplementedError,
+    OSError,
     OverflowError,
     RuntimeError,
     ValueError,
@@ -85,7 +86,7 @@ class _Receiver:
         try:
             with piece.open() as file:
                 data = file.read(piece.size + 1)
-        except (OSError, *_DAMAGE):
+        except _DAMAGE:
             self.upload.problems.append(f"{name} is damaged, or cannot be read.")
             return None
         self._bytes += len(data)
@@ -105,7 +106,7 @@ class _Receiver:
             raise PastLimit(f"It holds more than the limit of {MAX_FILES} files.")
         try:
             archive = zipfile.ZipFile(io.BytesIO(data))
-        except (OSError, *_DAMAGE):
+        except _DAMAGE:
             self.upload.problems.append(f"{name} is a damaged or incomplete zip.")
             return
         with archive:

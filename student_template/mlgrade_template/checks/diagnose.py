@@ -124,11 +124,10 @@ def _numeric_hint(trials: Sequence[Trial]) -> str:
             )
         )
 
+    shapes_differ = any(a.shape != b.shape for a, b in zip(got, wanted, strict=True))
     if all(a.size == b.size for a, b in zip(got, wanted, strict=True)):
         reshaped = [b.reshape(a.shape) for a, b in zip(got, wanted, strict=True)]
-        if any(a.shape != b.shape for a, b in zip(got, wanted, strict=True)) and explained_by(
-            reshaped
-        ):
+        if shapes_differ and explained_by(reshaped):
             return (
                 "Your numbers are right but their shape is not. A column (n, 1), a row (1, n) and "
                 "a vector (n,) differ, as do an array of one number and the number itself."
@@ -138,7 +137,7 @@ def _numeric_hint(trials: Sequence[Trial]) -> str:
     for rearrange, hint in _REARRANGEMENTS:
         if explained_by([rearrange(expected) for expected in wanted]):
             return hint
-    if any(a.shape != b.shape for a, b in zip(got, wanted, strict=True)):
+    if shapes_differ:
         return ""
     with np.errstate(all="ignore"):
         return _scale_hint(trials, got, wanted, explained_by)
