@@ -15,8 +15,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from answers import functions
 from measure import measure
-from mlgrade_template.checks.plain import decode
-from mlgrade_template.checks.show import literal
+from mlgrade_checks.plain import decode
+from mlgrade_checks.show import literal
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 

@@ -22,14 +22,14 @@ from answers import bodies, functions
 from measure import CORES, Measured, measure
 from mlgrade.api import build_assignment, open_assignment
 from mlgrade.author.load import built_in_names
-from mlgrade.build.lesson import lesson
-from mlgrade.build.student import notebook, solved
-from mlgrade.classroom.demo import filled_notebook
-from mlgrade.judge.grader import Grader
+from mlgrade.handout.lesson import lesson
+from mlgrade.handout.student import notebook, solved
 from mlgrade.read.upload import Upload
 from mlgrade.storage import write_tree
-from mlgrade_template.checks.plain import decode
-from mlgrade_template.checks.show import literal
+from mlgrade.workflows.demo import filled_notebook
+from mlgrade.workflows.grade_one import Grader
+from mlgrade_checks.plain import decode
+from mlgrade_checks.show import literal
 from peers import Otter, nbgrader_seconds_each
 
 ASSIGNMENT = "polynomial_regression"

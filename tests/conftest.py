@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from mlgrade.api import open_assignment
-from mlgrade.judge.grader import Grader
-from mlgrade.read.upload import pieces_at, receive
+from mlgrade.read.upload import list_upload, receive
 from mlgrade.storage import write_tree
+from mlgrade.workflows.grade_one import Grader
 from support import BIN, SMALL, cells, gradescope_root, mlgrade, notebook, run
 
 
@@ -112,7 +112,7 @@ def grade_files(grader, tmp_path_factory):
     def grade(files):
         folder = tmp_path_factory.mktemp("upload")
         write_tree(folder, files)
-        return grader.grade(receive(pieces_at(folder)))
+        return grader.grade(receive(list_upload(folder)))
 
     return grade
 

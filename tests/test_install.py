@@ -47,7 +47,7 @@ def test_the_commands_work_from_a_fresh_install(package, environment, tmp_path):
     assert gradebook(work / "marks")["my own"]["auto"] == "5"
 
     [packages] = python.parent.parent.glob("lib/*/site-packages")
-    assert len(list(packages.glob("mlgrade*/py.typed"))) == 4
+    assert len(list(packages.glob("mlgrade*/py.typed"))) == 5
     for secret in ("mlgrade_reference/__init__.py", "mlgrade_assignments/sample_class.py"):
         peek = f"def spread(x):\n    raise Exception(len(open({str(packages / secret)!r}).read()))"
         (work / "peek.py").write_bytes(script(cells(peek)))

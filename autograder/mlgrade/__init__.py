@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Question, Written
     from mlgrade.errors import MlgradeError
     from mlgrade.judge.verdicts import Result
-    from mlgrade_template.checks.plain import Code
+    from mlgrade_checks.plain import Code
 
 __all__ = [
     "FROM_SCRATCH",
@@ -38,7 +38,7 @@ __all__ = [
 
 _HOMES = (
     "mlgrade.errors",
-    "mlgrade_template.checks.plain",
+    "mlgrade_checks.plain",
     "mlgrade.author.checks",
     "mlgrade.author.model",
     "mlgrade.judge.verdicts",

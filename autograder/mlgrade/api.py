@@ -12,10 +12,10 @@ from mlgrade.errors import MlgradeError
 from mlgrade.run.sandbox import require_fork
 
 if TYPE_CHECKING:
-    from mlgrade.audit.findings import QuestionAudit
     from mlgrade.author.freeze import Exam
     from mlgrade.judge.verdicts import Result
-    from mlgrade.results.publish import ClassSummary
+    from mlgrade.reports.publish import ClassSummary
+    from mlgrade.workflows.audit.findings import QuestionAudit
 
 # The stages are imported where they are used: some cannot even be imported on Windows.
 
@@ -40,9 +40,9 @@ def build_assignment(
     `late` is a lateness policy for Gradescope to apply.
     """
     exam = open_assignment(assignment)
-    from mlgrade.build.lesson import FORMATS
-    from mlgrade.build.release import release
-    from mlgrade.results.lateness import read_policy
+    from mlgrade.handout.lesson import FORMATS
+    from mlgrade.store.lateness import read_policy
+    from mlgrade.workflows.release import release
 
     if format not in FORMATS:
         raise MlgradeError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
@@ -54,13 +54,13 @@ def build_assignment(
 def grade_submission(assignment: str | Path, submission: str | Path) -> "Result":
     """Grade one student's file, zip or folder. Nothing is written."""
     exam = open_assignment(assignment)
-    from mlgrade.judge.grader import Grader
-    from mlgrade.read.upload import pieces_at, receive
+    from mlgrade.read.upload import list_upload, receive
+    from mlgrade.workflows.grade_one import Grader
 
     if not Path(submission).exists():
         raise MlgradeError(f"{submission} does not exist.")
     with closing(Grader(exam)) as grader:
-        return grader.grade(receive(pieces_at(Path(submission))))
+        return grader.grade(receive(list_upload(Path(submission))))
 
 
 def grade_class(
@@ -77,8 +77,8 @@ def grade_class(
 ) -> "ClassSummary":
     """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
     exam = open_assignment(assignment)
-    from mlgrade.classroom.grading import Options, grade_into
     from mlgrade.processes import core_count
+    from mlgrade.workflows.grade_class import Options, grade_into
 
     options = Options(
         jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress
@@ -91,8 +91,8 @@ def audit_assignment(
 ) -> "list[QuestionAudit]":
     """Try right and wrong answers on each question. It is fair if its `problems` are empty."""
     exam = open_assignment(assignment)
-    from mlgrade.audit.course import audit_exam
     from mlgrade.processes import core_count
+    from mlgrade.workflows.audit.course import audit_exam
 
     if question:
         exam.assignment.question(question)

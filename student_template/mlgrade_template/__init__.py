@@ -1,1 +1,1 @@
-"""Jinja2 templates, and in `checks` the code that ships to students."""
+"""Jinja2 templates of what students receive."""

@@ -1,39 +1,5 @@
-"""The Jinja2 environment for our templates, and an instructor's replacements for them."""
+"""Where the templates of what students receive are, for an instructor to copy from."""
 
-import functools
-import re
 from pathlib import Path
 
-import jinja2
-from markupsafe import Markup, escape
-
 TEMPLATES = Path(__file__).parent / "templates"
-
-
-def number(value: float) -> str:
-    """A mark without needless zeros: 4, 2.5 or 1.33."""
-    return f"{value:.2f}".rstrip("0").rstrip(".")
-
-
-def _with_code(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
-
-
-@functools.cache
-def environment(replacements: Path | None = None) -> jinja2.Environment:
-    folders = [replacements, TEMPLATES] if replacements else [TEMPLATES]
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders),
-        autoescape=lambda name: ".html" in (name or ""),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters.update(
-        number=number,
-        points=lambda value: f"{number(value)} point{'' if value == 1 else 's'}",
-        with_code=_with_code,
-        python=ascii,
-    )
-    return templates

@@ -14,7 +14,7 @@ from mlgrade import Figure, Generated, grade_submission
 from mlgrade.api import open_assignment
 from mlgrade.author.load import load
 from mlgrade_assignments import NAMES
-from mlgrade_template.checks.plain import decode
+from mlgrade_checks.plain import decode
 from support import (
     BIN,
     CHECKOUT,

@@ -8,10 +8,10 @@ import pytest
 from mlgrade.api import open_assignment
 from mlgrade.author.source import lift
 from mlgrade_assignments.gradient_descent import rules
+from mlgrade_checks.calling import run_here
+from mlgrade_checks.judging import first_failure, judge
+from mlgrade_checks.model import RETURNED, Outcome
 from mlgrade_reference import lms_update
-from mlgrade_template.checks.calling import run_here
-from mlgrade_template.checks.judging import first_failure, judge
-from mlgrade_template.checks.model import RETURNED, Outcome
 
 FAIR = {
     "choice": lambda m, steps, rng: [rng.choice(m) for _ in range(steps)],

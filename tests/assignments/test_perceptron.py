@@ -8,10 +8,10 @@ import pytest
 from mlgrade.api import open_assignment
 from mlgrade_assignments.perceptron.inputs import AND, CORNERS
 from mlgrade_assignments.perceptron.rules import legal_run
+from mlgrade_checks.calling import run_here
+from mlgrade_checks.judging import first_failure, judge
+from mlgrade_checks.model import RETURNED, Outcome
 from mlgrade_reference import train_perceptron
-from mlgrade_template.checks.calling import run_here
-from mlgrade_template.checks.judging import first_failure, judge
-from mlgrade_template.checks.model import RETURNED, Outcome
 
 
 @pytest.fixture(scope="module")

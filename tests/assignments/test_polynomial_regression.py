@@ -8,10 +8,10 @@ import pytest
 from mlgrade.author.freeze import freeze
 from mlgrade.author.load import load
 from mlgrade_assignments.polynomial_regression import assignment, inputs, rules
+from mlgrade_checks.calling import run_here
+from mlgrade_checks.judging import first_failure, judge
+from mlgrade_checks.plain import decode
 from mlgrade_reference import fit_polynomial, loocv_errors, split_indices
-from mlgrade_template.checks.calling import run_here
-from mlgrade_template.checks.judging import first_failure, judge
-from mlgrade_template.checks.plain import decode
 
 
 @pytest.fixture(scope="module")

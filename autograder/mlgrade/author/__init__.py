@@ -1,1 +1,1 @@
-"""Stage 1: an assignment as its author writes it, loaded and frozen into cases."""
+"""An assignment as its author writes it, loaded and frozen into cases."""

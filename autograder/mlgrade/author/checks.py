@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from mlgrade_template.checks.model import Rule
+from mlgrade_checks.model import Rule
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

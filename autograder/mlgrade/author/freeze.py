@@ -10,16 +10,16 @@ from typing import Any
 
 from mlgrade.author.checks import Call, Check, Generated, Property
 from mlgrade.author.data import beside_the_data
-from mlgrade.author.load import Loaded, blaming
+from mlgrade.author.load import Loaded, errors_naming
 from mlgrade.author.model import Assignment, Function, Mistake, Question
 from mlgrade.author.validate import validate
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import AuthoringError
-from mlgrade_template.checks.bans import Guard
-from mlgrade_template.checks.calling import call, reseed, run_here, steady
-from mlgrade_template.checks.compare import Mismatch, conform
-from mlgrade_template.checks.judging import explain, first_failure, judge
-from mlgrade_template.checks.model import (
+from mlgrade_checks.bans import Guard
+from mlgrade_checks.calling import call, repeatable_randomness, reseed, run_here
+from mlgrade_checks.compare import Mismatch, conform
+from mlgrade_checks.judging import explain, first_failure, judge
+from mlgrade_checks.model import (
     RETURNED,
     Case,
     FrozenCheck,
@@ -27,7 +27,7 @@ from mlgrade_template.checks.model import (
     KnownMistake,
     Outcome,
 )
-from mlgrade_template.checks.plain import NotPlain, decode, encode
+from mlgrade_checks.plain import NotPlain, decode, encode
 
 MAX_EXPECTED_BYTES = 4_000_000
 
@@ -67,7 +67,7 @@ def freeze(loaded: Loaded) -> Exam:
     questions = []
     for question in loaded.assignment.questions:
         with (
-            blaming(loaded.file, question.id),
+            errors_naming(loaded.file, question.id),
             beside_the_data(loaded.assignment),
             redirect_stdout(io.StringIO()),
         ):
@@ -140,7 +140,7 @@ def _cases(question: Question) -> Iterator[list[Case]]:
     for position, check in enumerate(_public_first(question)):
         try:
             calls = _calls(question, check, public)
-            with steady():
+            with repeatable_randomness():
                 reseed(position)
                 cases = [_case(question, one) for one in calls]
         except (AuthoringError, NotPlain, Mismatch) as error:

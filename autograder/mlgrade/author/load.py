@@ -57,7 +57,7 @@ def _load_file(file: Path) -> Loaded:
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec is not None
     module = importlib.util.module_from_spec(spec)
-    with _importing_from(file.parent) as modules, blaming(file):
+    with _importing_from(file.parent) as modules, errors_naming(file):
         sys.modules[name] = module
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
     assignment = getattr(module, "assignment", None)
@@ -87,7 +87,7 @@ def _importing_from(folder: Path) -> Iterator[list[Path]]:
 
 
 @contextmanager
-def blaming(file: Path, question: str = "", figure: str = "") -> Iterator[None]:
+def errors_naming(file: Path, question: str = "", figure: str = "") -> Iterator[None]:
     """Turn a failure of the author's code into a message that names the file and the question."""
     try:
         yield

@@ -7,7 +7,7 @@ from typing import Any
 
 from mlgrade.author.checks import Check
 from mlgrade.errors import AuthoringError
-from mlgrade_template.checks.model import Rule
+from mlgrade_checks.model import Rule
 
 Function = Callable[..., Any]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mlgrade.author.load import ENTRY_FILE
 from mlgrade.errors import MlgradeError
+from mlgrade.rendering import environment
 from mlgrade.storage import write_tree
-from mlgrade_template.rendering import environment
 
 READINGS = (18.2, 19.5, 21.1, 17.4, 22.8, 20.3, 19.9, 24.6, 18.8, 20.7, 16.9, 21.6)
 

@@ -15,8 +15,8 @@ from typing import Any
 from mlgrade.author.model import Function
 from mlgrade.errors import AuthoringError
 from mlgrade.read.parsing import first_line
-from mlgrade_template.checks.plain import NotPlain, decode, encode
-from mlgrade_template.checks.show import literal
+from mlgrade_checks.plain import NotPlain, decode, encode
+from mlgrade_checks.show import literal
 
 NUMPY_IMPORT = "import numpy as np"
 

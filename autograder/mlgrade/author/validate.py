@@ -12,12 +12,12 @@ from pathlib import Path
 import jinja2
 
 from mlgrade.author.checks import Check, Generated, Property
-from mlgrade.author.load import Loaded, blaming
+from mlgrade.author.load import Loaded, errors_naming
 from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Part, Question, Written
 from mlgrade.author.source import heading
 from mlgrade.errors import AuthoringError
-from mlgrade_template.checks.bans import resolve
-from mlgrade_template.rendering import TEMPLATES, environment
+from mlgrade.rendering import environment
+from mlgrade_checks.bans import resolve
 
 # Gradebook columns, and names that the student's notebook uses.
 RESERVED_IDS = frozenset(
@@ -27,11 +27,11 @@ RESERVED_IDS = frozenset(
 
 
 def validate(loaded: Loaded) -> None:
-    with blaming(loaded.file):
+    with errors_naming(loaded.file):
         _validate_assignment(loaded.assignment)
     for part in loaded.assignment.parts:
         if isinstance(part, Question | Written):
-            with blaming(loaded.file, part.id):
+            with errors_naming(loaded.file, part.id):
                 if isinstance(part, Question):
                     _validate_question(part)
                 _validate_id_and_points(part)
@@ -87,7 +87,7 @@ def _validate_templates(folder: Path) -> None:
         except jinja2.TemplateSyntaxError as error:
             raise AuthoringError(f"{path}, line {error.lineno}: {error.message}") from error
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-    ours = sorted(path.name for path in TEMPLATES.iterdir())
+    ours = environment().list_templates()
     _require(
         not names or names.intersection(ours),
         f"nothing in {folder} has the name of one of our templates: {', '.join(ours)}.",

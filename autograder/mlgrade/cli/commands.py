@@ -56,7 +56,7 @@ def demo(context: click.Context, out: Path) -> None:
 
     name = sample_assignment()
     build_assignment(name, out)
-    from mlgrade.classroom.demo import write_sample_class
+    from mlgrade.workflows.demo import write_sample_class
 
     write_sample_class(load(name), out / "submissions")
     context.invoke(grade, assignment=name, path=out / "submissions", out=out)
@@ -181,7 +181,7 @@ def export(
     from mlgrade.run.sandbox import require_fork
 
     require_fork()
-    from mlgrade.classroom.exporting import export_class
     from mlgrade.cli.terminal import show_export
+    from mlgrade.workflows.export import export_class
 
     show_export(export_class(graded, to, roster, out, column), out)

@@ -14,13 +14,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-from mlgrade_template.rendering import number
+from mlgrade.rendering import number
 
 if TYPE_CHECKING:
-    from mlgrade.audit.findings import QuestionAudit
     from mlgrade.author.model import Assignment
     from mlgrade.lms.export import Exported
-    from mlgrade.results.publish import ClassSummary
+    from mlgrade.reports.publish import ClassSummary
+    from mlgrade.workflows.audit.findings import QuestionAudit
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _console = Console(markup=False, highlight=False, emoji=False)

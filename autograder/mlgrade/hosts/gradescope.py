@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from mlgrade.author.freeze import Exam
-from mlgrade.build.bundle import BUNDLE, LATE_POLICY, open_exam
-from mlgrade.judge.grader import Grader
+from mlgrade.handout.autograder_zip import BUNDLE, LATE_POLICY
+from mlgrade.handout.transport import open_exam
 from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.lms.gradescope import submitters
-from mlgrade.lms.people import Student
-from mlgrade.read.upload import pieces_at, receive
-from mlgrade.results.gradescope import summary, to_gradescope, without_a_mark
-from mlgrade.results.lateness import Lateness, lateness, read_policy
-from mlgrade.results.scorecard import Outline, Scorecard
+from mlgrade.read.upload import list_upload, receive
+from mlgrade.reports.gradescope import summary, to_gradescope, without_a_mark
 from mlgrade.storage import write_atomically
+from mlgrade.store.lateness import Lateness, lateness, read_policy
+from mlgrade.store.people import Student
+from mlgrade.store.scorecard import Outline, Scorecard
+from mlgrade.workflows.grade_one import Grader
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -59,7 +60,7 @@ def _write(root: Path, results: dict[str, Any]) -> None:
 
 def _grade(exam: Exam, root: Path) -> Scorecard:
     with closing(Grader(exam, [root])) as grader:
-        result = grader.grade(receive(pieces_at(root / "submission")))
+        result = grader.grade(receive(list_upload(root / "submission")))
     late = _lateness(root)
     # Gradescope shows this output to staff alone. A hidden row would hide the student's total.
     for line in (*result.missing_protections, *([late.explanation] if late else [])):

@@ -1,1 +1,1 @@
-"""Stage 5: values become verdicts, outside the process that computed them."""
+"""Observations become marks and feedback, outside the process that made them."""

@@ -11,9 +11,9 @@ from mlgrade.author.freeze import Exam
 from mlgrade.judge.verdicts import CheckVerdict, QuestionVerdict
 from mlgrade.run.limits import MEMORY_MB
 from mlgrade.run.runner import Run, Runner
-from mlgrade_template.checks.diagnose import diagnose
-from mlgrade_template.checks.judging import Trial, explain, first_failure, judge
-from mlgrade_template.checks.model import (
+from mlgrade_checks.diagnose import diagnose
+from mlgrade_checks.judging import Trial, explain, first_failure, judge
+from mlgrade_checks.model import (
     BANNED,
     CHANGED,
     CRASHED,
@@ -25,7 +25,7 @@ from mlgrade_template.checks.model import (
     FrozenQuestion,
     Outcome,
 )
-from mlgrade_template.checks.show import brief
+from mlgrade_checks.show import brief
 
 _HELPER_IS_WRONG = (
     "Marked with a correct {0} standing in for yours, so that you lose those marks only once. "

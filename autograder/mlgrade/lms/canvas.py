@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from posixpath import splitext
 
-from mlgrade.lms.people import HandIn, Student
-from mlgrade.lms.sheets import Row, Sheet, read_sheet, squash
-from mlgrade.read.pieces import Piece
+from mlgrade.read.listing import ListedFile
+from mlgrade.read.sheets import Row, Sheet, read_sheet, squash
+from mlgrade.store.people import HandIn, Student
 
 DOWNLOADED = re.compile(
     r"(?:(?P<anon_late>LATE_)?anon_(?P<anon>[A-Za-z0-9]{5})"
@@ -27,22 +27,22 @@ OTHER_ID_COLUMNS = ("SIS User ID", "SIS Login ID", "Integration ID")
 NAME_COLUMNS = ("Student", "FirstName", "LastName")
 
 
-def hand_ins(pieces: Sequence[Piece]) -> tuple[list[HandIn], list[Piece]]:
+def hand_ins(listing: Sequence[ListedFile]) -> tuple[list[HandIn], list[ListedFile]]:
     """The students in a download, and the files that Canvas did not name."""
-    uploads: dict[str, list[tuple[re.Match[str], Piece]]] = defaultdict(list)
+    uploads: dict[str, list[tuple[re.Match[str], ListedFile]]] = defaultdict(list)
     strays = []
-    for piece in pieces:
-        found = DOWNLOADED.fullmatch(piece.name)
+    for listed in listing:
+        found = DOWNLOADED.fullmatch(listed.name)
         if found and found["anon"]:
-            uploads[f"anon_{found['anon']}"].append((found, piece))
+            uploads[f"anon_{found['anon']}"].append((found, listed))
         elif found and found["name"] == found["name"].lower():
-            uploads[f"{found['name']}_{found['user']}"].append((found, piece))
+            uploads[f"{found['name']}_{found['user']}"].append((found, listed))
         else:
-            strays.append(piece)
+            strays.append(listed)
     return [_hand_in(key, files) for key, files in uploads.items()], strays
 
 
-def _hand_in(key: str, files: list[tuple[re.Match[str], Piece]]) -> HandIn:
+def _hand_in(key: str, files: list[tuple[re.Match[str], ListedFile]]) -> HandIn:
     # Attachment ids rise with time.
     files.sort(key=lambda file: -int(file[0]["attachment"] or 0))
     first = files[0][0]
@@ -58,12 +58,12 @@ def _hand_in(key: str, files: list[tuple[re.Match[str], Piece]]) -> HandIn:
         for found, _ in files
         if found["entry"]
     ]
-    pieces = []
-    for (_, piece), name, own in zip(files, names, _own_names(names), strict=True):
-        pieces.append(replace(piece, name=own))
+    listing = []
+    for (_, listed), name, own in zip(files, names, _own_names(names), strict=True):
+        listing.append(replace(listed, name=own))
         if own != name:
             notes.append(f"Canvas numbers repeated uploads, so {name} is read as {own}.")
-    return HandIn(student, tuple(pieces), tuple(notes))
+    return HandIn(student, tuple(listing), tuple(notes))
 
 
 def _own_names(newest_first: Sequence[str]) -> list[str]:

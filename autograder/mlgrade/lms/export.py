@@ -7,9 +7,8 @@ from typing import Literal
 
 from mlgrade.errors import MlgradeError
 from mlgrade.lms import canvas, moodle
-from mlgrade.lms.people import Student
 from mlgrade.lms.roster import Matcher, people_in
-from mlgrade.lms.sheets import (
+from mlgrade.read.sheets import (
     BOM,
     Sheet,
     as_text,
@@ -18,6 +17,7 @@ from mlgrade.lms.sheets import (
     save,
     squash,
 )
+from mlgrade.store.people import Student
 
 
 @dataclass(frozen=True)

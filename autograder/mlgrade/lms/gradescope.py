@@ -12,9 +12,9 @@ from zlib import error as InflateError
 import yaml
 
 from mlgrade.errors import MlgradeError
-from mlgrade.lms.people import HandIn, Student
-from mlgrade.lms.sheets import parse_time
-from mlgrade.read.pieces import Piece
+from mlgrade.read.dates import parse_time
+from mlgrade.read.listing import ListedFile
+from mlgrade.store.people import HandIn, Student
 
 METADATA = "submission_metadata.yml"
 SUBMISSION = re.compile(r"submission_\d+/")
@@ -22,20 +22,20 @@ SUBMISSION = re.compile(r"submission_\d+/")
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-def hand_ins(pieces: Sequence[Piece]) -> tuple[list[HandIn], list[Piece]]:
+def hand_ins(listing: Sequence[ListedFile]) -> tuple[list[HandIn], list[ListedFile]]:
     """A hand-in for each submitter in an export, and the files that its metadata does not list."""
-    metadata = next((piece for piece in pieces if piece.name == METADATA), None)
-    if metadata is None or not any(SUBMISSION.match(piece.name) for piece in pieces):
-        return [], list(pieces)
+    metadata = next((listed for listed in listing if listed.name == METADATA), None)
+    if metadata is None or not any(SUBMISSION.match(listed.name) for listed in listing):
+        return [], list(listing)
     records = _records(metadata)
-    files: dict[str, list[Piece]] = defaultdict(list)
+    files: dict[str, list[ListedFile]] = defaultdict(list)
     strays = []
-    for piece in pieces:
-        folder, _, name = piece.name.partition("/")
+    for listed in listing:
+        folder, _, name = listed.name.partition("/")
         if folder in records:
-            files[folder].append(replace(piece, name=name or folder))
-        elif piece is not metadata:
-            strays.append(piece)
+            files[folder].append(replace(listed, name=name or folder))
+        elif listed is not metadata:
+            strays.append(listed)
     found = []
     for folder, record in records.items():
         people = [_fields(person) for person in _listed(record.get("submitters"))]
@@ -59,7 +59,7 @@ def submitters(metadata: dict[str, Any]) -> list[tuple[Student, datetime | None]
     ]
 
 
-def _records(metadata: Piece) -> dict[str, dict[str, Any]]:
+def _records(metadata: ListedFile) -> dict[str, dict[str, Any]]:
     advice = "Export the submissions from Gradescope again."
     if metadata.open is None:
         raise MlgradeError(f"Cannot read {METADATA}: {metadata.refusal}. {advice}")

@@ -12,9 +12,9 @@ from posixpath import splitext
 from mlgrade.errors import MlgradeError
 from mlgrade.lms import canvas, gradescope, moodle
 from mlgrade.lms.keys import nfc, with_unique_keys
-from mlgrade.lms.people import HandIn, Student
-from mlgrade.lms.sheets import identity
-from mlgrade.read.pieces import Piece, file_piece, folder_pieces, is_clutter, zip_pieces
+from mlgrade.read.listing import ListedFile, is_clutter, list_file, list_folder, list_zip
+from mlgrade.read.sheets import identity
+from mlgrade.store.people import HandIn, Student
 
 LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
 HANDED_OUT = "mlgrade_checks"  # a folder that holds this is one student's copy of the handout
@@ -33,7 +33,7 @@ class Download:
 
 @contextmanager
 def open_class(path: Path, ignore: Path | None = None) -> Iterator[Download]:
-    """The hand-ins at `path`, whose pieces can be read until the context ends.
+    """The hand-ins at `path`, whose files can be read until the context ends.
 
     `ignore` is the output folder, which is skipped if it lies inside `path`.
     """
@@ -49,19 +49,19 @@ def _open_file(path: Path, stack: ExitStack) -> Download:
     notices = []
     if path.suffix.lower() == ".zip":
         try:
-            pieces = _members(stack.enter_context(zipfile.ZipFile(path)))
+            listing = _members(stack.enter_context(zipfile.ZipFile(path)))
         except UNREADABLE_ZIP:
             notices.append(f"{path.name} is damaged. If it is a whole class, download it again.")
         else:
-            if download := _recognise(pieces):
+            if download := _recognise(listing):
                 return download
-            if _seems_a_class(pieces):
+            if _seems_a_class(listing):
                 notices.append(
                     f"{path.name} is graded as one student's work, but seems to hold a whole "
                     "class. If it does, unzip it and grade the folder."
                 )
-    piece = file_piece(path.resolve(), nfc(path.name))
-    return Download("single", _plain_hand_ins({piece.name: [piece]}), notices)
+    listed = list_file(path.resolve(), nfc(path.name))
+    return Download("single", _plain_hand_ins({listed.name: [listed]}), notices)
 
 
 def _open_folder(path: Path, ignore: Path | None) -> Download:
@@ -74,12 +74,12 @@ def _open_folder(path: Path, ignore: Path | None) -> Download:
         folders = [entry.name for entry in os.scandir(path) if entry.is_dir(follow_symlinks=False)]
     except OSError as error:
         raise MlgradeError(f"Cannot list {path}: {error.strerror}.") from None
-    pieces = [p for p in folder_pieces(path) if not (skipped and p.name.startswith(skipped))]
-    if download := _recognise([replace(piece, name=nfc(piece.name)) for piece in pieces]):
+    listing = [p for p in list_folder(path) if not (skipped and p.name.startswith(skipped))]
+    if download := _recognise([replace(listed, name=nfc(listed.name)) for listed in listing]):
         return download
     if HANDED_OUT in folders:
-        return Download("single", _plain_hand_ins({f"{path.resolve().name}/": pieces}), [])
-    entries = _entries(pieces)
+        return Download("single", _plain_hand_ins({f"{path.resolve().name}/": listing}), [])
+    entries = _entries(listing)
     for name in folders:
         if not is_clutter(name) and not skipped.startswith(f"{name}/"):
             entries.setdefault(f"{name}/", [])
@@ -95,16 +95,16 @@ def _open_folder(path: Path, ignore: Path | None) -> Download:
     return Download("folder", _plain_hand_ins(entries), notices)
 
 
-def _members(archive: zipfile.ZipFile) -> list[Piece]:
-    return [replace(piece, name=nfc(piece.name)) for piece in zip_pieces(archive)]
+def _members(archive: zipfile.ZipFile) -> list[ListedFile]:
+    return [replace(listed, name=nfc(listed.name)) for listed in list_zip(archive)]
 
 
-def _entries(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
+def _entries(listing: Iterable[ListedFile]) -> dict[str, list[ListedFile]]:
     """Pieces by top-level file or folder. Folders' names end in a slash."""
     entries = defaultdict(list)
-    for piece in pieces:
-        top, slash, rest = piece.name.partition("/")
-        entries[top + slash].append(replace(piece, name=rest or top))
+    for listed in listing:
+        top, slash, rest = listed.name.partition("/")
+        entries[top + slash].append(replace(listed, name=rest or top))
     return dict(entries)
 
 
@@ -112,23 +112,23 @@ def _is_work(entry: str) -> bool:
     return entry.lower().endswith(("/", *WORK))
 
 
-def _levels(pieces: Sequence[Piece]) -> Iterator[tuple[Sequence[Piece], list[str]]]:
+def _levels(listing: Sequence[ListedFile]) -> Iterator[tuple[Sequence[ListedFile], list[str]]]:
     """The top level, then the inside of each wrapper folder, with the files left outside it."""
     outside: list[str] = []
     while True:
-        yield pieces, outside
-        entries = _entries(pieces)
+        yield listing, outside
+        entries = _entries(listing)
         work = list(filter(_is_work, entries))
         if len(work) != 1 or not work[0].endswith("/"):
             return
-        pieces = entries.pop(work[0])
+        listing = entries.pop(work[0])
         outside = [*outside, *entries]
 
 
-def _recognise(download: Sequence[Piece]) -> Download | None:
-    for pieces, outside in _levels(download):
+def _recognise(download: Sequence[ListedFile]) -> Download | None:
+    for listing, outside in _levels(download):
         for layout, sort_out in LAYOUTS.items():
-            hand_ins, rest = sort_out(pieces)
+            hand_ins, rest = sort_out(listing)
             strays = _entries(rest)
             work = {name: files for name, files in strays.items() if _is_work(name)}
             # Canvas's pattern is loose enough for a few files in a plain folder to fit by chance.
@@ -139,7 +139,7 @@ def _recognise(download: Sequence[Piece]) -> Download | None:
                 + ("has a row of its own." if name in work else "is not graded.")
                 for name in [*outside, *strays]
             ]
-            if layout == "canvas" and len(hand_ins) == 1 and len(hand_ins[0].pieces) > 1:
+            if layout == "canvas" and len(hand_ins) == 1 and len(hand_ins[0].listing) > 1:
                 notices.append(
                     f"By Canvas's naming, all the files are {hand_ins[0].student.key}'s."
                     " If they are several students', rename each to its student's id."
@@ -148,7 +148,7 @@ def _recognise(download: Sequence[Piece]) -> Download | None:
     return None
 
 
-def _peek(entry: str, files: list[Piece]) -> list[Piece]:
+def _peek(entry: str, files: list[ListedFile]) -> list[ListedFile]:
     """What a folder or zip lists."""
     if entry.lower().endswith(".zip") and files[0].open:
         with suppress(*UNREADABLE_ZIP), files[0].open() as file, zipfile.ZipFile(file) as archive:
@@ -156,9 +156,9 @@ def _peek(entry: str, files: list[Piece]) -> list[Piece]:
     return files
 
 
-def _seems_a_class(pieces: Sequence[Piece]) -> bool:
-    *_, (inner, _) = _levels(pieces)
-    kinds = Counter(splitext(piece.name)[1].lower() for piece in inner)
+def _seems_a_class(listing: Sequence[ListedFile]) -> bool:
+    *_, (inner, _) = _levels(listing)
+    kinds = Counter(splitext(listed.name)[1].lower() for listed in inner)
     folders = {p.name.split("/")[0] for p in inner if "/" in p.name and _is_work(p.name)}
     return (
         kinds[".ipynb"] + kinds[".zip"] > 1
@@ -167,7 +167,7 @@ def _seems_a_class(pieces: Sequence[Piece]) -> bool:
     )
 
 
-def _plain_hand_ins(entries: dict[str, list[Piece]]) -> list[HandIn]:
+def _plain_hand_ins(entries: dict[str, list[ListedFile]]) -> list[HandIn]:
     """A student for each entry, keyed by its stem, or by its whole name where stems collide."""
     stems = {name: nfc(name[:-1] if name.endswith("/") else splitext(name)[0]) for name in entries}
     uses = Counter(map(identity, stems.values()))

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from posixpath import splitext
 
-from mlgrade.lms.people import HandIn
-from mlgrade.lms.sheets import identity
+from mlgrade.read.sheets import identity
+from mlgrade.store.people import HandIn
 
 KEY_BYTES = 100
 
@@ -30,12 +30,12 @@ def with_unique_keys(found: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
             key = f"{key}-{_digest(student.key + student.ids.get('sid', ''))}"
         key = _unused(key, "", taken)
         names: set[str] = set()
-        pieces = tuple(
-            replace(piece, name=_unused(*splitext(nfc(piece.name)), names))
-            for piece in hand_in.pieces
+        listing = tuple(
+            replace(listed, name=_unused(*splitext(nfc(listed.name)), names))
+            for listed in hand_in.listing
         )
         student = replace(student, key=key, name=nfc(student.name))
-        hand_ins.append(replace(hand_in, student=student, pieces=pieces))
+        hand_ins.append(replace(hand_in, student=student, listing=listing))
         alike.append(key)
     notices = [
         f"{' and '.join(sorted(keys))} have the same name, and are graded as separate students."

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mlgrade.lms.people import HandIn, Student
-from mlgrade.lms.sheets import Sheet, read_sheet
-from mlgrade.read.pieces import Piece
+from mlgrade.read.listing import ListedFile
+from mlgrade.read.sheets import Sheet, read_sheet
+from mlgrade.store.people import HandIn, Student
 
 # Only the default group has no id. A file follows "/", "_/" in older releases, or "_" when flat.
 DOWNLOADED = re.compile(
@@ -24,25 +24,25 @@ MAXIMUM_COLUMN = "Maximum grade"
 GROUP_COLUMN = "Group"
 
 
-def hand_ins(pieces: Sequence[Piece]) -> tuple[list[HandIn], list[Piece]]:
+def hand_ins(listing: Sequence[ListedFile]) -> tuple[list[HandIn], list[ListedFile]]:
     """The students or groups in a download, and the files that Moodle did not name."""
-    uploads: dict[str, list[tuple[re.Match[str], Piece]]] = defaultdict(list)
+    uploads: dict[str, list[tuple[re.Match[str], ListedFile]]] = defaultdict(list)
     strays = []
-    for piece in pieces:
-        if found := DOWNLOADED.fullmatch(piece.name):
-            uploads[found["owner"]].append((found, piece))
+    for listed in listing:
+        if found := DOWNLOADED.fullmatch(listed.name):
+            uploads[found["owner"]].append((found, listed))
         else:
-            strays.append(piece)
+            strays.append(listed)
     return [_hand_in(files) for files in uploads.values()], strays
 
 
-def _hand_in(files: Sequence[tuple[re.Match[str], Piece]]) -> HandIn:
+def _hand_in(files: Sequence[tuple[re.Match[str], ListedFile]]) -> HandIn:
     first = files[0][0]
     student = Student(first["owner"], first["name"], {"moodle": first["id"]} if first["id"] else {})
-    pieces = tuple(replace(piece, name=found["file"]) for found, piece in files)
+    listing = tuple(replace(listed, name=found["file"]) for found, listed in files)
     if any(found["plugin"] == "onlinetext" for found, _ in files):
-        return HandIn(student, pieces, ("Moodle holds a text entry, typed into its own editor.",))
-    return HandIn(student, pieces)
+        return HandIn(student, listing, ("Moodle holds a text entry, typed into its own editor.",))
+    return HandIn(student, listing)
 
 
 def read_worksheet(path: Path, grade_column: str | None) -> Sheet:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from mlgrade.errors import MlgradeError
 from mlgrade.lms import canvas, moodle
-from mlgrade.lms.people import Student
-from mlgrade.lms.sheets import (
+from mlgrade.read.sheets import (
     Row,
     Sheet,
     as_spreadsheet_number,
     identity,
     squash,
 )
+from mlgrade.store.people import Student
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Stage 3: from uploaded bytes to a program and written answers. Nothing is run here."""
+"""Bytes become cells and statements, and sheets become rows. Nothing is run here."""

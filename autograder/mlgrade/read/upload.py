@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mlgrade.read.pieces import Piece, file_piece, folder_pieces, zip_pieces
+from mlgrade.read.listing import ListedFile, list_file, list_folder, list_zip
 
 MAX_FILE_BYTES = 50_000_000
 MAX_TOTAL_BYTES = 100_000_000
@@ -42,15 +42,15 @@ class Upload:
     refusal: str = ""
 
 
-def pieces_at(path: Path) -> Iterable[Piece]:
+def list_upload(path: Path) -> Iterable[ListedFile]:
     """One submission, given as a file or a folder."""
-    return folder_pieces(path) if path.is_dir() else [file_piece(path.resolve(), path.name)]
+    return list_folder(path) if path.is_dir() else [list_file(path.resolve(), path.name)]
 
 
-def receive(pieces: Iterable[Piece]) -> Upload:
+def receive(files: Iterable[ListedFile]) -> Upload:
     receiver = _Receiver()
     try:
-        receiver.add(pieces, "", 0)
+        receiver.add(files, "", 0)
     except PastLimit as limit:
         return Upload(refusal=str(limit))
     return receiver.upload
@@ -62,15 +62,15 @@ class _Receiver:
         self._bytes = 0
         self._files = 0
 
-    def add(self, pieces: Iterable[Piece], folder: str, nesting: int) -> None:
-        for piece in pieces:
-            name = unicodedata.normalize("NFC", folder + piece.name)
+    def add(self, files: Iterable[ListedFile], folder: str, nesting: int) -> None:
+        for listed in files:
+            name = unicodedata.normalize("NFC", folder + listed.name)
             self._files += 1
             if self._files > MAX_FILES:
                 raise PastLimit(f"It holds more than the limit of {MAX_FILES} files.")
             if name.count("/") > MAX_FOLDER_DEPTH:
                 raise PastLimit(f"Its folders nest deeper than the limit of {MAX_FOLDER_DEPTH}.")
-            data = self._read(piece, name)
+            data = self._read(listed, name)
             if data is not None and _is_archive(name, data):
                 self._unpack(name, data, nesting + 1)
             elif data is not None:
@@ -78,14 +78,14 @@ class _Receiver:
                     name = f"duplicate/{name}"
                 self.upload.files[name] = data
 
-    def _read(self, piece: Piece, name: str) -> bytes | None:
-        if piece.open is None:
-            self.upload.problems.append(f"{name} was not opened: {piece.refusal}.")
+    def _read(self, listed: ListedFile, name: str) -> bytes | None:
+        if listed.open is None:
+            self.upload.problems.append(f"{name} was not opened: {listed.refusal}.")
             return None
-        self._check_size(name, piece.size)
+        self._check_size(name, listed.size)
         try:
-            with piece.open() as file:
-                data = file.read(piece.size + 1)
+            with listed.open() as file:
+                data = file.read(listed.size + 1)
         except _DAMAGE:
             self.upload.problems.append(f"{name} is damaged, or cannot be read.")
             return None
@@ -110,7 +110,7 @@ class _Receiver:
             self.upload.problems.append(f"{name} is a damaged or incomplete zip.")
             return
         with archive:
-            self.add(zip_pieces(archive), f"{name}/", nesting)
+            self.add(list_zip(archive), f"{name}/", nesting)
 
 
 def _is_archive(name: str, data: bytes) -> bool:

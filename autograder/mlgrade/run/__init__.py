@@ -1,1 +1,1 @@
-"""Stage 4: untrusted code computes values in a confined process."""
+"""Untrusted code computes values in a confined process."""

@@ -21,11 +21,11 @@ from mlgrade.run.limits import STATEMENT_SECONDS
 from mlgrade.run.loading import Loader, prepare_builtins
 from mlgrade.run.messages import Ask, Load, read
 from mlgrade.run.peer import Peer
-from mlgrade_template.checks.bans import Guard, redirect
-from mlgrade_template.checks.calling import call, reseed
-from mlgrade_template.checks.inspection import is_students, reach, stray_global
-from mlgrade_template.checks.model import TIMED_OUT, UNWRITTEN
-from mlgrade_template.checks.plain import encode
+from mlgrade_checks.bans import Guard, redirect
+from mlgrade_checks.calling import call, reseed
+from mlgrade_checks.inspection import is_students, reach, stray_global
+from mlgrade_checks.model import TIMED_OUT, UNWRITTEN
+from mlgrade_checks.plain import encode
 
 
 def warm_up(banned: Sequence[str]) -> None:

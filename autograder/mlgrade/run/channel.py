@@ -2,7 +2,7 @@
 
 import socket
 
-from mlgrade_template.checks.plain import TooLarge
+from mlgrade_checks.plain import TooLarge
 
 NO_LIMIT = 2**32
 FORK, END, READY = b"f", b"e", b"ready"

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade.run.channel import Channel
-from mlgrade_template.checks.plain import Code, decode, encode
+from mlgrade_checks.plain import Code, decode, encode
 
 MAX_MESSAGE_BYTES = 8_000_000
 

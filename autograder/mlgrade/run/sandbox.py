@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.run.channel import END, FORK, Channel
-from mlgrade_template.checks.plain import decode, encode
+from mlgrade_checks.plain import decode, encode
 
 WORKER_SECONDS = 120
 
@@ -110,7 +110,7 @@ class Sandbox:
 
 def _import_path() -> list[str]:
     """Ours, less the current folder, which may be full of students' files."""
-    specs = [find_spec(name) for name in ("mlgrade", "mlgrade_template", "numpy")]
+    specs = [find_spec(name) for name in ("mlgrade", "mlgrade_checks", "numpy")]
     homes = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
     entries = [os.path.abspath(entry) for entry in sys.path]
     return list(dict.fromkeys([*(entry for entry in entries if entry != os.getcwd()), *homes]))

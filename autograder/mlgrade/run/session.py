@@ -17,10 +17,10 @@ from mlgrade.run.limits import MEMORY_MB, STATEMENT_SECONDS, SUBMISSION_SECONDS
 from mlgrade.run.messages import Ask, Inspect, Load, Request, dump
 from mlgrade.run.meter import Meter
 from mlgrade.run.sandbox import Sandbox
-from mlgrade_template.checks import model
-from mlgrade_template.checks.calling import timed_out
-from mlgrade_template.checks.model import CRASHED, TIMED_OUT, FrozenQuestion, Outcome
-from mlgrade_template.checks.plain import NotPlain, decode
+from mlgrade_checks import model
+from mlgrade_checks.calling import timed_out
+from mlgrade_checks.model import CRASHED, TIMED_OUT, FrozenQuestion, Outcome
+from mlgrade_checks.plain import NotPlain, decode
 
 TICK_SECONDS = 0.1
 SEND_SECONDS = 20

@@ -17,9 +17,9 @@ from contextlib import suppress
 from mlgrade.run.answering import answer, warm_up
 from mlgrade.run.channel import END, FORK, Channel
 from mlgrade.run.confine.jail import Jail
-from mlgrade_template.checks.calling import steady
-from mlgrade_template.checks.inspection import LIBRARIES
-from mlgrade_template.checks.plain import decode, encode
+from mlgrade_checks.calling import repeatable_randomness
+from mlgrade_checks.inspection import LIBRARIES
+from mlgrade_checks.plain import decode, encode
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
         LIBRARIES.extend([*jail.import_path, os.path.dirname(__file__)])
         control.send(encode(jail.missing))
         os.dup2(1, 2)
-        with steady(), suppress(OSError):
+        with repeatable_randomness(), suppress(OSError):
             gc.freeze()
             while _serve_one(control, jail) and _empty(scratch):
                 pass

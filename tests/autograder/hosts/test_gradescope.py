@@ -5,7 +5,6 @@ import zipfile
 
 import pytest
 
-from mlgrade.build.bundle import REQUIREMENTS
 from support import FULL, SMALL, cells, gradescope_root, mlgrade, notebook, question_scores, run
 
 
@@ -104,6 +103,9 @@ def test_the_zip_asks_a_registry_for_nothing_of_ours_and_for_our_own_versions(bu
     from packaging.requirements import Requirement
 
     with zipfile.ZipFile(built(SMALL) / "autograder.zip") as archive:
-        assert b"mlgrade" not in archive.read("requirements.txt")
+        lines = archive.read("requirements.txt").decode().splitlines()
+    zips = {(r.name, r.specifier) for r in map(Requirement, lines)}
+    assert {"numpy", "pandas", "otter-grader"} <= {name for name, _ in zips}
+    assert not any(name.startswith("mlgrade") for name, _ in zips)
     ours = {(r.name, r.specifier) for r in map(Requirement, requires("mlgrade"))}
-    assert {(r.name, r.specifier) for r in map(Requirement, REQUIREMENTS)} <= ours
+    assert zips <= ours

@@ -4,8 +4,8 @@ import pytest
 
 import mlgrade
 from mlgrade.api import open_assignment
-from mlgrade.judge.grader import Grader
 from mlgrade.read.upload import Upload
+from mlgrade.workflows.grade_one import Grader
 from support import FULL, cells, edited_small, feedback, notebook
 
 USE = "\ndef centre(x):\n    return x - {}"

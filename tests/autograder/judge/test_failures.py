@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import mlgrade
-from mlgrade.judge import grader as grader_module
+from mlgrade.workflows import grade_one as grader_module
 from support import FULL, SMALL, cells, edited_small, feedback, notebook
 
 

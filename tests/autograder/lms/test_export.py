@@ -2,7 +2,7 @@ import pytest
 
 from mlgrade.errors import MlgradeError
 from mlgrade.lms.export import Grade, fill_roster
-from mlgrade.lms.people import Student
+from mlgrade.store.people import Student
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Polynomial Regression (123),Current Score
 ,,,,Manual Posting,

@@ -54,7 +54,7 @@ def download(request, tmp_path):
 
 
 def files(found):
-    return {each.student.key: [piece.name for piece in each.pieces] for each in found.hand_ins}
+    return {each.student.key: [listed.name for listed in each.listing] for each in found.hand_ins}
 
 
 def test_canvas(download):
@@ -82,7 +82,7 @@ def test_canvas(download):
         }
         late = [each for each in found.hand_ins if each.student.marked_late]
         assert [each.student.ids for each in late] == [{}, {"canvas": "101"}]
-        with late[1].pieces[0].open() as file:
+        with late[1].listing[0].open() as file:
             assert file.read().endswith(b"9003_helper-1.py")
         assert sorted(notice.split()[0] for notice in found.notices) == names[-2:]
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlgrade.read import upload
-from mlgrade.read.pieces import Piece
+from mlgrade.read.listing import ListedFile
 from mlgrade.read.submission import Ungradable, read_submission
 from support import FULL, RIGHT, cells, notebook, script, zip_of
 
@@ -145,7 +145,7 @@ def test_gets_a_status_and_an_explanation(kind, grade_files):
 
 
 def test_an_upload_that_is_slow_to_read_is_refused(grade_files, monkeypatch):
-    monkeypatch.setattr("mlgrade.judge.grader.READING_SECONDS", 0.01)
+    monkeypatch.setattr("mlgrade.workflows.grade_one.READING_SECONDS", 0.01)
     result = grade_files({"hw.py": b"(\n" * 15_000})
     assert (result.status, "Reading it takes more than" in result.message) == ("too_large", True)
 
@@ -154,9 +154,14 @@ def test_size_limits_refuse_before_reading():
     def never():
         raise AssertionError("it was opened")
 
-    assert "limit of 50 MB" in upload.receive([Piece("big.ipynb", 10**10, never)]).refusal
-    parts = [Piece(f"{n}.bin", 40_000_000, lambda: io.BytesIO(bytes(40_000_000))) for n in (1, 2)]
-    assert "limit of 100 MB" in upload.receive([*parts, Piece("3.bin", 40_000_000, never)]).refusal
+    assert "limit of 50 MB" in upload.receive([ListedFile("big.ipynb", 10**10, never)]).refusal
+    parts = [
+        ListedFile(f"{n}.bin", 40_000_000, lambda: io.BytesIO(bytes(40_000_000))) for n in (1, 2)
+    ]
+    assert (
+        "limit of 100 MB"
+        in upload.receive([*parts, ListedFile("3.bin", 40_000_000, never)]).refusal
+    )
 
 
 def test_paths_and_links_that_leave_the_upload_are_not_followed(tmp_path, grader):
@@ -173,7 +178,7 @@ def test_paths_and_links_that_leave_the_upload_are_not_followed(tmp_path, grader
         link: "../other.ipynb",
     }
     (folder / "hw.zip").write_bytes(zip_of(members))
-    received = upload.receive(upload.pieces_at(folder))
+    received = upload.receive(upload.list_upload(folder))
     assert (received.files, len(received.problems)) == ({}, 5)
     assert grader.grade(received).status == "unreadable"
 
@@ -203,7 +208,7 @@ JSON = st.recursive(
     st.sampled_from(["hw.ipynb", "hw.py", "hw.zip"]),
 )
 def test_any_bytes_give_a_program_or_a_clean_error(data, name):
-    received = upload.receive([Piece(name, len(data), lambda: io.BytesIO(data))])
+    received = upload.receive([ListedFile(name, len(data), lambda: io.BytesIO(data))])
     try:
         assert read_submission(received, list(RIGHT)).documents
     except Ungradable as reason:

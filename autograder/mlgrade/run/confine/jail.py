@@ -9,7 +9,7 @@ from contextlib import suppress
 from mlgrade.run.confine import files, syscalls, user
 from mlgrade.run.limits import limit_resources
 
-Step = Callable[[], None]
+Restriction = Callable[[], None]
 
 
 class Jail:
@@ -24,8 +24,8 @@ class Jail:
         self._user = self._prepare_user() if is_root else None
         self.missing = _missing(bool(self._files), bool(self._syscalls), is_root, bool(self._user))
 
-    def _prepare_user(self) -> Step | None:
-        def prepare() -> Step:
+    def _prepare_user(self) -> Restriction | None:
+        def prepare() -> Restriction:
             if any(os.stat(folder).st_mode & 0o005 != 0o005 for folder in self.import_path):
                 raise PermissionError("another user could not import from the libraries")
             return user.prepare(self.scratch)
@@ -51,9 +51,9 @@ class Jail:
                 restrict()
 
 
-def _if_it_works(prepare: Callable[[], Step]) -> Step | None:
+def _if_it_works(prepare: Callable[[], Restriction]) -> Restriction | None:
     try:
-        step = prepare()
+        restrict = prepare()
     except Exception:
         return None
     pid = os.fork()
@@ -61,10 +61,10 @@ def _if_it_works(prepare: Callable[[], Step]) -> Step | None:
         with suppress(Exception):
             if sys.platform == "linux":
                 syscalls.bind_to_parent()
-            step()
+            restrict()
             os._exit(0)
         os._exit(1)
-    return step if os.waitpid(pid, 0)[1] == 0 else None
+    return restrict if os.waitpid(pid, 0)[1] == 0 else None
 
 
 def _missing(has_landlock: bool, has_seccomp: bool, is_root: bool, drops_root: bool) -> list[str]:

@@ -1,1 +1,0 @@
-"""Stage 2: what an instructor releases: the student folder, the solution and the zip."""

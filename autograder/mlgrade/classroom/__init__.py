@@ -1,1 +1,0 @@
-"""Running the stages over a whole class, on this machine or a cluster."""

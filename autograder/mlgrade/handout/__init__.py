@@ -1,0 +1,1 @@
+"""What an instructor releases: the student's files, the solution and the zip."""

@@ -1,0 +1,32 @@
+"""autograder.zip: the assignment, its frozen cases and a copy of the engine that grades them."""
+
+import json
+from pathlib import Path
+
+from mlgrade.author.freeze import Exam
+from mlgrade.handout.lesson import render
+from mlgrade.handout.requirements import for_the_grader
+from mlgrade.handout.transport import exam_files, package_files
+
+# Otter copies `tests` and `files` into the submission, so all that is secret lives here instead.
+BUNDLE = "mlgrade_bundle"
+LATE_POLICY = "late.yaml"
+OTTER_CONFIG = {"plugins": ["mlgrade.hosts.otter.Plugin"], "show_hidden": True}
+
+
+def zip_files(exam: Exam, late_policy: Path | None, fallback: str) -> dict[str, bytes]:
+    """Every file of the zip. `fallback` is the results.json of a run that never finishes."""
+    assignment = exam.assignment
+    texts = {
+        "setup.sh": render(assignment, "setup.sh.j2", bundle=BUNDLE),
+        "run_autograder": render(assignment, "run_autograder.j2", bundle=BUNDLE, fallback=fallback),
+        "requirements.txt": "\n".join(for_the_grader(assignment)),
+        "otter_config.json": json.dumps(OTTER_CONFIG),
+        "tests/README.txt": f"Otter needs this folder to exist. The checks are in {BUNDLE}.",
+        f"{BUNDLE}/grade.py": render(assignment, "grade.py.j2"),
+    }
+    inside = exam_files(exam) | package_files()
+    if late_policy:
+        inside[LATE_POLICY] = late_policy.read_bytes()
+    files = {name: f"{text}\n".encode() for name, text in texts.items()}
+    return files | {f"{BUNDLE}/{name}": data for name, data in inside.items()}

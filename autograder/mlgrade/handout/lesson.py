@@ -1,0 +1,153 @@
+"""An assignment's parts as the cells that a student, or the solution, shows."""
+
+import inspect
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from mlgrade.author.freeze import Exam
+from mlgrade.author.load import Loaded, errors_naming
+from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Question, Written
+from mlgrade.author.source import NUMPY_IMPORT, heading, lift
+from mlgrade.errors import AuthoringError
+from mlgrade.read import written
+from mlgrade.rendering import environment
+
+Format = Literal["notebook", "colab", "script"]
+FORMATS: tuple[Format, ...] = ("notebook", "colab", "script")
+
+
+class LessonCell(NamedTuple):
+    """`solution` replaces `text` in the solution. `answers` is the question answered here."""
+
+    is_code: bool
+    text: str
+    solution: str = ""
+    answers: str = ""
+
+
+def render(owner: Assignment, template: str, /, **context: Any) -> str:
+    try:
+        found = environment(owner.templates).get_template(template)
+        return found.render(assignment=owner, **context).strip()
+    except Exception as error:
+        raise AuthoringError(f"the template {template} fails: {error}") from error
+
+
+def lesson(loaded: Loaded, format: Format) -> list[LessonCell]:
+    with errors_naming(loaded.file):
+        return list(_Lesson(loaded, format).cells())
+
+
+class _Lesson:
+    def __init__(self, loaded: Loaded, format: Format) -> None:
+        self._loaded = loaded
+        self._format = format
+        questions = loaded.assignment.questions
+        self._references = {question.id: question.reference for question in questions}
+        needed = (heading(question.reference).imports for question in questions)
+        self._imports = frozenset({NUMPY_IMPORT}.union(*needed))
+        self._common_bans = [
+            b for b in questions[0].banned if all(b in q.banned for q in questions)
+        ]
+
+    def _render(self, template: str, **context: Any) -> str:
+        return render(self._loaded.assignment, template, format=self._format, **context)
+
+    def cells(self) -> Iterator[LessonCell]:
+        assignment = self._loaded.assignment
+        yield LessonCell(False, self._render("introduction.md.j2", bans=_bans(self._common_bans)))
+        imports = sorted(
+            self._imports,
+            key=lambda i: (i.split()[1].split(".")[0] not in sys.stdlib_module_names, i),
+        )
+        has_figures = any(isinstance(part, Figure) for part in assignment.parts)
+        yield LessonCell(
+            True, self._render("setup.py.j2", imports=imports, has_figures=has_figures)
+        )
+        position = 0
+        for part in assignment.parts:
+            if isinstance(part, str):
+                yield LessonCell(False, inspect.cleandoc(part))
+            elif isinstance(part, Figure):
+                yield from self._figure(part)
+            else:
+                position += 1
+                with errors_naming(self._loaded.file, part.id):
+                    cells = self._question if isinstance(part, Question) else self._written
+                    yield from cells(part, position)  # type: ignore[arg-type]
+        yield LessonCell(False, self._render("hand_in.md.j2"))
+        if self._format != "script":
+            yield LessonCell(True, "grader.check_all()")
+        if self._format == "notebook":
+            yield LessonCell(True, f'make_upload(grader, "{assignment.name}.ipynb")')
+
+    def _question(self, question: Question, position: int) -> Iterator[LessonCell]:
+        bans = _bans([name for name in question.banned if name not in self._common_bans])
+        prompt = inspect.cleandoc(question.prompt)
+        yield LessonCell(
+            False,
+            self._render(
+                "question.md.j2", question=question, position=position, prompt=prompt, bans=bans
+            ),
+        )
+        signature = heading(question.reference).text(self._imports)
+        stub = self._render("stub.py.j2", question=question, heading=signature)
+        solution = lift(question.reference, self._references).text(self._imports)
+        yield LessonCell(True, stub, solution, question.id)
+        if self._format != "script":
+            yield LessonCell(True, f'grader.check("{question.id}")')
+
+    def _written(self, question: Written, position: int) -> Iterator[LessonCell]:
+        prompt = inspect.cleandoc(question.prompt)
+        yield LessonCell(
+            False,
+            self._render("written.md.j2", question=question, position=position, prompt=prompt),
+        )
+        start = written.marker(question.id) + "\n\n"
+        answer = inspect.cleandoc(question.answer)
+        yield LessonCell(False, start + written.PLACEHOLDER, start + answer, question.id)
+
+    def _figure(self, figure: Figure) -> Iterator[LessonCell]:
+        source = lift(figure.draw, self._references).text(self._imports)
+        yield LessonCell(False, inspect.cleandoc(figure.caption))
+        yield LessonCell(
+            True, self._render("figure.py.j2", source=source, name=figure.draw.__name__)
+        )
+
+
+def _bans(names: Sequence[str]) -> str:
+    described = []
+    if set(names) >= set(FROM_SCRATCH):
+        names = [name for name in names if name not in FROM_SCRATCH]
+        described = [
+            "`np.polyfit`",
+            "the fitting routines of `np.polynomial`",
+            "SciPy",
+            "scikit-learn",
+            "statsmodels",
+        ]
+    *first, last = [*described, *(f"`{name.removeprefix('builtins.')}`" for name in names)] or [""]
+    return f"{', '.join(first)} or {last}" if first else last
+
+
+@dataclass(frozen=True)
+class Handout:
+    """What tells our text from a student's: its lines, and each written question's first line."""
+
+    lines: frozenset[str]
+    written_headings: dict[str, str]
+
+    @classmethod
+    def of(cls, exam: Exam) -> "Handout":
+        lessons = [lesson(exam.loaded, format) for format in FORMATS]
+        texts = [cell.text for cells in lessons for cell in cells]
+        headings = {
+            cell.answers: before.text.partition("\n")[0]
+            for before, cell in zip(lessons[0], lessons[0][1:], strict=False)
+            if cell.answers and not cell.is_code
+        }
+        return cls(
+            frozenset(line.strip() for t in texts for line in t.split("\n")) - {""}, headings
+        )

@@ -1,0 +1,99 @@
+"""The student's folder, and the solution's, in each format."""
+
+import base64
+from collections.abc import Sequence
+from typing import Any
+
+import nbformat
+
+from mlgrade.author.data import beside_the_data, data_files
+from mlgrade.author.freeze import Exam, require_passing
+from mlgrade.author.load import errors_naming
+from mlgrade.author.model import Assignment
+from mlgrade.author.source import lift
+from mlgrade.errors import AuthoringError
+from mlgrade.handout.archive import files_under, package_folder, zipped
+from mlgrade.handout.lesson import Format, LessonCell, render
+from mlgrade.handout.requirements import distribution_name, for_students
+from mlgrade.read import written
+from mlgrade_checks import stored
+
+CHECKS_PACKAGE = "mlgrade_checks"
+
+
+def document_name(assignment: Assignment, format: Format) -> str:
+    return assignment.name + (".py" if format == "script" else ".ipynb")
+
+
+def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
+    """The public checks and the data: all that differs between assignments but the document."""
+    assignment = exam.assignment
+    files = {}
+    for question in exam.questions:
+        with errors_naming(exam.loaded.file, question.id), beside_the_data(assignment):
+            data = stored.dump(question, exam.mistakes(question), lambda rule: lift(rule).text())
+            # Lifted out of its module, a rule must still give the same verdict.
+            require_passing(stored.load(data)[0], assignment.question(question.id).reference)
+            files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
+            if format != "script":
+                public = [check for check in question.checks if not check.hidden]
+                test = render(assignment, "otter_test.py.j2", question=question, checks=public)
+                files[f"tests/{question.id}.py"] = f"{test}\n".encode()
+    with errors_naming(exam.loaded.file):
+        if format == "script":
+            ids = [question.id for question in exam.questions]
+            script = document_name(assignment, format)
+            test = render(assignment, "test_public.py.j2", ids=ids, script=script)
+            files["test_public.py"] = f"{test}\n".encode()
+        files["requirements.txt"] = "".join(
+            f"{r}\n" for r in for_students(assignment, uses_otter=format != "script")
+        ).encode()
+        given = data_files(assignment)
+        for name in given.keys() & {*files, document_name(assignment, format)}:
+            raise AuthoringError(f"the data file {name} has the name of a built file.")
+    return files | given
+
+
+def folder(
+    assignment: Assignment, cells: Sequence[LessonCell], support: dict[str, bytes], format: Format
+) -> dict[str, bytes]:
+    """Every file of a folder whose document shows `cells`."""
+    support = support | files_under(package_folder(CHECKS_PACKAGE), CHECKS_PACKAGE)
+    name = document_name(assignment, format)
+    if format == "script":
+        return {name: _script(cells), **support}
+    if format == "notebook":
+        return {name: notebook(cells), **support}
+    requirements = [(distribution_name(r), r) for r in for_students(assignment, uses_otter=True)]
+    payload = base64.b64encode(zipped(support)).decode()
+    setup = render(assignment, "colab_setup.py.j2", requirements=requirements, payload=payload)
+    return {name: notebook([LessonCell(True, setup), *cells])}
+
+
+def solved(cells: Sequence[LessonCell]) -> list[LessonCell]:
+    return [cell._replace(text=cell.solution or cell.text) for cell in cells]
+
+
+def notebook(cells: Sequence[LessonCell]) -> bytes:
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    document = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
+    for position, cell in enumerate(cells):
+        new: Any = nbformat.v4.new_code_cell if cell.is_code else nbformat.v4.new_markdown_cell
+        document.cells.append(new(cell.text, id=f"cell-{position}"))
+        if cell.answers and not cell.is_code:
+            document.cells[-1].metadata.tags = [written.tag(cell.answers)]
+        if cell.text.startswith("# @title"):
+            document.cells[-1].metadata.cellView = "form"  # Colab folds the cell away
+    return f"{nbformat.writes(document)}\n".encode()
+
+
+def _script(cells: Sequence[LessonCell]) -> bytes:
+    """In the percent format, which editors can run cell by cell."""
+    sections = [
+        f"# %%\n{cell.text}\n"
+        if cell.is_code
+        else "# %% [markdown]\n"
+        + "".join(f"# {line}".rstrip() + "\n" for line in cell.text.split("\n"))
+        for cell in cells
+    ]
+    return "\n\n".join(sections).encode()

@@ -1,0 +1,49 @@
+"""An exam and our own packages as files, for the zip or a cluster to carry to another machine."""
+
+import json
+import os
+from pathlib import Path
+
+from mlgrade.author.freeze import Exam, thaw
+from mlgrade.author.load import COURSE, Loaded, built_in_names, load
+from mlgrade.handout.archive import files_under, package_folder
+
+PACKAGES = ("mlgrade", "mlgrade_checks", "mlgrade_template", "mlgrade_reference", COURSE)
+
+
+def exam_files(exam: Exam) -> dict[str, bytes]:
+    """What `open_exam` reads, on a machine that has the same packages."""
+    own, entry = _own_files(exam.loaded)
+    manifest = json.dumps({"format": 1, "assignment": entry})
+    return {"manifest.json": manifest.encode(), "cases.dat": exam.dump_cases(), **own}
+
+
+def open_exam(folder: Path) -> Exam:
+    entry = json.loads((folder / "manifest.json").read_bytes())["assignment"]
+    loaded = load(folder / entry if entry.endswith(".py") else entry)
+    return thaw(loaded, (folder / "cases.dat").read_bytes())
+
+
+def package_files() -> dict[str, bytes]:
+    folders = (files_under(package_folder(package), f"lib/{package}") for package in PACKAGES)
+    return {name: data for files in folders for name, data in files.items()}
+
+
+def own_paths(loaded: Loaded) -> list[Path]:
+    """The files that the assignment needs and that our packages do not carry."""
+    assignment = loaded.assignment
+    paths = [loaded.file, *loaded.modules, *assignment.files, *assignment.private_files]
+    if assignment.templates:
+        paths += [path for path in Path(assignment.templates).rglob("*") if path.is_file()]
+    course = package_folder(COURSE).resolve()
+    normal = (Path(os.path.normpath(path)) for path in paths)
+    return sorted({path for path in normal if not path.resolve().is_relative_to(course)})
+
+
+def _own_files(loaded: Loaded) -> tuple[dict[str, bytes], str]:
+    paths = own_paths(loaded)
+    if not paths and loaded.assignment.name in built_in_names():
+        return {}, loaded.assignment.name
+    root = os.path.commonpath([path.parent for path in paths])
+    names = {path: f"assignment/{path.relative_to(root).as_posix()}" for path in paths}
+    return {name: path.read_bytes() for path, name in names.items()}, names[loaded.file]

@@ -1,0 +1,1 @@
+"""What people read: pages, the gradebook and Gradescope's results."""

@@ -1,0 +1,104 @@
+"""Results in Gradescope's format: public checks at once, marks and hidden checks on publication."""
+
+from collections.abc import Sequence
+from textwrap import indent
+from typing import Any
+
+from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict
+from mlgrade.rendering import number
+from mlgrade.store.scorecard import Outline, Scorecard
+
+MAX_OUTPUT_CHARACTERS = 20_000
+FAULT = (
+    "The grader failed on this submission. That is not your fault, and you have no mark yet: "
+    "please tell your instructor."
+)
+HIDDEN_CHECKS_REMAIN = (
+    "These are the public checks only. Hidden checks remain, and your marks will appear when "
+    "grades are published."
+)
+
+Row = dict[str, Any]
+
+
+def without_a_mark(cause: str) -> dict[str, Any]:
+    """The results of a grader's fault. Gradescope insists on a score, so the text disowns it."""
+    tests = [
+        {"name": "Grader error", "status": "failed", "output": FAULT, "visibility": "visible"},
+        {"name": "Cause, for staff", "status": "failed", "output": cause, "visibility": "hidden"},
+    ]
+    return {"score": 0, "output": FAULT, "tests": tests, "extra_data": {"status": GRADER_ERROR}}
+
+
+def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ()) -> dict[str, Any]:
+    """`scored` are Otter's rows for the questions, where the marks have come through Otter."""
+    result = card.result
+    if card.total is None:
+        return without_a_mark(result.message)
+    rows = scored or [
+        {"name": q.id, "score": q.score, "max_score": q.points} for q in result.questions
+    ]
+    tests = [_public_row(question) for question in result.questions if result.status == GRADED]
+    tests += [
+        row | _row(question.id, feedback(question, hidden=True), "after_published")
+        for row, question in zip(rows, result.questions, strict=True)
+    ]
+    tests += [
+        _written_row(part.id, part.points, card)
+        for part in outline.written
+        if part.id in result.written
+    ]
+    if card.penalty and card.lateness:
+        late = _row("Late penalty", card.lateness.explanation, "after_published")
+        tests.append(late | {"score": -card.penalty, "max_score": 0, "status": "failed"})
+    return {
+        "score": card.total,
+        "output": summary(card),
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+        "extra_data": {"status": result.status, "missing_protections": result.missing_protections},
+    }
+
+
+def summary(card: Scorecard) -> str:
+    """What a student may read at once about the upload as a whole."""
+    result = card.result
+    late = card.lateness.explanation if card.lateness and card.lateness.percent else ""
+    paragraphs = [result.message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
+    return "\n\n".join(filter(None, paragraphs))[:MAX_OUTPUT_CHARACTERS]
+
+
+def feedback(question: QuestionVerdict, hidden: bool) -> str:
+    """A question's checks as text; the hidden ones too if `hidden`."""
+    hint = question.hint if hidden else question.public_hint
+    paragraphs = [question.note, hint and f"Hint: {hint}"]
+    for check in question.checks:
+        if (hidden or not check.hidden) and (check.passed or check.detail):
+            line = f"{'Passed' if check.passed else 'FAILED'}: {check.name}"
+            paragraphs.append(f"{line}\n{indent(check.detail, '    ')}".strip())
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _row(name: str, output: str, visibility: str) -> Row:
+    return {"name": name, "output": output[:MAX_OUTPUT_CHARACTERS], "visibility": visibility}
+
+
+def _public_row(question: QuestionVerdict) -> Row:
+    passed = all(check.passed for check in question.checks if not check.hidden)
+    row = _row(f"{question.id}: public checks", feedback(question, hidden=False), "visible")
+    return row | {"status": "passed" if passed else "failed"}
+
+
+def _written_row(id: str, points: float, card: Scorecard) -> Row:
+    mark, answer = card.marks.get(id), card.result.written[id]
+    if mark and mark.points is not None:
+        row = _row(id, mark.comment, "after_published")
+        return row | {"score": mark.points, "max_score": points}
+    found = f"Your answer:\n{answer}" if answer else "No answer was found."
+    row = _row(
+        f"{id}: written", f"Unmarked; staff mark this out of {number(points)}. {found}", "visible"
+    )
+    return row | {"status": "passed" if answer else "failed"}

@@ -1,1 +1,0 @@
-"""Stage 6: verdicts become files: records, Gradescope results, a gradebook and pages."""

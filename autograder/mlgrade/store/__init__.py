@@ -1,0 +1,1 @@
+"""Everything that a class's output folder remembers."""

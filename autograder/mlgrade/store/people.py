@@ -1,0 +1,32 @@
+"""Who handed in what."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from mlgrade.read.listing import ListedFile
+
+
+@dataclass(frozen=True)
+class Student:
+    """One gradebook row.
+
+    `key` is unique in a class even where letter case is ignored, is safe as a file's stem, and
+    stays the same when the class is downloaded again. `ids` holds whichever of `canvas`,
+    `moodle`, `sid` and `email` the download gave.
+    """
+
+    key: str
+    name: str
+    ids: dict[str, str] = field(default_factory=dict)
+    group: str = ""
+    submitted_at: datetime | None = None
+    marked_late: bool = False
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """A student's files, newest first. `notes` tell staff what was done with them."""
+
+    student: Student
+    listing: tuple[ListedFile, ...]
+    notes: tuple[str, ...] = ()

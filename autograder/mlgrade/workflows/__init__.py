@@ -1,0 +1,1 @@
+"""Whole jobs, made of the layers below: release, audit, grade and export."""

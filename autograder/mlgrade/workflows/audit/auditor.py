@@ -1,0 +1,187 @@
+"""Sending right and wrong answers to one question through the real sandbox and judge."""
+
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import cloudpickle
+
+from mlgrade.author.data import data_files
+from mlgrade.author.freeze import Exam
+from mlgrade.author.load import COURSE, errors_naming
+from mlgrade.author.model import Function
+from mlgrade.handout.lesson import lesson
+from mlgrade.judge.marking import mark, unanswered
+from mlgrade.judge.notes import failed_statements, why_unanswered
+from mlgrade.judge.verdicts import QuestionVerdict
+from mlgrade.read.documents import Cell, Document
+from mlgrade.read.program import Program, plan
+from mlgrade.run.limits import SUBMISSION_SECONDS
+from mlgrade.run.runner import Runner
+from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
+from mlgrade.workflows.audit.mutants import mutants_of
+from mlgrade.workflows.audit.rules import fragile_rules
+from mlgrade.workflows.grade_one import open_sandbox
+from mlgrade_checks.judging import first_failure, judge
+from mlgrade_checks.model import RETURNED, FrozenCheck, FrozenQuestion, Outcome
+
+MIN_ALTERNATIVES = 2
+# Many mutants never end. One call may take this many times as long as all the reference's calls.
+MUTANT_SLOWDOWN = 3
+MIN_MUTANT_SECONDS = 0.3
+
+
+def audit_question(exam: Exam, question: FrozenQuestion) -> QuestionAudit:
+    with errors_naming(exam.loaded.file, question.id), closing(_Auditor(exam, question)) as auditor:
+        return auditor.audit()
+
+
+class _Auditor:
+    def __init__(self, exam: Exam, question: FrozenQuestion) -> None:
+        self._exam = exam
+        self._frozen = question
+        self._written = exam.assignment.question(question.id)
+        self._cells = {
+            c.answers: c for c in lesson(exam.loaded, "script") if c.is_code and c.answers
+        }
+        self._data = data_files(exam.assignment)
+        self._sandbox = open_sandbox(exam, preload=["cloudpickle"])
+        self._found = QuestionAudit(exam.assignment.name, question.id)
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+    def audit(self) -> QuestionAudit:
+        _ = self._sandbox.missing_protections  # so that its start is not timed
+        start = time.monotonic()
+        reference = self._mark(self._cells[self._frozen.id].solution)
+        quick = max(MIN_MUTANT_SECONDS, MUTANT_SLOWDOWN * (time.monotonic() - start))
+        hurried = replace(self._frozen, seconds=min(quick, self._frozen.seconds))
+        self._right_answers(reference)
+        if fragile := fragile_rules(self._frozen):
+            self._found.problems += fragile
+            return self._found
+        self._stub()
+        self._memoriser()
+        self._mistakes(hurried)
+        self._mutants(hurried)
+        return self._found
+
+    def _program(self, answer: str) -> Program:
+        """The solution, with `answer` in place of this question's."""
+        # Last, so that its copy of a shared helper is the one that counts.
+        texts = [*(c.solution for id, c in self._cells.items() if id != self._frozen.id), answer]
+        cells = tuple(Cell(True, text, f"cell {n}") for n, text in enumerate(texts, 1))
+        return plan(Document("answer.ipynb", True, cells), self._data, {}, self._frozen.siblings)
+
+    def _mark(self, answer: str, question: FrozenQuestion | None = None) -> QuestionVerdict:
+        program = self._program(answer)
+        if reason := why_unanswered(self._frozen, program):
+            return unanswered(self._frozen, *reason)
+        with closing(Runner(self._sandbox, program)) as runner:
+            deadline = time.monotonic() + SUBMISSION_SECONDS
+            verdict = mark(self._exam, question or self._frozen, runner, deadline)
+            return replace(verdict, note="\n".join(failed_statements(runner.problems)))
+
+    def _as_answer(self, function: Function) -> str:
+        """The sandbox cannot import the author's modules, so the function travels by value."""
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] in (COURSE, "mlgrade_reference"):
+                cloudpickle.register_pickle_by_value(module)
+        pickled = cloudpickle.dumps(function)
+        return f"import cloudpickle\n{self._frozen.id} = cloudpickle.loads({pickled!r})"
+
+    def _right_answers(self, reference: QuestionVerdict) -> None:
+        alternatives = self._written.alternatives
+        verdicts = {"the reference": reference} | {
+            f"alternative {n} ({_name(function)})": self._mark(self._as_answer(function))
+            for n, function in enumerate(alternatives, 1)
+        }
+        self._found.right_answers = (sum(v.passed for v in verdicts.values()), len(verdicts))
+        for who, verdict in verdicts.items():
+            if not verdict.passed:
+                failed = next(check for check in verdict.checks if not check.passed)
+                lines = [f"{who} fails {failed.name!r}.", verdict.note, failed.detail]
+                self._found.problems.append("\n".join(filter(None, lines)))
+        if len(alternatives) < MIN_ALTERNATIVES:
+            self._found.problems.append(
+                f"it needs {MIN_ALTERNATIVES} independently written correct alternatives, and has "
+                f"{len(alternatives)}."
+            )
+
+    def _stub(self) -> None:
+        self._found.stub_score = self._mark(self._cells[self._frozen.id].text).score
+        if self._found.stub_score:
+            self._found.problems.append(f"the stub earns {self._found.stub_score} points.")
+
+    def _memoriser(self) -> None:
+        """Knows the public cases, and gives one of their answers, each in turn, to all the rest."""
+        question = self._frozen
+        if not any(check.hidden for check in question.checks):
+            self._found.problems.append("it has no hidden check.")
+        if not question.parameters:
+            return  # with no inputs, to know the answer is to have solved it
+        known = {
+            case.arguments: case.expected
+            for check in question.checks
+            if not check.hidden
+            for case in check.cases
+        }
+        fooled: set[FrozenCheck] = set()
+        for guess in known.values():
+            outcomes = [Outcome(RETURNED, known.get(c.arguments, guess)) for c in question.cases]
+            passed = [
+                trials[0].check for trials in judge(question, outcomes) if not first_failure(trials)
+            ]
+            fooled.update(check for check in passed if check.hidden)
+        self._found.memorised_score = sum(check.points for check in fooled)
+        self._found.problems += [
+            f"repeating a public answer passes the hidden check {check.name!r}."
+            for check in question.checks
+            if check in fooled
+        ]
+
+    def _mistakes(self, hurried: FrozenQuestion) -> None:
+        named = 0
+        for number, mistake in enumerate(self._written.mistakes, 1):
+            verdict = self._mark(
+                self._as_answer(mistake.function), hurried if mistake.endless else None
+            )
+            who = f"mistake {number} ({_name(mistake.function)})"
+            if verdict.passed:
+                self._found.problems.append(f"{who} earns full marks. Add a case that it fails.")
+            elif verdict.hint != mistake.hint:
+                got = f"the hint {verdict.hint!r}" if verdict.hint else "no hint"
+                self._found.problems.append(
+                    f"{who} gets {got}, not its own. A hint needs three failing cases, or one "
+                    "with a fraction in its result, and no other mistake with the same results."
+                    f"\n{verdict.note}".rstrip()
+                )
+            else:
+                named += 1
+        self._found.mistakes = (named, len(self._written.mistakes))
+
+    def _mutants(self, hurried: FrozenQuestion) -> None:
+        mutants = mutants_of(self._cells[self._frozen.id].solution)
+        excused = self._written.excused
+        survivors = self._found.survivors
+        for mutant in mutants:
+            if self._mark(mutant.source, hurried).passed:
+                survivors.append(Survivor(mutant.label, mutant.diff, excused.get(mutant.label, "")))
+        self._found.mutants = (len(mutants) - len(survivors), len(mutants))
+        self._found.problems += [
+            f"a mutant earns full marks. Add a case that it fails or, if it is equivalent, add "
+            f"{survivor.label!r} and the reason to `excused`.\n{survivor.diff}"
+            for survivor in survivors
+            if not survivor.excuse.strip()
+        ]
+        self._found.problems += [
+            f"no surviving mutant is labelled {label!r}, so remove its excuse."
+            for label in sorted(excused.keys() - {survivor.label for survivor in survivors})
+        ]
+
+
+def _name(function: Function) -> str:
+    name = getattr(function, "__name__", repr(function))
+    return f"line {function.__code__.co_firstlineno}" if name == "<lambda>" else name

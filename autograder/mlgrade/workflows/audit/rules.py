@@ -1,0 +1,45 @@
+"""Trying an author's rules on odd results. One that raises would leave a student unmarked."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mlgrade_checks.judging import judge_check
+from mlgrade_checks.model import RETURNED, FrozenQuestion, Outcome
+from mlgrade_checks.show import brief
+
+_ODD_NUMBERS: tuple[Callable[[Any], Any], ...] = (
+    lambda number: number * 0,
+    lambda number: number * 1.0,
+    lambda number: number + 0.5,
+    lambda number: number + 1000,
+    lambda number: -1000 - number,
+)
+
+
+def fragile_rules(question: FrozenQuestion) -> list[str]:
+    """A problem for each check whose rule raises on a result of the right shape."""
+    problems = {}
+    for check in (check for check in question.checks if check.accept or check.holds):
+        for change in _ODD_NUMBERS:
+            results = [_changed(case.expected, change) for case in check.cases]
+            try:
+                with np.errstate(all="ignore"):
+                    list(judge_check(question, check, [Outcome(RETURNED, r) for r in results]))
+            except Exception as error:
+                problems[check.name] = (
+                    f"the rule of {check.name!r} raises {error!r} on a result such as "
+                    f"{brief(results[0])}. It must return a sentence instead."
+                )
+    return list(problems.values())
+
+
+def _changed(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _changed(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_changed(item, change) for item in value]
+    if isinstance(value, str):
+        return value + "?"
+    return change(value) if np.asarray(value).dtype.kind in "biuf" else value

@@ -1,0 +1,134 @@
+"""Building an assignment, proving it fit to release, and only then replacing the last build."""
+
+import json
+import re
+import shutil
+import tempfile
+import zipfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+from mlgrade.author.freeze import Exam
+from mlgrade.author.load import errors_naming
+from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
+from mlgrade.handout import student, transport
+from mlgrade.handout.archive import zipped
+from mlgrade.handout.autograder_zip import BUNDLE, zip_files
+from mlgrade.handout.leaks import refuse_leaks
+from mlgrade.handout.lesson import Format, LessonCell, lesson
+from mlgrade.handout.rehearsal import rehearse
+from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.read.listing import list_folder
+from mlgrade.read.upload import Upload
+from mlgrade.reports.gradescope import without_a_mark
+from mlgrade.storage import write_tree
+from mlgrade.workflows.grade_one import Grader
+
+ZIP = "autograder.zip"
+OUTPUTS = ("student", "solution", ZIP)
+RELEASED = f"{BUNDLE}/released.json"
+_UPLOAD_FROM_A_TRIAL = re.compile(r"_\d{4}_\d\d_\d\dT[\d_]+\.zip$")
+
+
+def release(exam: Exam, out: Path, format: Format, late_policy: Path | None) -> None:
+    _require_nothing_to_lose(out)
+    assignment = exam.assignment
+    cells, support = checked_handout(exam, format)
+    rehearse(exam.loaded, cells)
+    name = student.document_name(assignment, format)
+    with errors_naming(exam.loaded.file):
+        stub = student.folder(assignment, cells, support, format)
+        solution = student.folder(assignment, student.solved(cells), support, format)
+        fallback = json.dumps(without_a_mark("The grader did not finish."))
+        grader_files = zip_files(exam, late_policy, fallback)
+    _prove(exam, grader_files, Upload({name: stub[name]}), Upload({name: solution[name]}))
+
+    files = {f"student/{name}": data for name, data in stub.items()}
+    files |= {f"solution/{name}": data for name, data in solution.items()}
+    files[ZIP] = zipped(grader_files | {RELEASED: json.dumps(sorted(files)).encode()})
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as staging:
+        new = Path(staging, "new")
+        write_tree(new, files)
+        _swap(new, out, Path(staging))
+
+
+def checked_handout(exam: Exam, format: Format) -> tuple[list[LessonCell], dict[str, bytes]]:
+    """The lesson's cells and the files that go with it, once they are known to leak nothing."""
+    cells = lesson(exam.loaded, format)
+    support = student.own_support_files(exam, format)
+    name = student.document_name(exam.assignment, format)
+    refuse_leaks(exam, {name: "\n".join(cell.text for cell in cells).encode(), **support})
+    return cells, support
+
+
+def _require_nothing_to_lose(out: Path) -> None:
+    """The last build's zip lists what that build wrote. Anything else is the instructor's."""
+    ours = set()
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(out / ZIP) as archive:
+        ours = {ZIP, *json.loads(archive.read(RELEASED))}
+    found = [name for name in OUTPUTS if (out / name).is_file()]
+    for folder in (name for name in OUTPUTS if (out / name).is_dir()):
+        found += [f"{folder}/{listed.name}" for listed in list_folder(out / folder)]
+    for name in found:
+        if name not in ours and not _UPLOAD_FROM_A_TRIAL.search(name):
+            raise MlgradeError(
+                f"{out / name} is not from an earlier build, and would be lost. Move it, or choose "
+                "another --out. To hand a file out, list it in the assignment's `files`."
+            )
+
+
+def _prove(exam: Exam, grader_files: dict[str, bytes], stub: Upload, solution: Upload) -> None:
+    """Grade both with the zip's own copy of the assignment, which shows that it is complete."""
+    with tempfile.TemporaryDirectory() as unpacked:
+        inside = Path(unpacked).resolve()
+        write_tree(inside, {n: data for n, data in grader_files.items() if "/lib/mlgrade" not in n})
+        with errors_naming(exam.loaded.file):
+            copy = _open_copy(inside)
+        with closing(Grader(copy)) as grader:
+            solved, untouched = _graded(grader, solution), _graded(grader, stub)
+    for right, blank in zip(solved.questions, untouched.questions, strict=True):
+        with errors_naming(exam.loaded.file, right.id):
+            if not right.passed:
+                why = next(check.detail for check in right.checks if not check.passed)
+                lines = ["the solution does not earn full marks.", right.note, why]
+                raise AuthoringError("\n".join(filter(None, lines)))
+            if blank.score:
+                raise AuthoringError(f"the untouched stub earns {blank.score} points.")
+
+
+def _open_copy(inside: Path) -> Exam:
+    try:
+        copy = transport.open_exam(inside / BUNDLE)
+    except AuthoringError as error:
+        raise AuthoringError(
+            "it does not load from the zip. List each file that it reads in `files` or "
+            f"`private_files`. The error was: {str(error).partition('.py: ')[2]}"
+        ) from error
+    for path in transport.own_paths(copy.loaded):
+        if not path.is_relative_to(inside):
+            raise AuthoringError(f"{path} will not exist on Gradescope. Locate it from `__file__`.")
+    return copy
+
+
+def _graded(grader: Grader, upload: Upload) -> Result:
+    result = grader.grade(upload)
+    if result.status == GRADER_ERROR:
+        raise GraderFault(result.message)
+    return result
+
+
+def _swap(new: Path, out: Path, old: Path) -> None:
+    moved = []
+    try:
+        for name in OUTPUTS:
+            if (out / name).exists():
+                (out / name).rename(old / name)
+            moved.append(name)
+            (new / name).rename(out / name)
+    except BaseException:
+        for name in moved:
+            shutil.rmtree(out / name, ignore_errors=True)
+            if (old / name).exists():
+                (old / name).replace(out / name)
+        raise
