@@ -40,4 +40,7 @@ def bodies(student: int) -> dict[str, str]:
 
 def functions(exam, student: int) -> dict[str, str]:
     own = bodies(student)
-    return {q.id: f"def {q.id}({', '.join(q.parameters)}):\n{own[q.id]}" for q in exam.questions}
+    return {
+        q.id: f"def {q.id}({', '.join(q.checks[0].probe.parameters)}):\n{own[q.id]}"
+        for q in exam.questions
+    }

@@ -3,13 +3,18 @@
 import csv
 import io
 import json
+import os
+import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+from mlgrade_checks.observing import observe_here
+
 CHECKOUT = Path(__file__).parent.parent
 SMALL = CHECKOUT / "tests" / "small"
+PROBED = SMALL / "probed.py"
 BIN = Path(sys.executable).parent
 
 RIGHT = {
@@ -70,6 +75,22 @@ def feedback(result, id):
     return "\n".join([question.note, question.hint, *(check.detail for check in question.checks)])
 
 
+def outcomes_of(question, answer):
+    experiments = [check.experiment for check in question.checks]
+    return list(observe_here({question.id: answer}, experiments, question.banned))
+
+
+def by_every_route(assignment, archive, upload, gradescope_env, folder):
+    """The marks from `mlgrade grade`, `otter run` and the zip's own script."""
+    mlgrade("grade", assignment, upload, "--out", folder / "out")
+    variables = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    run(BIN / "otter", "run", "-a", archive, upload, cwd=folder, env=variables)
+    root = gradescope_root(folder / "autograder", archive, {upload.name: upload.read_bytes()})
+    run(root / "run_autograder", env=gradescope_env)
+    files = (f"out/results/{upload.stem}.json", "results.json", "autograder/results/results.json")
+    return [question_scores(folder / name) for name in files]
+
+
 def edited_small(folder, *replacements):
     """A copy of the small assignment with these (old, new) pairs replaced in its source."""
     folder.mkdir(exist_ok=True)
@@ -128,7 +149,7 @@ def typed_into(path, **answers):
     book = json.loads(path.read_bytes())
     for cell in book["cells"]:
         for name, answer in answers.items():
-            if f"def {name}(" in "".join(cell["source"]):
+            if re.search(rf"(?m)^(def {name}\(|class {name}\b|{name} = )", "".join(cell["source"])):
                 cell["source"] = answer
     path.write_text(json.dumps(book))
     return path

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlgrade.api import audit_assignment, build_assignment, grade_class, grade_submission
-    from mlgrade.author.checks import Call, Example, Examples, Generated, Property
+    from mlgrade.author.checks import Call, Example, Examples, Generated, Property, Scenario
+    from mlgrade.author.kinds.value import Value
     from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Question, Written
     from mlgrade.errors import MlgradeError
     from mlgrade.judge.verdicts import Result
@@ -29,6 +30,8 @@ __all__ = [
     "Property",
     "Question",
     "Result",
+    "Scenario",
+    "Value",
     "Written",
     "audit_assignment",
     "build_assignment",
@@ -41,6 +44,7 @@ _HOMES = (
     "mlgrade_checks.plain",
     "mlgrade.author.checks",
     "mlgrade.author.model",
+    "mlgrade.author.kinds.value",
     "mlgrade.judge.verdicts",
     "mlgrade.api",
 )

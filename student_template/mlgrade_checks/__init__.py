@@ -1,5 +1,4 @@
-"""The public checks. Students receive this package as `mlgrade_checks`.
+"""What students and the grader both run: probes, comparison, diagnosis and bans.
 
-The grader calls and judges with these same modules, so both reach the same verdict. They need
-only NumPy.
+Students receive a copy of this package, which is why their checks and the grader agree.
 """

@@ -5,19 +5,23 @@ watched by a profiler, but only once it is loaded. Compiled callables are invisi
 the names that hold them are rebound.
 """
 
+import builtins
 import functools
+import importlib
 import inspect
 import pkgutil
 import sys
 import threading
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from .inspection import is_students, reach
+from .inspection import held_by, reach
+from .ownership import is_own_code
 
 
 class BannedCall(BaseException):
@@ -34,6 +38,13 @@ def redirect(function: FunctionType, target: Callable[..., Any], undo: ExitStack
     undo.callback(setattr, function, "__kwdefaults__", function.__kwdefaults__)
     function.__code__ = _redirected.__code__
     function.__kwdefaults__ = {"_target_": target}
+
+
+def copy_of(function: FunctionType) -> FunctionType:
+    """A function that goes on doing what `function` did, once that has been redirected."""
+    copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 @functools.cache
@@ -63,13 +74,13 @@ class _Tripwire:
 
 
 class Guard(ExitStack):
-    """While entered, `call` runs the answer and `used` names the banned thing that it called."""
+    """While entered, `call` runs a probe of `answers`, and `used` names any banned call."""
 
-    def __init__(self, banned: tuple[str, ...], answer: Any) -> None:
+    def __init__(self, banned: tuple[str, ...], answers: list[Any]) -> None:
         super().__init__()
         self.used = ""
         self._banned = banned
-        self._answer = answer
+        self._answers = answers
         self._calling = False
         self._packages: tuple[str, ...] = ()
         self._wires: dict[int, _Tripwire] = {}
@@ -78,14 +89,16 @@ class Guard(ExitStack):
     def __enter__(self) -> "Guard":
         super().__enter__()
         self._arm()
-        # Import statements and importlib both come here for a module that is not yet loaded.
-        machinery = vars(sys.modules["_frozen_importlib"])
-        self._bind(
-            machinery, "_find_and_load", functools.partial(self._load, machinery["_find_and_load"])
-        )
+        if self._banned:
+            self._bind(vars(builtins), "__import__", functools.partial(self._load, __import__))
+            by_name: Any = importlib.import_module
+            if isinstance(by_name, FunctionType) and not by_name.__closure__:
+                redirect(by_name, functools.partial(self._load, copy_of(by_name)), self)
         return self
 
-    def call(self, arguments: list[Any]) -> Any:
+    def call(
+        self, probe: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
         self.used = self._held
         if self.used:
             raise BannedCall(self.used)
@@ -93,7 +106,7 @@ class Guard(ExitStack):
         self._calling = True
         try:
             self._profile(self._watch)
-            return self._answer(*arguments)
+            return probe(*arguments, **keywords)
         finally:
             self._calling = False
             self._profile(profiler)
@@ -101,22 +114,28 @@ class Guard(ExitStack):
     def trip(self, ban: str, callee: str, caller: FrameType | None) -> None:
         if not (self._calling and caller):
             return
-        is_direct = caller.f_code is Guard.call.__code__ or is_students(caller.f_code.co_filename)
-        # A library may use a banned thing on its own account, but not when it is handed one.
-        if is_direct or (callee in self._names and not ban.startswith("builtins.")):
+        if is_own_code(caller.f_code.co_filename) or self._was_handed_over(ban, callee, caller):
             self.used = self.used or ban
             raise BannedCall(ban)
 
+    def _was_handed_over(self, ban: str, callee: str, caller: FrameType) -> bool:
+        """A library may use a banned thing on its own account, but not when it is handed one."""
+        package = ban.partition(".")[0]
+        if package == "builtins":
+            return False
+        self._calling = False
+        try:
+            if _runs_tasks(caller) and package not in sys.stdlib_module_names:
+                return True
+            return callee in self._names or callee in _callables_handed_to(caller)
+        finally:
+            self._calling = True
+
     @functools.cached_property
     def _names(self) -> set[str]:
-        """What the answer refers to, under its own names and their original ones."""
-        self._calling = False
-        found = reach(self._answer)
-        originals = [
-            getattr(item, "__name__", "") for item in found.seen.values() if callable(item)
-        ]
-        self._calling = True
-        return found.names.union(originals)
+        """What the answers refer to, under their own names and their original ones."""
+        found = reach(*self._answers)
+        return found.names | _names_of_callables(found.seen.values())
 
     def _profile(self, profiler: Any) -> None:
         if self._packages:
@@ -130,15 +149,18 @@ class Guard(ExitStack):
                 package = next(name for name in self._packages if module.startswith(name))
                 self.trip(package.rstrip("."), callee, frame.f_back)
 
-    def _load(self, load: Callable[..., ModuleType], *arguments: Any) -> ModuleType:
+    def _load(self, load: Callable[..., ModuleType], *args: Any, **kwargs: Any) -> ModuleType:
+        """Import unwatched, then arm whatever that has loaded."""
         if not self._calling:
-            return load(*arguments)
+            return load(*args, **kwargs)
         self._calling = False
         self._profile(None)
+        loaded = len(sys.modules)
         try:
-            return load(*arguments)
+            return load(*args, **kwargs)
         finally:
-            self._arm()
+            if len(sys.modules) != loaded:
+                self._arm()
             self._calling = True
             self._profile(self._watch)
 
@@ -156,9 +178,7 @@ class Guard(ExitStack):
 
     def _arm_callable(self, name: str, target: Any) -> None:
         if isinstance(target, FunctionType) and not target.__closure__:
-            copy = FunctionType(target.__code__, target.__globals__, None, target.__defaults__)
-            copy.__kwdefaults__ = target.__kwdefaults__
-            self._wires[id(target)] = _Tripwire(self, name, copy)
+            self._wires[id(target)] = _Tripwire(self, name, copy_of(target))
             redirect(target, self._wires[id(target)], self)
             return
         owner, _, attribute = name.rpartition(".")
@@ -177,7 +197,7 @@ class Guard(ExitStack):
                     self._bind(vars(module), name, self._wires.setdefault(id(value), wire))
 
     def _arm_aliases(self) -> None:
-        found = reach(self._answer)
+        found = reach(*self._answers)
         for function in found.functions:
             for name in found.names & function.__globals__.keys():
                 if wire := self._wires.get(id(function.__globals__[name])):
@@ -189,7 +209,7 @@ class Guard(ExitStack):
                 if wire := self._wires.get(id(item)):
                     self._bind(container, key, wire)
         # What is held where it cannot be rebound, such as a default argument, counts as called.
-        for held in reach(self._answer).held:
+        for held in reach(*self._answers).held:
             wire = self._wires.get(id(held))
             if wire and wire._original is held:
                 self._held = wire._name
@@ -205,3 +225,27 @@ def _is_compiled_part_of(package: str, value: Any) -> bool:
     if isinstance(value, np.ufunc):
         return package.startswith("numpy") or vars(np).get(value.__name__) is not value
     return str(getattr(value, "__module__", None) or package).startswith(package.split(".")[0])
+
+
+def _runs_tasks(frame: FrameType) -> bool:
+    """Whether this is a thread or a pool, which calls another package only when told to."""
+    module = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return module in ("concurrent", "multiprocessing", "threading", "asyncio")
+
+
+def _names_of_callables(values: Iterable[Any]) -> set[str]:
+    return {getattr(value, "__name__", "") for value in values if callable(value)}
+
+
+def _callables_handed_to(caller: FrameType) -> set[str]:
+    """The names of the callables among the arguments with which a student entered a library."""
+    entry = caller
+    for frame, _ in traceback.walk_stack(caller):
+        if is_own_code(frame.f_code.co_filename):
+            described = inspect.getargvalues(entry)
+            names = [*described.args, described.varargs, described.keywords]
+            arguments = [described.locals.get(name) for name in names if name]
+            held = [inner for argument in arguments for inner in held_by(argument)]
+            return _names_of_callables([*arguments, *held])
+        entry = frame
+    return set()

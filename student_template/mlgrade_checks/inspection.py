@@ -1,29 +1,21 @@
 """What a student's function refers to, found from its code objects without calling it."""
 
-import dis
 import functools
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-LIBRARIES = [os.path.dirname(path) for path in (functools.__file__, np.__file__, __file__)]
+from .names import global_names, local_names, with_inner_code
+from .ownership import is_own_code
+
 MAX_CONTAINER_ITEMS = 50
-
-
-def is_students(filename: str) -> bool:
-    """Whether the code in `filename` is the student's own, rather than a library's."""
-    installed = "site-packages" in filename or "dist-packages" in filename
-    folders = (folder + os.sep for folder in LIBRARIES)
-    return not (installed or filename.startswith((*folders, "<frozen")))
 
 
 @dataclass
 class Reach:
-    """The student's functions that an answer can lead to, itself first, and the names they use.
+    """The student's functions that an answer can lead to, and the names that they use.
 
     `held` are the objects that it holds other than by a global name: in closures, default
     arguments and containers. `seen` is everything on the way, by id.
@@ -35,32 +27,35 @@ class Reach:
     seen: dict[int, Any] = field(default_factory=dict)
 
 
-def reach(answer: Any) -> Reach:
-    found = Reach(held=[answer])
-    waiting = [answer]
+def reach(*answers: Any) -> Reach:
+    found = Reach(held=list(answers))
+    waiting = list(answers)
     while waiting:
         item = waiting.pop()
         if id(item) in found.seen:
             continue
         found.seen[id(item)] = item
-        if isinstance(item, FunctionType) and is_students(item.__code__.co_filename):
+        if isinstance(item, FunctionType) and is_own_code(item.__code__.co_filename):
             found.functions.append(item)
-            names = sorted({name for code in _codes(item.__code__) for name in code.co_names})
+            names = sorted(
+                {name for code in with_inner_code(item.__code__) for name in code.co_names}
+            )
             found.names.update(names)
             for value in (item.__globals__[name] for name in names if name in item.__globals__):
                 if not isinstance(value, ModuleType):
                     waiting.append(value)
-                elif is_students(vars(value).get("__file__") or "<frozen"):
+                elif is_own_code(vars(value).get("__file__") or "<frozen "):
                     waiting.extend(vars(value)[name] for name in names if name in vars(value))
-        held = _held_by(item)
+        held = held_by(item)
         found.held.extend(held)
         waiting.extend(held)
     return found
 
 
-def _held_by(item: Any) -> list[Any]:
+def held_by(item: Any) -> list[Any]:
+    """What a function, a small container or an object of the student's own class holds."""
     if isinstance(item, FunctionType):
-        if not is_students(item.__code__.co_filename):
+        if not is_own_code(item.__code__.co_filename):
             return [item.__wrapped__] if hasattr(item, "__wrapped__") else []
         cells = [cell for cell in item.__closure__ or () if "empty" not in repr(cell)]
         defaults = [*(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values()]
@@ -80,13 +75,6 @@ def _held_by(item: Any) -> list[Any]:
     return []
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
-
-
 def stray_global(answer: Any) -> str:
     """A notebook variable that `answer` reads while ignoring one of its arguments, or "".
 
@@ -95,16 +83,9 @@ def stray_global(answer: Any) -> str:
     if not isinstance(answer, FunctionType):
         return ""
     code = answer.__code__
-    read_globals: list[str] = []
-    read_locals: set[str] = set()
-    for step in (step for inner in _codes(code) for step in dis.get_instructions(inner)):
-        if step.opname == "LOAD_GLOBAL":
-            read_globals.append(step.argval)
-        elif "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF":
-            read_locals.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
     parameters = code.co_varnames[: code.co_argcount - len(answer.__defaults__ or ())]
-    ignores_an_argument = not read_locals.issuperset(parameters)
-    for name in read_globals:
+    ignores_an_argument = not set(local_names(code)).issuperset(parameters)
+    for name in global_names(code):
         value = answer.__globals__.get(name)
         is_data = isinstance(value, np.ndarray | list)
         if (

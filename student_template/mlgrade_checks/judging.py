@@ -1,9 +1,12 @@
-"""From the outcomes of a question's calls to what is wrong with each."""
+"""From what a question's probes observed to what is wrong with each case."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from itertools import islice
 from textwrap import indent
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .compare import Mismatch, compare, conform
 from .model import (
@@ -18,66 +21,84 @@ from .model import (
     Rule,
 )
 from .plain import decode
-from .show import brief, pasteable_call
+from .show import brief, pasteable
 
 
 class Trial(NamedTuple):
-    """A case, its outcome, and what is wrong with that; `fault` is empty if nothing is."""
+    """A case and its outcome. `fault` says what is wrong, and is empty if nothing is.
+
+    `credit` is the fraction that a rule gave in spite of the fault.
+    """
 
     check: FrozenCheck
     case: Case
     outcome: Outcome
     fault: str
+    credit: float = 0
 
 
 def judge(question: FrozenQuestion, outcomes: Sequence[Outcome]) -> list[list[Trial]]:
     """The trials of each check. `outcomes` has one item for each of the question's cases."""
     remaining = iter(outcomes)
-    return [
-        list(judge_check(question, check, list(islice(remaining, len(check.cases)))))
-        for check in question.checks
-    ]
+    # A student's kernel may have made warnings into errors.
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        return [
+            judge_check(question, check, list(islice(remaining, len(check.cases))))
+            for check in question.checks
+        ]
 
 
 def judge_check(
     question: FrozenQuestion, check: FrozenCheck, outcomes: Sequence[Outcome]
-) -> Iterator[Trial]:
-    faults, results = [], []
+) -> list[Trial]:
+    trials, results = [], []
     for case, outcome in zip(check.cases, outcomes, strict=True):
         try:
-            results.append(_result(question, check, case, outcome))
-            faults.append("")
+            results.append(_conformed(question, check, case, outcome))
+            fault, credit = _assess(check, case, results[-1])
         except Mismatch as mismatch:
-            text = str(mismatch)
-            faults.append(text[:1].upper() + text[1:])
-    if check.holds and not any(faults):
+            fault, credit = str(mismatch), 0
+        if not fault and outcome.kind == CHANGED:
+            fault = outcome.detail or "It changed its arguments."
+        trials.append(Trial(check, case, outcome, fault[:1].upper() + fault[1:], credit))
+    if check.holds and not first_failure(trials):
         calls = [decode(case.arguments) for case in check.cases]
-        faults = [_apply(check.holds, results, calls)] * len(faults)
-    for case, outcome, fault in zip(check.cases, outcomes, faults, strict=True):
-        yield Trial(check, case, outcome, fault)
+        fault, credit = _apply(check.holds, results, calls)
+        return [trial._replace(fault=fault, credit=credit) for trial in trials]
+    return trials
 
 
-def _result(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome: Outcome) -> object:
+def _conformed(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome: Outcome) -> Any:
     if outcome.kind not in (RETURNED, CHANGED):
         raise Mismatch(outcome.detail or "The call failed.")
-    result = outcome.value
-    if result is None or not (question.any_shape and (check.accept or check.holds)):
-        result = conform(result, case.expected)
+    if outcome.value is not None and question.any_shape and (check.accept or check.holds):
+        return outcome.value
+    return conform(outcome.value, case.expected)
+
+
+def _assess(check: FrozenCheck, case: Case, result: Any) -> tuple[str, float]:
     if check.accept:
-        if fault := _apply(check.accept, result, case.expected, *decode(case.arguments)):
-            raise Mismatch(fault)
-    elif not check.holds:
+        arguments, keywords = case.call()
+        return _apply(check.accept, result, case.expected, *arguments, **keywords)
+    if not check.holds:
         compare(result, case.expected, case.rtol, case.atol)
-    if outcome.kind == CHANGED:
-        raise Mismatch(outcome.detail or "It changed its arguments.")
-    return result
+    return "", 0
 
 
-def _apply(rule: Rule, *arguments: object) -> str:
-    fault = rule(*arguments)
-    if not isinstance(fault, str | None):
-        raise TypeError(f"a rule returns None or a sentence for the student, not {fault!r}")
-    return fault or ""
+def _apply(rule: Rule, /, *arguments: Any, **keywords: Any) -> tuple[str, float]:
+    match rule(*arguments, **keywords):
+        case None:
+            return "", 0
+        case str(fault):
+            return fault, 0
+        case (int(credit) | float(credit), str(fault)) if 0 <= credit <= 1 and fault:
+            return ("", 0) if credit == 1 else (fault, credit)
+        case other:
+            raise TypeError(
+                "a rule returns None or a sentence for the student, or a fraction from 0 to 1 "
+                f"and a sentence, not {other!r}"
+            )
 
 
 def first_failure(trials: Sequence[Trial]) -> Trial | None:
@@ -85,14 +106,20 @@ def first_failure(trials: Sequence[Trial]) -> Trial | None:
     return next((trial for trial in trials if trial.fault), None)
 
 
-def explain(question: FrozenQuestion, trial: Trial) -> str:
-    """The call, what was expected, what came back, and where they differ."""
+def fraction_earned(trials: Sequence[Trial]) -> float:
+    """A check earns what its worst case does."""
+    return min(trial.credit if trial.fault else 1 for trial in trials)
+
+
+def explain(trial: Trial) -> str:
+    """The lines to paste, what was expected, what came back, and where they differ."""
+    check = trial.check
     if trial.outcome.kind in (UNWRITTEN, NOT_RUN):
         return trial.fault
-    lines = ["Call:", indent(pasteable_call(question, trial.case), "    ")]
-    if not (trial.check.accept or trial.check.holds):
+    lines = ["Call:", indent(pasteable(check.probe, trial.case), "    ")]
+    if not (check.accept or check.holds):
         lines.append(f"Expected: {brief(trial.case.expected)}")
-    elif question.parameters:  # with none, an example would be the solution
+    elif not check.expects_the_solution:
         lines.append(f"Expected, for example: {brief(trial.case.expected)}")
     if trial.outcome.kind in (RETURNED, CHANGED):
         lines.append(f"Returned: {brief(trial.outcome.value)}")

@@ -1,15 +1,17 @@
-"""A question once its cases are frozen, and what comes of calling an answer to it."""
+"""A question once its cases are frozen, and what comes of observing an answer to it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .plain import encode
+from .plain import decode, encode
 
-Rule = Callable[..., str | None]
+Rule = Callable[..., str | tuple[float, str] | None]
+"""Returns None if all is well, a sentence if not, or the fraction earned and a sentence."""
 
 MIN_RESULT_BYTES = 1_000_000
+ARGUMENTS = "<arguments>"
 
 RETURNED = "returned"
 CHANGED = "changed its arguments"
@@ -23,52 +25,109 @@ NOT_RUN = "not run"
 
 
 class Outcome(NamedTuple):
-    """What one call did. For RAISED, `value` is the exception's last line."""
+    """What a probe observed on one case. For RAISED, `value` is the exception's last line."""
 
     kind: str
     value: Any = None
     detail: str = ""
 
 
+@dataclass(frozen=True)
+class Probe:
+    """A small experiment that runs beside the student's code and returns plain data.
+
+    `source` defines `probe(student, ...)`, whose further `parameters` come from each case. It reads
+    the student's names in `uses`, and may change the arguments in `may_change`. `shown` is the same
+    experiment as a student would type it, with ARGUMENTS where a case's go.
+    """
+
+    source: str
+    shown: str
+    uses: tuple[str, ...]
+    parameters: tuple[str, ...] = ()
+    may_change: tuple[str, ...] = ()
+
+
+class Inputs(NamedTuple):
+    """The part of a case that the student's process may see."""
+
+    arguments: bytes
+    keywords: tuple[str, ...]
+    result_limit: int
+
+
+class Experiment(NamedTuple):
+    """The part of a check that the student's process may see."""
+
+    probe: Probe
+    seed: int
+    inputs: list[Inputs]
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One call. `arguments` is an encoded tuple, so that each call gets a fresh copy."""
+    """One run of a probe, and what it gives on the reference.
+
+    `arguments` is an encoded tuple, so that each run gets a fresh copy. Its last items are passed
+    under the names in `keywords`.
+    """
 
     arguments: bytes
     expected: Any
     rtol: float
     atol: float
+    keywords: tuple[str, ...] = ()
 
     @cached_property
-    def limit(self) -> int:
-        """The bytes that a result may take: room for the right answer in any form."""
-        return max(MIN_RESULT_BYTES, 32 * len(encode(self.expected)))
+    def inputs(self) -> Inputs:
+        room_for_any_form = max(MIN_RESULT_BYTES, 32 * len(encode(self.expected)))
+        return Inputs(self.arguments, self.keywords, room_for_any_form)
+
+    def call(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return split_keywords(decode(self.arguments), self.keywords)
+
+
+def split_keywords(
+    values: tuple[Any, ...], keywords: tuple[str, ...]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The positional arguments, and the last of `values` under the names in `keywords`."""
+    count = len(values) - len(keywords)
+    return values[:count], dict(zip(keywords, values[count:], strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class FrozenCheck:
-    """Cases that pass or fail together, smallest first.
+    """One probe and its cases, smallest first, which pass or fail together.
 
     `accept` judges one result and `holds` all of them; with neither, values are compared.
+    Where there are no inputs, the expected value is the solution, and is never shown.
     """
 
     name: str
     hidden: bool
     points: float
+    probe: Probe
     cases: tuple[Case, ...]
+    seed: int = 0
     accept: Rule | None = None
     holds: Rule | None = None
+    expects_the_solution: bool = False
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return Experiment(self.probe, self.seed, [case.inputs for case in self.cases])
 
 
 @dataclass(frozen=True, eq=False)
 class FrozenQuestion:
-    """All that is needed to call and judge an answer. Public checks come first.
+    """All that is needed to observe and judge an answer. Public checks come first.
 
-    `siblings` are the ids of all the assignment's questions, in order.
+    `noun` is what the student defines: "function", "class" or "variable". `siblings` are the ids
+    of all the assignment's questions, in order.
     """
 
     id: str
-    parameters: tuple[str, ...]
+    noun: str
     checks: tuple[FrozenCheck, ...]
     banned: tuple[str, ...]
     seconds: float
@@ -82,6 +141,12 @@ class FrozenQuestion:
     @cached_property
     def cases(self) -> list[Case]:
         return [case for check in self.checks for case in check.cases]
+
+    @cached_property
+    def uses(self) -> list[str]:
+        """The student's names that its probes read, its own first."""
+        names = (name for check in self.checks for name in check.probe.uses)
+        return list(dict.fromkeys([self.id, *names]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .calling import describe_error
 from .inspection import reach
 from .public import QUESTIONS, load
+from .wording import describe_error
 
 
 def show(figure: Callable[[], None]) -> None:

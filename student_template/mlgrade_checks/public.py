@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from . import stored
-from .calling import not_defined, padded, run_here, timed_out
 from .diagnose import diagnose
 from .inspection import reach, stray_global
 from .judging import Trial, explain, first_failure, judge
 from .model import RAISED, UNWRITTEN, FrozenQuestion, KnownMistake, Outcome
+from .observing import observe_here, padded
+from .wording import not_defined, timed_out
 
 QUESTIONS = Path(__file__).parent / "questions"
 
@@ -33,7 +34,7 @@ class PublicChecks:
         self._messages: list[str] | None = None
 
     def require(self, position: int, namespace: dict[str, Any]) -> None:
-        """Raise CheckFailed unless the function in `namespace` passes the check at `position`."""
+        """Raise CheckFailed unless the answer in `namespace` passes the check at `position`."""
         __tracebackhide__ = True
         if self._messages is None:
             self._messages = feedback(self._name, namespace)
@@ -55,7 +56,7 @@ def feedback(name: str, namespace: dict[str, Any]) -> list[str]:
         fault = f"The check itself failed on your result ({error!r}). Please tell your instructor."
         return [fault] * len(question.checks)
     failures = [first_failure(trials) for trials in checks]
-    messages = [explain(question, failure) if failure else "" for failure in failures]
+    messages = [explain(failure) if failure else "" for failure in failures]
     if not any(failures):
         return messages
     answer = namespace.get(name)
@@ -87,16 +88,17 @@ def _hint_about_helpers(
 
 
 def _trials(question: FrozenQuestion, namespace: dict[str, Any]) -> list[list[Trial]]:
-    answer = namespace.get(question.id)
-    if not callable(answer):
-        functions = [name for name, value in namespace.items() if callable(value)]
-        reason = not_defined(question, functions) + " Run its cell, and give no variable that name."
+    is_variable = question.noun == "variable"
+    defined = [name for name, value in namespace.items() if is_variable or callable(value)]
+    if question.id not in defined:
+        reason = not_defined(question, defined) + " Run its cell, and give nothing else that name."
         return judge(question, [Outcome(UNWRITTEN, None, reason)] * len(question.cases))
     outcomes: list[Outcome] = []
     expired = threading.Event()
+    observed = observe_here(namespace, [c.experiment for c in question.checks], question.banned)
     try:
-        with closing(run_here(question, answer)) as calls, _watchdog(question, outcomes, expired):
-            for outcome in calls:
+        with closing(observed), _watchdog(question, outcomes, expired):
+            for outcome in observed:
                 outcomes.append(outcome)
     except KeyboardInterrupt as interrupt:
         if not expired.is_set():

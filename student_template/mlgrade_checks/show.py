@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .model import Case, FrozenQuestion
-from .plain import decode
+from .model import ARGUMENTS, Case, Probe
 
 PASTEABLE_CHARACTERS = 6000
 
@@ -51,17 +50,19 @@ def literal(value: Any) -> str:
     return repr(value)
 
 
-def pasteable_call(question: FrozenQuestion, case: Case) -> str:
-    """The call as one expression, so that pasting it overwrites none of the student's names."""
-    arguments = decode(case.arguments)
-    texts = [literal(argument) for argument in arguments]
+def pasteable(probe: Probe, case: Case) -> str:
+    """The experiment as lines that, pasted into a cell, overwrite none of the student's names."""
+    arguments, keywords = case.call()
+    names = [*probe.parameters, *["..."] * len(arguments)]
+    entries = [(name, "", value) for name, value in zip(names, arguments, strict=False)]
+    entries += [(name, f"{name}=", value) for name, value in keywords.items()]
+    texts = [prefix + literal(value) for _, prefix, value in entries]
     if sum(map(len, texts)) <= 70:
-        return f"{question.id}({', '.join(texts)})"
+        return probe.shown.replace(ARGUMENTS, ", ".join(texts))
     lines = []
-    for position, (argument, text) in enumerate(zip(arguments, texts, strict=True)):
-        name = question.parameters[position] if position < len(question.parameters) else "..."
+    for (name, prefix, value), text in zip(entries, texts, strict=True):
         if len(text) > PASTEABLE_CHARACTERS:
-            size = f"shape {argument.shape}" if isinstance(argument, np.ndarray) else "long"
-            text, name = "...", f"{name}: too long to print ({size})"
-        lines.append(f"    {text},  # {name}")
-    return "\n".join([f"{question.id}(", *lines, ")"])
+            size = f"shape {tuple(value.shape)}" if hasattr(value, "shape") else "long"
+            text, name = f"{prefix}...", f"{name}: too long to print ({size})"
+        lines.append(f"    {text},  # {name}\n")
+    return probe.shown.replace(ARGUMENTS, "".join(["\n", *lines]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Rule
+from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Probe, Rule
 from .plain import decode, encode
 
 RULES = ("accept", "holds")
@@ -18,8 +18,8 @@ def dump(
     """Encode the public part of `question`. Its rules travel as source, its mistakes as outputs."""
     public = replace(question, checks=tuple(c for c in question.checks if not c.hidden))
     fields = asdict(public)
-    for check in fields["checks"]:
-        if not question.parameters:  # then the expected value is the solution
+    for check, frozen in zip(fields["checks"], public.checks, strict=True):
+        if frozen.expects_the_solution:
             for case in check["cases"]:
                 case["expected"] = _blanked(case["expected"])
         for key in RULES:
@@ -46,6 +46,7 @@ def _blanked(value: Any) -> Any:
 def load(data: bytes) -> tuple[FrozenQuestion, list[KnownMistake]]:
     fields, known = decode(data)
     for check in fields["checks"]:
+        check["probe"] = Probe(**check["probe"])
         check["cases"] = tuple(Case(**case) for case in check["cases"])
         for key in RULES:
             check[key] = check[key] and _define(*check[key])

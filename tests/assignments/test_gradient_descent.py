@@ -8,10 +8,10 @@ import pytest
 from mlgrade.api import open_assignment
 from mlgrade.author.source import lift
 from mlgrade_assignments.gradient_descent import rules
-from mlgrade_checks.calling import run_here
 from mlgrade_checks.judging import first_failure, judge
 from mlgrade_checks.model import RETURNED, Outcome
 from mlgrade_reference import lms_update
+from support import outcomes_of
 
 FAIR = {
     "choice": lambda m, steps, rng: [rng.choice(m) for _ in range(steps)],
@@ -46,7 +46,7 @@ def earns_full_marks(question, order):
             w = lms_update(w, X[i], y[i], step_size(t))
         return w
 
-    return not any(map(first_failure, judge(question, list(run_here(question, answer)))))
+    return not any(map(first_failure, judge(question, outcomes_of(question, answer))))
 
 
 @pytest.mark.parametrize("name", FAIR)

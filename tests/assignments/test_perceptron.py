@@ -8,10 +8,10 @@ import pytest
 from mlgrade.api import open_assignment
 from mlgrade_assignments.perceptron.inputs import AND, CORNERS
 from mlgrade_assignments.perceptron.rules import legal_run
-from mlgrade_checks.calling import run_here
 from mlgrade_checks.judging import first_failure, judge
 from mlgrade_checks.model import RETURNED, Outcome
 from mlgrade_reference import train_perceptron
+from support import outcomes_of
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def question():
 
 
 def passes(question, answer):
-    checks = judge(question, list(run_here(question, answer)))
+    checks = judge(question, outcomes_of(question, answer))
     return [not first_failure(trials) for trials in checks]
 
 

@@ -8,10 +8,10 @@ import pytest
 from mlgrade.author.freeze import freeze
 from mlgrade.author.load import load
 from mlgrade_assignments.polynomial_regression import assignment, inputs, rules
-from mlgrade_checks.calling import run_here
 from mlgrade_checks.judging import first_failure, judge
 from mlgrade_checks.plain import decode
 from mlgrade_reference import fit_polynomial, loocv_errors, split_indices
+from support import outcomes_of
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def questions():
 
 def passed(question, answer):
     """The names of the checks that `answer` passes."""
-    checks = judge(question, list(run_here(replace(question, banned=()), answer)))
+    checks = judge(question, outcomes_of(replace(question, banned=()), answer))
     return {trials[0].check.name for trials in checks if not first_failure(trials)}
 
 

@@ -63,7 +63,9 @@ def test_each_stage_says_what_differs(result, expected, message):
 
 def trial(result, expected):
     case = Case(encode(()), expected, 1e-6, 1e-8)
-    return Trial(FrozenCheck("c", False, 1, (case,)), case, Outcome(RETURNED, result), "wrong")
+    return Trial(
+        FrozenCheck("c", False, 1, None, (case,)), case, Outcome(RETURNED, result), "wrong"
+    )
 
 
 def test_transposed_and_swapped_results_are_named():

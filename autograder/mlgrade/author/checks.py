@@ -1,9 +1,10 @@
 """The kinds of check that an author can write."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Union
 
+from mlgrade.author.source import Function
 from mlgrade_checks.model import Rule
 
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 class Call:
     """One call's arguments, for where a plain tuple of them is not enough.
 
+        Call(x, keywords={"axis": 0}, expect=[1.5, 2.0], rtol=1e-3)
+
     `expect` is an answer known from elsewhere. Results are compared with it, and the reference
     must agree with it too. `rtol` and `atol` replace the question's for this call.
     """
@@ -22,6 +25,7 @@ class Call:
     expect: Any
     rtol: float | None
     atol: float | None
+    keywords: Mapping[str, Any]
 
     def __init__(
         self,
@@ -29,16 +33,30 @@ class Call:
         expect: Any = None,
         rtol: float | None = None,
         atol: float | None = None,
+        keywords: Mapping[str, Any] | None = None,
     ) -> None:
         vars(self).update(arguments=arguments, expect=expect, rtol=rtol, atol=atol)
+        vars(self).update(keywords=keywords or {})
 
 
 Calls = Sequence[tuple[Any, ...] | Call]
+CallsOrStrategy = Union[Calls, "SearchStrategy[Any]"]
+
+
+class Check:
+    """What every kind of check has. `calls` may be a strategy, which then gives `count` of them."""
+
+    name: str
+    calls: CallsOrStrategy
+    hidden: bool
+    weight: float | None
 
 
 @dataclass(frozen=True)
-class Examples:
+class Examples(Check):
     """Calls written out by hand, which pass or fail together. Public unless `hidden`.
+
+        Examples("small cases", [(x, 1), (x, 2)])
 
     `weight` is the check's share of the question's points: by default 1 if public, 2 if hidden.
     `accept` replaces the question's own for this check.
@@ -60,17 +78,21 @@ class Example(Examples):
         name: str,
         *arguments: Any,
         expect: Any = None,
+        keywords: Mapping[str, Any] | None = None,
         hidden: bool = False,
         weight: float | None = None,
         accept: Rule | None = None,
     ) -> None:
-        calls = [Call(*arguments, expect=expect)]
+        calls = [Call(*arguments, expect=expect, keywords=keywords)]
         super().__init__(name, calls, hidden=hidden, weight=weight, accept=accept)
 
 
 @dataclass(frozen=True)
-class Generated:
-    """`count` calls drawn from a Hypothesis strategy for tuples of arguments. Hidden by default."""
+class Generated(Check):
+    """Calls drawn from a Hypothesis strategy for tuples of arguments. Hidden by default.
+
+    Generated("random degrees", st.tuples(vectors, st.integers(0, 5)), count=12)
+    """
 
     name: str
     strategy: "SearchStrategy[Any]"
@@ -80,10 +102,15 @@ class Generated:
     weight: float | None = None
     accept: Rule | None = None
 
+    def __post_init__(self) -> None:
+        vars(self).update(calls=self.strategy)
+
 
 @dataclass(frozen=True)
-class Property:
+class Property(Check):
     """Something that must hold across several calls. Hidden by default.
+
+        Property("units do not matter", all_equal, [(x,), (1000 * x,)])
 
     `holds(results, calls)` gets the results and the argument tuples, in the order given, and
     returns None, or a sentence that tells the student what is wrong.
@@ -97,4 +124,32 @@ class Property:
     weight: float | None = None
 
 
-Check = Examples | Generated | Property
+@dataclass(frozen=True)
+class Scenario(Check):
+    """An experiment of your own, whose expected result is what it gives on the reference.
+
+        def refit(student, X, y, X_new):
+            return student.KNN(k=3).fit(X, y).predict(X_new)
+
+        Scenario("refit", refit, problems())
+
+    The probe runs beside the student's code, so it returns values, never a verdict. `calls` is a
+    list, which makes the check public by default, or a strategy, which makes it hidden.
+    """
+
+    name: str
+    probe: Function
+    calls: CallsOrStrategy = ((),)
+    _: KW_ONLY
+    count: int = 8
+    hidden: bool = None  # type: ignore[assignment]
+    weight: float | None = None
+    accept: Rule | None = None
+
+    def __post_init__(self) -> None:
+        if self.hidden is None:
+            vars(self).update(hidden=is_drawn(self))
+
+
+def is_drawn(check: Check) -> bool:
+    return type(check.calls).__module__.startswith("hypothesis")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mlgrade.author.model import Assignment
 from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
+from mlgrade_checks.ownership import is_own_code
 
 COURSE = "mlgrade_assignments"
 ENTRY_FILE = "assignment.py"
@@ -98,8 +99,7 @@ def errors_naming(file: Path, question: str = "", figure: str = "") -> Iterator[
         lines = [
             f"\n  {Path(frame.filename).name}, line {frame.lineno}: {frame.line}"
             for frame in traceback.extract_tb(error.__traceback__)
-            if Path(frame.filename).is_relative_to(file.parent)
-            and "-packages" not in frame.filename
+            if Path(frame.filename).is_relative_to(file.parent) and is_own_code(frame.filename)
         ]
         cause = (
             str(error) if isinstance(error, MlgradeError) else f"{type(error).__name__}: {error}"

@@ -1,15 +1,17 @@
 """An assignment as its author writes it: plain, immutable data."""
 
-from collections.abc import Callable, Mapping, Sequence
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mlgrade.author.checks import Check
+from mlgrade.author import probes
+from mlgrade.author.checks import Check, Scenario
+from mlgrade.author.source import Function, Lifted, Provided, lift, source_of
+from mlgrade.author.stubs import class_stub, heading
 from mlgrade.errors import AuthoringError
-from mlgrade_checks.model import Rule
-
-Function = Callable[..., Any]
+from mlgrade_checks.model import Probe, Rule
 
 _FITS = ("chebyshev.cheb", "hermite.herm", "hermite_e.herme", "laguerre.lag", "legendre.leg")
 FROM_SCRATCH = (
@@ -42,7 +44,12 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Question:
-    """A function for students to write. `reference` gives its id, signature and docstring.
+    """A function or class for students to write. `reference` gives its id and its stub.
+
+        Question(spread, points=2, prompt="Measure the scale.",
+                 checks=[Example("two values", x), Generated("samples", samples())])
+
+    A class is checked by scenarios, and the methods named in `given` stay whole in its stub.
 
     Where many answers are right, `accept(result, expected, *arguments)` replaces the comparison
     of values. It returns None, or a sentence that tells the student what is wrong. It is called
@@ -67,10 +74,45 @@ class Question:
     banned: Sequence[str] = FROM_SCRATCH
     seconds: float = 5
     excused: Mapping[str, str] = field(default_factory=dict)
+    given: Sequence[str] = ()
 
     @property
     def id(self) -> str:
         return str(getattr(self.reference, "__name__", repr(self.reference)))
+
+    # What follows is all that the engine asks of a question, so a short form overrides only this.
+
+    @property
+    def noun(self) -> str:
+        return "class" if isinstance(self.reference, type) else "function"
+
+    @property
+    def takes_inputs(self) -> bool:
+        return self.noun == "class" or bool(inspect.signature(self.reference).parameters)
+
+    @property
+    def all_checks(self) -> Sequence[Check]:
+        return self.checks
+
+    def own_probe(self) -> Probe:
+        """The probe of every check that does not bring its own."""
+        if self.noun == "class":
+            raise AuthoringError("a class cannot just be called: check it with a Scenario.")
+        return probes.calling(self.reference)
+
+    def probe(self, check: Check, provided: Provided) -> Probe:
+        if isinstance(check, Scenario):
+            return probes.authored(check.probe, provided)
+        return self.own_probe()
+
+    def answer(self, function: Function) -> Any:
+        """What a notebook holds under this id, given the reference, a mistake or an alternative."""
+        return function
+
+    def stub(self, provided: Provided) -> Lifted:
+        source = source_of(self.reference)
+        text = class_stub(source, self.given) if self.noun == "class" else heading(source)
+        return lift(self.reference, provided, text)
 
 
 @dataclass(frozen=True)
@@ -93,7 +135,7 @@ class Figure:
     Where it calls a question's function by name, the notebook calls the student's.
     """
 
-    draw: Callable[[], None]
+    draw: Function
     caption: str
 
 
@@ -126,6 +168,19 @@ class Assignment:
     def written(self) -> list[Written]:
         return [part for part in self.parts if isinstance(part, Written)]
 
+    @property
+    def provided(self) -> dict[str, Function]:
+        """The references of the names that a finished notebook defines."""
+        return {question.id: question.reference for question in self.questions}
+
+    @property
+    def variables(self) -> list[str]:
+        return [question.id for question in self.questions if question.noun == "variable"]
+
+    def reference_answers(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those names as the solution defines them: the reference, as a namespace for probes."""
+        return {q.id: q.answer(q.reference) for q in map(self.question, dict.fromkeys(names))}
+
     def question(self, id: str) -> Question:
         """The question with this id, for use in another assignment."""
         self._require(id, self.questions)
@@ -144,15 +199,12 @@ class Assignment:
 
     def without(self, *ids: str) -> "Assignment":
         """A copy without these questions, or the figures that are drawn from them."""
-        from mlgrade.author.source import functions_used
-
         for id in ids:
             self._require(id, [*self.questions, *self.written])
-        references = {question.id: question.reference for question in self.questions}
 
         def is_kept(part: Part) -> bool:
             if isinstance(part, Figure):
-                return functions_used(part.draw, references).isdisjoint(ids)
+                return lift(part.draw, self.provided).provided.isdisjoint(ids)
             return isinstance(part, str) or part.id not in ids
 
         return replace(self, parts=[part for part in self.parts if is_kept(part)])

@@ -1,29 +1,30 @@
-"""Lifting an author's function out of its module, as source that runs without that module."""
+"""Lifting an author's function or class out of its module, as source that runs without it."""
 
 import ast
 import functools
 import inspect
-import symtable
-import sysconfig
-import textwrap
 import tokenize
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from mlgrade.author.model import Function
 from mlgrade.errors import AuthoringError
 from mlgrade.read.parsing import first_line
+from mlgrade_checks.names import global_names
+from mlgrade_checks.ownership import is_own_code
 from mlgrade_checks.plain import NotPlain, decode, encode
 from mlgrade_checks.show import literal
+
+Function = Callable[..., Any]
+Provided = Mapping[str, Function]
 
 NUMPY_IMPORT = "import numpy as np"
 
 
 @dataclass
 class Lifted:
-    """A function's source, after all that it needs. `provided` are the names left undefined."""
+    """Source, after all that it needs. `provided` are the names that it leaves undefined."""
 
     imports: set[str] = field(default_factory=set)
     definitions: dict[str, str] = field(default_factory=dict)
@@ -34,29 +35,68 @@ class Lifted:
         return "\n\n\n".join(filter(None, blocks))
 
 
-def lift(function: Function, provided: Mapping[str, Function] | None = None) -> Lifted:
-    """`function`, without decorators, and the imports, constants and helpers that it names.
+def lift(function: Function, provided: Provided | None = None, text: str = "") -> Lifted:
+    """A function or class, and the imports, constants and helpers that it names.
 
-    A function in `provided` is left for the surrounding notebook to define.
+    What is in `provided` is left for the surrounding notebook to define. `text` replaces the
+    definition's own source, as a stub does.
     """
-    lifted = Lifted()
-    _add_function(lifted, function, provided or {})
-    return lifted
+    lifter = _Lifter(provided or {})
+    lifter.add(function.__name__, text or source_of(function), _home(function))
+    return lifter.lifted
 
 
-def functions_used(function: Function, among: Mapping[str, Function]) -> set[str]:
-    return lift(function, among).provided
-
-
-def heading(function: Function) -> Lifted:
-    """The signature and docstring of `function`, with what its annotations and defaults need."""
+def source_of(function: Function) -> str:
+    """The text of a top-level `def`, without its decorators, or of a top-level class."""
     function = inspect.unwrap(function)
-    node, lines = _definition(function)
-    text = textwrap.dedent("\n".join(lines[node.lineno - 1 : node.body[0].end_lineno]))
-    lifted = Lifted()
-    _add_names(lifted, text, function, {})
-    lifted.definitions[node.name] = text
-    return lifted
+    if home := _own_home(function):
+        tree, lines = _module(home.file)
+        for node in reversed(tree.body):
+            if isinstance(node, ast.ClassDef) and node.name == function.__qualname__:
+                return "\n".join(lines[first_line(node) - 1 : node.end_lineno])
+            if isinstance(node, ast.FunctionDef) and _defines(node, function):
+                return "\n".join(lines[node.lineno - 1 : node.end_lineno])
+    name = getattr(function, "__name__", function)
+    raise AuthoringError(f"`{name}` is shown as source, so it must be a top-level `def` or class.")
+
+
+def _defines(node: ast.FunctionDef, function: Function) -> bool:
+    return (
+        isinstance(function, FunctionType)
+        and not function.__closure__
+        and (node.name, first_line(node)) == (function.__name__, function.__code__.co_firstlineno)
+    )
+
+
+class _Home(NamedTuple):
+    """Where a definition stands, and the names that it can see there."""
+
+    owner: str
+    file: str
+    names: dict[str, Any]
+
+
+def _home(function: Function) -> _Home:
+    home = _own_home(inspect.unwrap(function))
+    assert home, "source_of refuses what has no home"
+    return home
+
+
+def _own_home(thing: Any) -> _Home | None:
+    """None unless `thing` is a function or class that the author, or the course, wrote."""
+    # A class does not know its file, and its module may be forgotten, but its methods know.
+    for member in vars(thing).values() if isinstance(thing, type) else [thing]:
+        if isinstance(member, FunctionType) and member.__module__ == thing.__module__:
+            file = member.__code__.co_filename
+            if _is_authors(thing.__module__, file):
+                return _Home(thing.__name__, file, member.__globals__)
+    return None
+
+
+def _is_authors(module: str, file: str | None) -> bool:
+    if not file or file.startswith("<"):
+        return False
+    return str(module).startswith("mlgrade") or is_own_code(file)
 
 
 @functools.lru_cache(maxsize=64)
@@ -64,81 +104,71 @@ def _parsed(source: str) -> tuple[ast.Module, list[str]]:
     return ast.parse(source), source.split("\n")
 
 
-def _module(function: Function) -> tuple[ast.Module, list[str]]:
-    with tokenize.open(function.__code__.co_filename) as file:
-        return _parsed(file.read())
+def _module(file: str) -> tuple[ast.Module, list[str]]:
+    with tokenize.open(file) as opened:
+        return _parsed(opened.read())
 
 
-def _definition(function: Function) -> tuple[ast.FunctionDef, list[str]]:
-    if isinstance(function, FunctionType) and not function.__closure__:
-        tree, lines = _module(function)
-        for node in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
-            if (node.name, first_line(node)) == (
-                function.__name__,
-                function.__code__.co_firstlineno,
-            ):
-                return node, lines
-    name = getattr(function, "__name__", function)
-    raise AuthoringError(f"`{name}` is shown as source, so it must be a top-level `def`.")
+@functools.lru_cache(maxsize=512)
+def _names_in(text: str) -> list[str]:
+    return global_names(compile(text, "<source>", "exec"))
 
 
-def _add_function(lifted: Lifted, function: Function, provided: Mapping[str, Function]) -> None:
-    function = inspect.unwrap(function)
-    node, lines = _definition(function)
-    _add_definition(
-        lifted, node.name, "\n".join(lines[node.lineno - 1 : node.end_lineno]), function, provided
-    )
+class _Lifter:
+    def __init__(self, provided: Provided) -> None:
+        self.lifted = Lifted()
+        self._provided = provided
 
+    def add(self, name: str, text: str, home: _Home) -> None:
+        definitions = self.lifted.definitions
+        if name in definitions:
+            return
+        definitions[name] = text
+        for used in _names_in(text):
+            if used not in definitions and used in home.names and not used.startswith("__"):
+                self._add_name(used, home)
+        definitions[name] = definitions.pop(name)  # after what it needs
 
-def _add_definition(
-    lifted: Lifted, name: str, text: str, home: Function, provided: Mapping[str, Function]
-) -> None:
-    if name not in lifted.definitions:
-        lifted.definitions[name] = text
-        _add_names(lifted, text, home, provided)
-        lifted.definitions[name] = lifted.definitions.pop(name)  # after what it needs
-
-
-def _add_names(lifted: Lifted, text: str, home: Function, provided: Mapping[str, Function]) -> None:
-    for name in dict.fromkeys(_global_names(symtable.symtable(text, "<source>", "exec"))):
-        if name in lifted.definitions or name not in home.__globals__:
-            continue
-        value: Any = home.__globals__[name]
-        if name in provided and provided[name] is value:
-            lifted.provided.add(name)
-        elif isinstance(inspect.unwrap(value), FunctionType) and _is_authors(inspect.unwrap(value)):
-            if value in provided.values():
-                lifted.provided.add(value.__name__)
-            else:
-                _add_function(lifted, value, provided)
-            if value.__name__ != name:
-                lifted.definitions[name] = f"{name} = {value.__name__}"
+    def _add_name(self, name: str, home: _Home) -> None:
+        value = home.names[name]
+        is_provided = any(value is provided for provided in self._provided.values())
+        if is_provided:
+            self.lifted.provided.add(value.__name__)
+        elif callable(value) and _own_home(inspect.unwrap(value)) and not _is_engines(value):
+            self.add(value.__name__, source_of(value), _home(value))
         else:
-            _add_value(lifted, name, home, provided)
+            self._add_value(name, home)
+            return
+        if value.__name__ != name:
+            self.lifted.definitions[name] = f"{name} = {value.__name__}"
+
+    def _add_value(self, name: str, home: _Home) -> None:
+        value = home.names[name]
+        # Data is written out, because the statement that made it may read the author's files.
+        if (data := _as_data(value)) is not None:
+            self.lifted.imports.update([NUMPY_IMPORT] if "np." in data else [])
+            self.lifted.definitions[name] = f"{name} = {data}"
+            return
+        if isinstance(value, ModuleType) and _is_authors(
+            value.__name__, getattr(value, "__file__", None)
+        ):
+            raise AuthoringError(
+                f"`{home.owner}` uses the module `{name}`, which students do not have. "
+                "Import what it needs by name: `from module import function`."
+            )
+        tree, lines = _module(home.file)
+        for node in reversed(tree.body):
+            if name in _defined_by(node):
+                self.add(name, "\n".join(lines[first_line(node) - 1 : node.end_lineno]), home)
+                return
+            if statement := _library_import(node, name):
+                self.lifted.imports.add(statement)
+                return
+        raise AuthoringError(f"`{home.owner}` uses `{name}`, which students do not have.")
 
 
-def _add_value(lifted: Lifted, name: str, home: Function, provided: Mapping[str, Function]) -> None:
-    value = home.__globals__[name]
-    # Data is written out, because the statement that made it may read the author's files.
-    if (data := _as_data(value)) is not None:
-        lifted.imports.update([NUMPY_IMPORT] if "np." in data else [])
-        lifted.definitions[name] = f"{name} = {data}"
-        return
-    if isinstance(value, ModuleType) and _is_authors(value):
-        raise AuthoringError(
-            f"`{home.__name__}` uses the module `{name}`, which students do not have. "
-            "Import what it needs by name: `from module import function`."
-        )
-    tree, lines = _module(home)
-    for node in reversed(tree.body):
-        if name in _defined_by(node):
-            text = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
-            _add_definition(lifted, name, text, home, provided)
-            return
-        if statement := _library_import(node, name):
-            lifted.imports.add(statement)
-            return
-    raise AuthoringError(f"`{home.__name__}` uses `{name}`, which students do not have.")
+def _is_engines(value: Any) -> bool:
+    return isinstance(value, type) and value.__module__.startswith(("mlgrade.", "mlgrade_checks"))
 
 
 def _library_import(node: ast.stmt, name: str) -> str:
@@ -164,23 +194,3 @@ def _defined_by(node: ast.stmt) -> list[str]:
         return [node.name]
     targets = getattr(node, "targets", [getattr(node, "target", None)])
     return [target.id for target in targets if isinstance(target, ast.Name)]
-
-
-def _global_names(table: symtable.SymbolTable) -> Iterator[str]:
-    for symbol in table.get_symbols():
-        if symbol.is_referenced() and symbol.is_global():
-            yield symbol.get_name()
-    for child in table.get_children():
-        yield from _global_names(child)
-
-
-def _is_authors(thing: Any) -> bool:
-    """Whether a function or module is the course's or the author's, not a library's."""
-    is_module = isinstance(thing, ModuleType)
-    path = getattr(thing, "__file__", None) if is_module else thing.__code__.co_filename
-    if str(thing.__name__ if is_module else thing.__module__).startswith("mlgrade"):
-        return True
-    is_library = (
-        not path or "-packages" in path or path.startswith(("<", sysconfig.get_path("stdlib")))
-    )
-    return not is_library

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import jinja2
 
-from mlgrade.author.checks import Check, Generated, Property
+from mlgrade.author.checks import Check, Property, Scenario, is_drawn
 from mlgrade.author.load import Loaded, errors_naming
 from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Part, Question, Written
-from mlgrade.author.source import heading
+from mlgrade.author.source import source_of
 from mlgrade.errors import AuthoringError
 from mlgrade.rendering import environment
 from mlgrade_checks.bans import resolve
@@ -97,7 +97,10 @@ def _validate_templates(folder: Path) -> None:
 def _validate_id_and_points(part: Question | Written) -> None:
     _require(part.id.isidentifier(), "an id must be a Python name, such as `why_it_works`.")
     _require(part.id not in RESERVED_IDS, "the gradebook or the notebook uses that name.")
-    _require(_is_positive(part.points), f"points must be a positive number, not {part.points!r}.")
+    _require(
+        part.points == 0 or _is_positive(part.points),
+        f"points must be 0 or a positive number, not {part.points!r}.",
+    )
     _require_text(
         part, "prompt", "title", *(("answer", "notes") if isinstance(part, Written) else ())
     )
@@ -120,33 +123,39 @@ def _is_positive(number: object) -> bool:
     return isinstance(number, int | float) and 0 < number < math.inf
 
 
+def _has_inputs(check: Check) -> bool:
+    return isinstance(check, Scenario) and len(inspect.signature(check.probe).parameters) > 1
+
+
 def _validate_question(question: Question) -> None:
-    heading(question.reference)
+    source_of(question.reference)
     _require(
         inspect.getdoc(question.reference),
         "the reference has no docstring. It is the student's whole contract, so write one.",
     )
-    _require(question.checks, "it has no checks.")
-    for check in question.checks:
+    _require(question.all_checks, "it has no checks.")
+    for check in question.all_checks:
         _require(isinstance(check, Check), f"{check!r} is not a check.")
         _require(
-            check.weight is None or _is_positive(check.weight),
-            f"the weight of {check.name!r} must be a positive number.",
+            check.weight in (None, 0) or _is_positive(check.weight),
+            f"the weight of {check.name!r} must be 0 or a positive number.",
         )
         _require(
-            check.count > 0 if isinstance(check, Generated) else len(check.calls),
+            getattr(check, "count", 0) > 0 if is_drawn(check) else len(list(check.calls)),  # type: ignore[arg-type]
             f"the check {check.name!r} has no calls.",
         )
-    names = _repeated(check.name for check in question.checks)
+    names = _repeated(check.name for check in question.all_checks)
     _require(not names, f"more than one check is called {names}.")
-    _require(not all(c.hidden for c in question.checks), "it needs at least one public check.")
-    if not inspect.signature(question.reference).parameters:
-        public = [c for c in question.checks if not c.hidden and not isinstance(c, Property)]
+    _require(not all(c.hidden for c in question.all_checks), "it needs at least one public check.")
+    if not question.takes_inputs:
+        public = [c for c in question.all_checks if not c.hidden and not isinstance(c, Property)]
         _require(
-            question.accept or all(check.accept for check in public),
+            question.accept or all(getattr(c, "accept", None) or _has_inputs(c) for c in public),
             "it takes no arguments, so a public expected value would be its solution. Give each "
             "public check an `accept` rule.",
         )
+    for method in question.given:
+        _require(method in vars(question.reference), f"`given` names no method of it: {method!r}.")
     for mistake in question.mistakes:
         _require(
             isinstance(mistake, Mistake) and callable(mistake.function),

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import errors_naming
+from mlgrade.author.model import Assignment
 from mlgrade.author.source import lift
+from mlgrade.author.stubs import with_calls_as_variables
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import FrozenQuestion
 
@@ -18,14 +20,9 @@ TELLING_LENGTH = 25
 def refuse_leaks(exam: Exam, released: Mapping[str, bytes]) -> None:
     """`released` maps each file's name to its content, not compressed or escaped."""
     texts = {name: _squeezed(data.decode("utf-8", "replace")) for name, data in released.items()}
-    references = {question.id: question.reference for question in exam.assignment.questions}
     for question in exam.questions:
         with errors_naming(exam.loaded.file, question.id):
-            definitions = lift(references[question.id], references).definitions
-            own = _body(definitions.pop(question.id))
-            helpers = [line for source in definitions.values() for line in _body(source)]
-            # A figure may fairly share a small helper, but not one that does most of the work.
-            secrets = [own, helpers] if _size(helpers) > _size(own) else [own]
+            secrets = _secrets(exam.assignment, question.id)
             for name, text in texts.items():
                 if any(_is_in(lines, text) for lines in secrets):
                     raise AuthoringError(f"its solution would reach students, in {name}.")
@@ -41,7 +38,7 @@ def refuse_leaks(exam: Exam, released: Mapping[str, bytes]) -> None:
 
 
 def _refuse_hidden_cases(question: FrozenQuestion, released: Mapping[str, bytes]) -> None:
-    hidden = [check for check in question.checks if check.hidden and question.parameters]
+    hidden = [check for check in question.checks if check.hidden and check.probe.parameters]
     for name, data in released.items():
         # Another question's public check may fairly use the same numbers.
         if name.endswith(f"/{question.id}.dat") or not name.endswith(".dat"):
@@ -58,12 +55,31 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[^\S\n]|\\", "", text.replace("\\n", "\n"))
 
 
-def _body(source: str) -> list[str]:
-    """A function's lines of code after its docstring; none for any other definition."""
-    [node] = ast.parse(source).body
-    if not isinstance(node, ast.FunctionDef):
-        return []
-    steps = node.body[1:] if ast.get_docstring(node) else node.body
+def _secrets(assignment: Assignment, id: str) -> list[list[str]]:
+    """The parts of a solution that must not be handed out, each as its lines."""
+    question = assignment.question(id)
+    stub = _squeezed(question.stub(assignment.provided).text()).split("\n")
+
+    def bodies(source: str) -> list[list[str]]:
+        source = with_calls_as_variables(source, assignment.variables)
+        [definition] = ast.parse(source).body
+        is_class = isinstance(definition, ast.ClassDef)
+        nodes = ast.iter_child_nodes(definition) if is_class else [definition]
+        found = (_body(source, node) for node in nodes if isinstance(node, ast.FunctionDef))
+        return [[line for line in body if line not in stub] for body in found]
+
+    definitions = lift(question.reference, assignment.provided).definitions
+    parts = bodies(definitions.pop(id))
+    own = [line for body in parts for line in body]
+    helpers = [line for source in definitions.values() for body in bodies(source) for line in body]
+    # A figure may fairly share a small helper, but not one that does most of the work.
+    secrets = [own, helpers] if _size(helpers) > _size(own) else [own]
+    return secrets + [body for body in parts if _size(body) > 2 * TELLING_LENGTH]
+
+
+def _body(source: str, function: ast.FunctionDef) -> list[str]:
+    """A function's lines of code after its docstring."""
+    steps = function.body[1:] if ast.get_docstring(function) else function.body
     code = "\n".join(ast.get_source_segment(source, step) or "" for step in steps)
     return [line for line in _squeezed(code).split("\n") if line and not line.startswith("#")]
 

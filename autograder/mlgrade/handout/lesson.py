@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import Loaded, errors_naming
 from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Question, Written
-from mlgrade.author.source import NUMPY_IMPORT, heading, lift
+from mlgrade.author.source import NUMPY_IMPORT, Lifted, lift
+from mlgrade.author.stubs import with_variables
 from mlgrade.errors import AuthoringError
 from mlgrade.read import written
 from mlgrade.rendering import environment
@@ -45,8 +46,8 @@ class _Lesson:
         self._loaded = loaded
         self._format = format
         questions = loaded.assignment.questions
-        self._references = {question.id: question.reference for question in questions}
-        needed = (heading(question.reference).imports for question in questions)
+        self._references = loaded.assignment.provided
+        needed = (question.stub(self._references).imports for question in questions)
         self._imports = frozenset({NUMPY_IMPORT}.union(*needed))
         self._common_bans = [
             b for b in questions[0].banned if all(b in q.banned for q in questions)
@@ -54,6 +55,9 @@ class _Lesson:
 
     def _render(self, template: str, **context: Any) -> str:
         return render(self._loaded.assignment, template, format=self._format, **context)
+
+    def _code(self, lifted: Lifted) -> str:
+        return with_variables(lifted.text(self._imports), self._loaded.assignment.variables)
 
     def cells(self) -> Iterator[LessonCell]:
         assignment = self._loaded.assignment
@@ -92,9 +96,10 @@ class _Lesson:
                 "question.md.j2", question=question, position=position, prompt=prompt, bans=bans
             ),
         )
-        signature = heading(question.reference).text(self._imports)
-        stub = self._render("stub.py.j2", question=question, heading=signature)
-        solution = lift(question.reference, self._references).text(self._imports)
+        stub = self._code(question.stub(self._references))
+        if question.noun == "function":
+            stub = self._render("stub.py.j2", question=question, heading=stub)
+        solution = self._code(lift(question.reference, self._references))
         yield LessonCell(True, stub, solution, question.id)
         if self._format != "script":
             yield LessonCell(True, f'grader.check("{question.id}")')
@@ -110,7 +115,7 @@ class _Lesson:
         yield LessonCell(False, start + written.PLACEHOLDER, start + answer, question.id)
 
     def _figure(self, figure: Figure) -> Iterator[LessonCell]:
-        source = lift(figure.draw, self._references).text(self._imports)
+        source = self._code(lift(figure.draw, self._references))
         yield LessonCell(False, inspect.cleandoc(figure.caption))
         yield LessonCell(
             True, self._render("figure.py.j2", source=source, name=figure.draw.__name__)

@@ -33,7 +33,7 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
         with errors_naming(exam.loaded.file, question.id), beside_the_data(assignment):
             data = stored.dump(question, exam.mistakes(question), lambda rule: lift(rule).text())
             # Lifted out of its module, a rule must still give the same verdict.
-            require_passing(stored.load(data)[0], assignment.question(question.id).reference)
+            require_passing(stored.load(data)[0], assignment)
             files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
             if format != "script":
                 public = [check for check in question.checks if not check.hidden]

@@ -93,6 +93,8 @@ def _checks(question: QuestionVerdict) -> list[dict[str, Any]]:
         parts = (
             ["Passed"] if check.passed else [question.note, check.detail, hint and f"Hint: {hint}"]
         )
-        fields = {name: getattr(check, name) for name in ("name", "hidden", "points", "passed")}
+        fields = {
+            name: getattr(check, name) for name in ("name", "hidden", "points", "passed", "score")
+        }
         checks.append(fields | {"message": "\n".join(filter(None, parts))})
     return checks

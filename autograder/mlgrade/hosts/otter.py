@@ -30,7 +30,8 @@ def _test_files(report: Report) -> list[Any]:
             TestCaseResult(case, check["message"], check["passed"])
             for case, check in zip(cases, checks, strict=True)
         ]
-        file.update_score(round(file.score, 2))
+        # Zips of the first release report no score, since their checks only pass or fail.
+        file.update_score(round(sum(c.get("score", c["points"] * c["passed"]) for c in checks), 2))
         files.append(file)
     return files
 

@@ -12,7 +12,7 @@ from mlgrade.judge.verdicts import CheckVerdict, QuestionVerdict
 from mlgrade.run.limits import MEMORY_MB
 from mlgrade.run.runner import Run, Runner
 from mlgrade_checks.diagnose import diagnose
-from mlgrade_checks.judging import Trial, explain, first_failure, judge
+from mlgrade_checks.judging import Trial, explain, first_failure, fraction_earned, judge
 from mlgrade_checks.model import (
     BANNED,
     CHANGED,
@@ -48,7 +48,7 @@ class _Attempt(NamedTuple):
 
     @property
     def lost(self) -> float:
-        return sum(trials[0].check.points for trials in self.checks if first_failure(trials))
+        return sum(_lost(trials) for trials in self.checks)
 
     @property
     def only_timed_out(self) -> bool:
@@ -101,6 +101,10 @@ def unanswered(question: FrozenQuestion, reason: str, attempted: bool = False) -
     return QuestionVerdict(question.id, checks, attempted=attempted, note=reason)
 
 
+def _lost(trials: Sequence[Trial]) -> float:
+    return trials[0].check.points * (1 - fraction_earned(trials))
+
+
 def _judged(question: FrozenQuestion, run: Run) -> _Attempt:
     return _Attempt(run, judge(question, run.outcomes))
 
@@ -117,7 +121,7 @@ def _verdict(exam: Exam, question: FrozenQuestion, attempt: _Attempt, note: str)
     checks = []
     for check, trials in zip(question.checks, attempt.checks, strict=True):
         failure = first_failure(trials)
-        why = (explain(question, failure), _cause(failure.outcome)) if failure else ()
+        why = (explain(failure), _cause(failure.outcome), _lost(trials)) if failure else ()
         checks.append(CheckVerdict(check.name, check.hidden, check.points, not failure, *why))
     if all(check.passed for check in checks):
         return QuestionVerdict(question.id, checks, note=note)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from mlgrade.read.program import Program
 from mlgrade.read.statements import Kind, Statement
-from mlgrade_checks.calling import not_defined
 from mlgrade_checks.model import FrozenQuestion
+from mlgrade_checks.wording import not_defined
 
 MAX_LISTED = 12
 

@@ -10,9 +10,10 @@ GRADER_ERROR = "grader_error"
 
 @dataclass(frozen=True)
 class CheckVerdict:
-    """`detail` shows the smallest failing call, so it reveals a hidden check's input.
+    """How an answer did on one check.
 
-    `cause` says only what kind of failure it was, and reveals nothing.
+    `detail` shows the smallest failing call, so it reveals a hidden check's input; `cause` says
+    only what kind of failure it was. `lost` is set where the check earned part of its points.
     """
 
     name: str
@@ -21,14 +22,21 @@ class CheckVerdict:
     passed: bool
     detail: str = ""
     cause: str = ""
+    lost: float | None = None
+
+    @property
+    def score(self) -> float:
+        if self.lost is None:
+            return self.points if self.passed else 0
+        return self.points - self.lost
 
 
 @dataclass(frozen=True)
 class QuestionVerdict:
-    """`hint` draws on every check and `public_hint` on the public ones alone.
+    """One question's mark and feedback.
 
-    `note` says what the student should know first. Two wrong answers with the same `signature`
-    gave the same outputs.
+    `hint` draws on every check, and `public_hint` on the public ones alone. `note` says what the
+    student should know first. Two wrong answers with the same `signature` gave the same outputs.
     """
 
     id: str
@@ -46,7 +54,7 @@ class QuestionVerdict:
 
     @cached_property
     def score(self) -> float:
-        return round(sum(check.points for check in self.checks if check.passed), 2)
+        return round(sum(check.score for check in self.checks), 2)
 
     @cached_property
     def passed(self) -> bool:

@@ -100,7 +100,7 @@ def _members(archive: zipfile.ZipFile) -> list[ListedFile]:
 
 
 def _entries(listing: Iterable[ListedFile]) -> dict[str, list[ListedFile]]:
-    """Pieces by top-level file or folder. Folders' names end in a slash."""
+    """Files by top-level file or folder. Folders' names end in a slash."""
     entries = defaultdict(list)
     for listed in listing:
         top, slash, rest = listed.name.partition("/")

@@ -14,6 +14,7 @@ from types import CodeType
 
 from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, first_line, parse
 from mlgrade.read.separating import SCOPES, inside, one_import_each, unless_bound
+from mlgrade_checks.names import attribute_names, global_names
 
 _CONSTANT_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
 
@@ -94,7 +95,7 @@ def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
         # Annotations stay unevaluated: one that names a missing import must not cost the answer.
         flags = __future__.annotations.compiler_flag
         code = compile(ast.Module([node], []), place, "exec", flags, dont_inherit=True)
-        dumped, names = marshal.dumps(code), _Names(node, code)
+        dumped, names = marshal.dumps(code), _Names(node)
     except PARSE_ERRORS as error:
         return _broken(broken(error, first, text), place, lines)
     return Statement(
@@ -103,15 +104,21 @@ def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
         text,
         _kind(node),
         binds=frozenset(_bound(node)),
-        uses=frozenset(names.loaded & names.non_local),
-        used_in_functions=frozenset(names.loaded & names.in_functions),
-        attributes=frozenset(names.attributes),
+        uses=frozenset(global_names(code)),
+        used_in_functions=frozenset(
+            name for inner in _functions(code) for name in global_names(inner)
+        ),
+        attributes=frozenset(attribute_names(code)),
         called=frozenset(names.called),
         rebinds=frozenset(names.changed | _with_own_state(node)),
         modules=frozenset(names.modules),
         code=dumped,
         is_harmless=_is_harmless(node),
     )
+
+
+def _functions(code: CodeType) -> list[CodeType]:
+    return [inner for inner in code.co_consts if isinstance(inner, CodeType)]
 
 
 def _is_harmless(node: ast.stmt) -> bool:
@@ -185,25 +192,15 @@ def _callables(call: ast.Call) -> Iterator[ast.expr]:
 
 
 class _Names:
-    def __init__(self, statement: ast.stmt, code: CodeType) -> None:
-        self.loaded: set[str] = set()
-        self.attributes: set[str] = set()
+    def __init__(self, statement: ast.stmt) -> None:
         self.called: set[str] = set()
         self.changed: set[str] = set()
         self.modules: set[str] = set()
-        codes = [code]
-        for inner in codes:
-            codes.extend(item for item in inner.co_consts if isinstance(item, CodeType))
-        self.in_functions = {name for inner in codes[1:] for name in inner.co_names}
-        self.non_local = self.in_functions.union(code.co_names)
         for node in ast.walk(statement):
             self._note(node)
 
     def _note(self, node: ast.AST) -> None:
-        if isinstance(node, ast.Name):
-            self.loaded.add(node.id)
-        elif isinstance(node, ast.Attribute):
-            self.attributes.add(node.attr)
+        if isinstance(node, ast.Attribute):
             if node.attr == "register" and isinstance(node.value, ast.Name):
                 self.changed.add(node.value.id)
         elif isinstance(node, ast.Call):
@@ -212,6 +209,5 @@ class _Names:
             self.changed.update(node.names)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.name for alias in node.names]
-            self.attributes.update(names)
             for dotted in (*names, getattr(node, "module", None) or ""):
                 self.modules.update(dotted.split("."))

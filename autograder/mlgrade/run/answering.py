@@ -6,6 +6,7 @@ Nothing here is trusted once the student's code has been loaded.
 import functools
 import inspect
 import os
+import pickle
 import signal
 import sys
 import traceback
@@ -19,26 +20,29 @@ import numpy as np
 from mlgrade.run.channel import READY, Channel
 from mlgrade.run.limits import STATEMENT_SECONDS
 from mlgrade.run.loading import Loader, prepare_builtins
-from mlgrade.run.messages import Ask, Load, read
+from mlgrade.run.messages import Ask, Load
 from mlgrade.run.peer import Peer
-from mlgrade_checks.bans import Guard, redirect
-from mlgrade_checks.calling import call, reseed
-from mlgrade_checks.inspection import is_students, reach, stray_global
-from mlgrade_checks.model import TIMED_OUT, UNWRITTEN
+from mlgrade_checks.bans import redirect
+from mlgrade_checks.inspection import reach, stray_global
+from mlgrade_checks.model import TIMED_OUT, Experiment, Inputs, Probe
+from mlgrade_checks.observing import observe
+from mlgrade_checks.ownership import is_own_code
 from mlgrade_checks.plain import encode
+from mlgrade_checks.randomness import reseed
 
 
 def warm_up(banned: Sequence[str]) -> None:
     """Do once, before forking, what every fork would otherwise do for itself."""
     prepare_builtins()
     np.unique(np.linalg.solve(np.eye(2), np.ones(2)))
-    with Guard(tuple(banned), np.add) as guard:
-        call(guard, (), encode((np.ones(2), 1.0)), 1000)
+    probe = Probe("def probe(student, x): return x", "", (), ("x",))
+    inputs = Inputs(encode((np.ones(2),)), (), 1000)
+    list(observe({}, [Experiment(probe, 0, [inputs])], tuple(banned)))
 
 
 def answer(scratch: str, judge: Channel, stand_ins: Channel | None = None) -> None:
     judge.send(READY)
-    program: Load = read(judge.receive())
+    program: Load = pickle.loads(judge.receive())
     signal.signal(signal.SIGPROF, functools.partial(_report_timeout, judge))
 
     def announce(step: int) -> None:
@@ -53,23 +57,18 @@ def answer(scratch: str, judge: Channel, stand_ins: Channel | None = None) -> No
         _replace(program.replaced, namespace, Peer(stand_ins, {}))
     judge.send(encode(loader.problems))
     while True:
-        request = read(judge.receive())
+        request = pickle.loads(judge.receive())
         if isinstance(request, Ask):
-            _answer_checks(judge, request, namespace.get(request.name))
+            _answer_checks(judge, request, namespace)
         else:
             judge.send(encode(stray_global(namespace.get(request.name))))
 
 
-def _answer_checks(judge: Channel, ask: Ask, function: Any) -> None:
-    with Guard(ask.banned, function) as guard:
-        for position, cases in ask.checks:
-            reseed(position)
-            for arguments, limit in cases:
-                signal.setitimer(signal.ITIMER_PROF, ask.seconds)
-                if callable(function):
-                    judge.send(call(guard, ask.parameters, arguments, limit))
-                else:
-                    judge.send(encode([UNWRITTEN, None, f"There is no function `{ask.name}`."]))
+def _answer_checks(judge: Channel, ask: Ask, namespace: dict[str, Any]) -> None:
+    signal.setitimer(signal.ITIMER_PROF, ask.seconds)
+    for reply in observe(namespace, ask.experiments, ask.banned):
+        judge.send(reply)
+        signal.setitimer(signal.ITIMER_PROF, ask.seconds)
     signal.setitimer(signal.ITIMER_PROF, 0)
 
 
@@ -94,7 +93,7 @@ def _replace(names: Sequence[str], main: dict[str, Any], reference: Peer) -> Non
             own: Any = home.get(name)
             stand_in = _by_position(own, functools.partial(reference.call, name))
             is_plain = isinstance(own, FunctionType) and not own.__closure__
-            if is_plain and is_students(own.__code__.co_filename):
+            if is_plain and is_own_code(own.__code__.co_filename):
                 redirect(own, stand_in, ExitStack())
             else:
                 home[name] = stand_in

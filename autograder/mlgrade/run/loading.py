@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade.run.messages import Load, Step
-from mlgrade_checks.calling import describe_error
+from mlgrade_checks.wording import describe_error
 
 _DATA = (type(None), bool, int, float, str, list, tuple, dict, set, np.ndarray, np.generic)
 

@@ -1,7 +1,8 @@
-"""What the judge sends to a student's process. Only this trusted direction is marshalled."""
+"""What the judge sends to a student's process. Only this trusted direction is pickled."""
 
-import marshal
 from typing import Any, NamedTuple
+
+from mlgrade_checks.model import Experiment
 
 
 class Step(NamedTuple):
@@ -38,22 +39,11 @@ class Inspect(NamedTuple):
 
 
 class Ask(NamedTuple):
-    """Each check is its position, then its cases' encoded arguments and limits on their results."""
+    """Asks for one outcome for each case of these experiments."""
 
-    name: str
-    parameters: tuple[str, ...]
+    experiments: list[Experiment]
     banned: tuple[str, ...]
     seconds: float
-    checks: list[tuple[int, list[tuple[bytes, int]]]]
 
 
 Request = Load | Inspect | Ask
-
-
-def dump(request: Request) -> bytes:
-    return marshal.dumps((type(request).__name__, tuple(request)))
-
-
-def read(data: bytes) -> Any:
-    kind, fields = marshal.loads(data)
-    return {"Load": Load, "Inspect": Inspect, "Ask": Ask}[kind](*fields)

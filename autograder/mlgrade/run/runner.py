@@ -16,8 +16,8 @@ from mlgrade.run.messages import Load
 from mlgrade.run.sandbox import Sandbox
 from mlgrade.run.session import Session, Stopped
 from mlgrade.run.stand_ins import standing_in
-from mlgrade_checks.calling import padded
 from mlgrade_checks.model import FrozenQuestion, Outcome
+from mlgrade_checks.observing import padded
 
 # A call to a stand-in crosses a socket, and that time is not the student's.
 STAND_IN_ALLOWANCE = 2

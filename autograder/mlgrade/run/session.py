@@ -1,5 +1,6 @@
 """The judge's side of the talk with one student process. Every reply is untrusted bytes."""
 
+import pickle
 import select
 import signal
 import socket
@@ -14,13 +15,13 @@ from mlgrade.errors import GraderFault
 from mlgrade.read.statements import Statement
 from mlgrade.run.channel import READY, Channel
 from mlgrade.run.limits import MEMORY_MB, STATEMENT_SECONDS, SUBMISSION_SECONDS
-from mlgrade.run.messages import Ask, Inspect, Load, Request, dump
+from mlgrade.run.messages import Ask, Inspect, Load, Request
 from mlgrade.run.meter import Meter
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_checks import model
-from mlgrade_checks.calling import timed_out
 from mlgrade_checks.model import CRASHED, TIMED_OUT, FrozenQuestion, Outcome
 from mlgrade_checks.plain import NotPlain, decode
+from mlgrade_checks.wording import timed_out
 
 TICK_SECONDS = 0.1
 SEND_SECONDS = 20
@@ -104,11 +105,10 @@ class Session:
     def ask(self, question: FrozenQuestion, hidden: bool, outcomes: list[Outcome]) -> None:
         """Append the outcome of each public case, or of each hidden one, until Stopped."""
         self.is_used = True
-        checks = [(n, check) for n, check in enumerate(question.checks) if check.hidden == hidden]
-        calls = [(n, [(case.arguments, case.limit) for case in check.cases]) for n, check in checks]
-        self._send(Ask(question.id, question.parameters, question.banned, question.seconds, calls))
-        for case in (case for _, check in checks for case in check.cases):
-            reply = self._receive(case.limit, question.seconds)
+        checks = [check for check in question.checks if check.hidden == hidden]
+        self._send(Ask([check.experiment for check in checks], question.banned, question.seconds))
+        for case in (case for check in checks for case in check.cases):
+            reply = self._receive(case.inputs.result_limit, question.seconds)
             outcomes.append(self._outcome(reply, question.seconds))
 
     def _outcome(self, reply: Any, seconds: float) -> Outcome:
@@ -138,7 +138,7 @@ class Session:
 
     def _send(self, request: Request) -> None:
         try:
-            self._channel.send(dump(request))
+            self._channel.send(pickle.dumps(request))
         except OSError:
             raise self._crashed() from None
 

@@ -16,7 +16,7 @@ from typing import Any
 from mlgrade.run.channel import Channel
 from mlgrade.run.limits import SUBMISSION_SECONDS, limit_resources
 from mlgrade.run.peer import Peer
-from mlgrade_checks.calling import reseed
+from mlgrade_checks.randomness import reseed
 
 
 @contextmanager

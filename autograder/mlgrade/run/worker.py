@@ -17,9 +17,9 @@ from contextlib import suppress
 from mlgrade.run.answering import answer, warm_up
 from mlgrade.run.channel import END, FORK, Channel
 from mlgrade.run.confine.jail import Jail
-from mlgrade_checks.calling import repeatable_randomness
-from mlgrade_checks.inspection import LIBRARIES
+from mlgrade_checks.ownership import library_folders, other_libraries
 from mlgrade_checks.plain import decode, encode
+from mlgrade_checks.randomness import repeatable_randomness
 
 
 def main() -> None:
@@ -31,12 +31,13 @@ def main() -> None:
     warm_up(banned)
     scratch = tempfile.mkdtemp(prefix="mlgrade-")
     try:
+        other_libraries.extend([*library_folders(), os.path.dirname(__file__)])
         jail = Jail(scratch, secrets)
         sys.path[:] = [jail.scratch, *jail.import_path]
         for name in ("HOME", "TMPDIR", "MPLCONFIGDIR"):
             os.environ[name] = jail.scratch
         tempfile.tempdir = None
-        LIBRARIES.extend([*jail.import_path, os.path.dirname(__file__)])
+        other_libraries.extend(library_folders())
         control.send(encode(jail.missing))
         os.dup2(1, 2)
         with repeatable_randomness(), suppress(OSError):

@@ -1,26 +1,14 @@
 """Landlock: read the interpreter and its libraries, write the scratch folder, and nothing else."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
+from mlgrade_checks.ownership import library_folders
 
 OUR_PACKAGES = "mlgrade*"
 SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 SYSTEM_DATA = ("/etc/ld.so.cache", "/usr/share/zoneinfo", "/dev/urandom", "/dev/zero")
-
-
-def library_folders() -> list[str]:
-    """The entries of `sys.path` that hold the standard library and installed packages."""
-    homes = (Path(os.__file__).parent, Path(np.__file__).parent.parent)
-    return [
-        entry
-        for entry in sys.path
-        if os.path.isdir(entry)
-        and (Path(entry) in homes or entry.endswith(("-packages", "lib-dynload")))
-    ]
 
 
 def prepare(scratch: str, secrets: Iterable[str]) -> Callable[[], None]:

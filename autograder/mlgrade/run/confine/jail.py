@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from mlgrade.run.confine import files, syscalls, user
 from mlgrade.run.limits import limit_resources
+from mlgrade_checks.ownership import library_folders
 
 Restriction = Callable[[], None]
 
@@ -17,7 +18,7 @@ class Jail:
 
     def __init__(self, scratch: str, secrets: Sequence[str]) -> None:
         self._folder = self.scratch = scratch
-        self.import_path = files.library_folders()
+        self.import_path = library_folders()
         is_root = os.geteuid() == 0
         self._files = _if_it_works(lambda: files.prepare(scratch, secrets))
         self._syscalls = _if_it_works(syscalls.prepare)

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import cloudpickle
 
-from mlgrade.author.data import data_files
+from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import COURSE, errors_naming
-from mlgrade.author.model import Function
+from mlgrade.author.source import Function
 from mlgrade.handout.lesson import lesson
 from mlgrade.judge.marking import mark, unanswered
 from mlgrade.judge.notes import failed_statements, why_unanswered
@@ -89,7 +89,9 @@ class _Auditor:
         for name, module in list(sys.modules.items()):
             if name.partition(".")[0] in (COURSE, "mlgrade_reference"):
                 cloudpickle.register_pickle_by_value(module)
-        pickled = cloudpickle.dumps(function)
+        with beside_the_data(self._exam.assignment):
+            answer = self._written.answer(function)
+        pickled = cloudpickle.dumps(answer)
         return f"import cloudpickle\n{self._frozen.id} = cloudpickle.loads({pickled!r})"
 
     def _right_answers(self, reference: QuestionVerdict) -> None:
@@ -120,17 +122,21 @@ class _Auditor:
         question = self._frozen
         if not any(check.hidden for check in question.checks):
             self._found.problems.append("it has no hidden check.")
-        if not question.parameters:
+        if any(check.expects_the_solution for check in question.checks):
             return  # with no inputs, to know the answer is to have solved it
         known = {
-            case.arguments: case.expected
+            (check.probe, case.inputs): case.expected
             for check in question.checks
             if not check.hidden
             for case in check.cases
         }
         fooled: set[FrozenCheck] = set()
         for guess in known.values():
-            outcomes = [Outcome(RETURNED, known.get(c.arguments, guess)) for c in question.cases]
+            outcomes = [
+                Outcome(RETURNED, known.get((check.probe, case.inputs), guess))
+                for check in question.checks
+                for case in check.cases
+            ]
             passed = [
                 trials[0].check for trials in judge(question, outcomes) if not first_failure(trials)
             ]
@@ -163,7 +169,8 @@ class _Auditor:
         self._found.mistakes = (named, len(self._written.mistakes))
 
     def _mutants(self, hurried: FrozenQuestion) -> None:
-        mutants = mutants_of(self._cells[self._frozen.id].solution)
+        cell = self._cells[self._frozen.id]
+        mutants = mutants_of(cell.solution, cell.text, self._frozen.noun == "variable")
         excused = self._written.excused
         survivors = self._found.survivors
         for mutant in mutants:

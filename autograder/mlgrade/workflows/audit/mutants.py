@@ -48,11 +48,16 @@ class Mutant:
     diff: str
 
 
-def mutants_of(source: str) -> list[Mutant]:
-    seen, labels, mutants = {_behaviour(source)}, Counter[str](), []
+def mutants_of(source: str, stub: str = "", at_top_level: bool = False) -> list[Mutant]:
+    """Changes to functions and classes, and to the rest if the answer is `at_top_level`.
+
+    The methods that `stub` hands out whole are not the student's work, so they are left alone.
+    """
+    given = set(map(ast.dump, _functions(ast.parse(stub))))
+    seen, labels, mutants = {_behaviour(source, at_top_level)}, Counter[str](), []
     for changed in itertools.chain(_by_cosmic_ray(source), _by_rewriting(source)):
-        behaviour = _behaviour(changed)
-        if behaviour and behaviour not in seen:
+        behaviour = _behaviour(changed, at_top_level)
+        if behaviour and behaviour not in seen and _keeps(given, source, changed):
             seen.add(behaviour)
             lines = difflib.unified_diff(source.split("\n"), changed.split("\n"), n=0, lineterm="")
             diff = [line for line in list(lines)[2:] if not line.startswith("@@")]
@@ -61,6 +66,15 @@ def mutants_of(source: str) -> list[Mutant]:
             repeat = f" ({labels[label]})" if labels[label] > 1 else ""
             mutants.append(Mutant(label + repeat, changed, "\n".join(diff)))
     return mutants
+
+
+def _functions(tree: ast.AST) -> list[ast.FunctionDef]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+
+
+def _keeps(given: set[str], source: str, changed: str) -> bool:
+    before, after = (set(map(ast.dump, _functions(ast.parse(text)))) for text in (source, changed))
+    return before & given <= after
 
 
 def _by_cosmic_ray(source: str) -> Iterator[str]:
@@ -111,7 +125,7 @@ def _replacements(node: ast.AST) -> Iterator[str]:
 
 
 class _Ungraded(ast.NodeTransformer):
-    """Removes what no check can see: annotations, and the wording of errors and warnings."""
+    """Removes what no check can see: annotations, kinds of parameter, and errors' wording."""
 
     def visit(self, node: ast.AST) -> ast.AST:
         is_warning = isinstance(node, ast.Expr) and ast.unparse(node).startswith(
@@ -119,18 +133,19 @@ class _Ungraded(ast.NodeTransformer):
         )
         if is_warning or isinstance(node, ast.Raise | ast.Assert):
             return ast.Pass()
+        if isinstance(node, ast.arguments):
+            return ast.Tuple([*node.defaults, *filter(None, node.kw_defaults)])
         for field in ("annotation", "returns"):
             if hasattr(node, field):
                 setattr(node, field, None)
         return self.generic_visit(node)
 
 
-def _behaviour(source: str) -> str:
+def _behaviour(source: str, at_top_level: bool) -> str:
     """Equal for sources whose functions differ in nothing graded; "" if it is not Python."""
     try:
         tree = _Ungraded().visit(ast.parse(source))
     except SyntaxError:
         return ""
-    return "".join(
-        ast.dump(n) for n in ast.iter_child_nodes(tree) if isinstance(n, ast.FunctionDef)
-    )
+    graded = ast.stmt if at_top_level else ast.FunctionDef | ast.ClassDef
+    return "".join(ast.dump(n) for n in ast.iter_child_nodes(tree) if isinstance(n, graded))

@@ -26,7 +26,7 @@ def fragile_rules(question: FrozenQuestion) -> list[str]:
             results = [_changed(case.expected, change) for case in check.cases]
             try:
                 with np.errstate(all="ignore"):
-                    list(judge_check(question, check, [Outcome(RETURNED, r) for r in results]))
+                    judge_check(question, check, [Outcome(RETURNED, r) for r in results])
             except Exception as error:
                 problems[check.name] = (
                     f"the rule of {check.name!r} raises {error!r} on a result such as "

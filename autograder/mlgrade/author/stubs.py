@@ -1,0 +1,82 @@
+"""Rewriting a reference's source into what a notebook shows."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection
+
+from mlgrade.errors import AuthoringError
+from mlgrade.read.parsing import first_line
+
+
+def heading(source: str) -> str:
+    """A function's signature and docstring."""
+    [function] = ast.parse(source).body
+    assert isinstance(function, ast.FunctionDef)
+    return "\n".join(source.split("\n")[: _end_of_heading(function)])
+
+
+def class_stub(source: str, given: Collection[str]) -> str:
+    """A class with the `given` methods whole, private ones gone, and the rest left to write."""
+    [definition] = ast.parse(source).body
+    assert isinstance(definition, ast.ClassDef)
+    lines = source.split("\n")
+    for method in reversed(definition.body):
+        if not isinstance(method, ast.FunctionDef) or method.name in given:
+            continue
+        if is_private(method.name):
+            lines[first_line(method) - 1 : method.end_lineno] = []
+        else:
+            message = f"{definition.name}.{method.name} is not written yet."
+            indentation = " " * (method.col_offset + 4)
+            body = f'{indentation}raise NotImplementedError("{message}")'
+            lines[_end_of_heading(method) : method.end_lineno] = [body]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def is_private(method: str) -> bool:
+    return method.startswith("_") and not method.endswith("__")
+
+
+def _end_of_heading(function: ast.FunctionDef) -> int:
+    first = function.body[0]
+    if ast.get_docstring(function):
+        return first.end_lineno or first.lineno
+    if first.lineno == function.lineno:
+        raise AuthoringError(f"put the body of `{function.name}` on a line of its own.")
+    return first.lineno - 1
+
+
+def with_variables(source: str, variables: Collection[str]) -> str:
+    """An author writes a variable as a function with no arguments. Make each one a variable.
+
+    `def rate(): return 0.1` becomes `rate = 0.1`, and `rate()` becomes `rate`.
+    """
+    if not variables:
+        return source
+    lines = source.split("\n")
+    for node in reversed(ast.parse(source).body):
+        if isinstance(node, ast.FunctionDef) and node.name in variables:
+            lines[node.lineno - 1 : node.end_lineno] = [_as_assignment(node, lines)]
+    return with_calls_as_variables("\n".join(lines), variables)
+
+
+def with_calls_as_variables(source: str, variables: Collection[str]) -> str:
+    for name in variables:
+        source = re.sub(rf"(?<![\w.])(?<!def ){name}\(\)", name, source)
+    return source
+
+
+def _as_assignment(function: ast.FunctionDef, lines: list[str]) -> str:
+    last = function.body[-1]
+    steps = [s for s in function.body[:-1] if not isinstance(s, ast.FunctionDef | ast.ClassDef)]
+    returns_early = any(isinstance(n, ast.Return) for step in steps for n in ast.walk(step))
+    if returns_early or not isinstance(last, ast.Return) or function.args.args:
+        raise AuthoringError(
+            f"`{function.name}` becomes a variable, so it takes no arguments and has one `return`, "
+            "at its end."
+        )
+    body = lines[_end_of_heading(function) : function.end_lineno]
+    at = last.lineno - 1 - _end_of_heading(function)
+    body[at] = body[at].replace("return", f"{function.name} =", 1)
+    return textwrap.dedent("\n".join(body)).strip()

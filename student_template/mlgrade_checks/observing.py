@@ -1,0 +1,139 @@
+"""Running probes on a namespace: the student's, the reference's, a mistake's or a mutant's."""
+
+import functools
+import warnings
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from .bans import BannedCall, Guard
+from .model import (
+    BANNED,
+    CHANGED,
+    NOT_PLAIN,
+    NOT_RUN,
+    RETURNED,
+    UNWRITTEN,
+    Experiment,
+    FrozenQuestion,
+    Inputs,
+    Outcome,
+    Probe,
+    split_keywords,
+)
+from .plain import Code, NotPlain, TooLarge, decode, encode
+from .randomness import repeatable_randomness, reseed
+from .wording import raised
+
+Namespace = Mapping[str, Any]
+
+
+class _Unanswered(BaseException):
+    """Not an Exception, so that a probe which expects an error does not take it for one."""
+
+
+class _Student:
+    """What a probe gets as `student`: the namespace's names, as attributes."""
+
+    def __init__(self, namespace: Namespace) -> None:
+        self.__namespace = namespace
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__namespace:
+            raise _Unanswered(f"`{name}` is not defined.")
+        if self.__namespace[name] is ...:
+            raise _Unanswered(f"`{name}` is still `...`. Replace that with your answer.")
+        return self.__namespace[name]
+
+
+def observe(
+    namespace: Namespace, experiments: Sequence[Experiment], banned: tuple[str, ...] = ()
+) -> Generator[bytes, None, None]:
+    """Yield the encoded Outcome of each case. This is the only loop over cases."""
+    student = _Student(namespace)
+    names = {name for experiment in experiments for name in experiment.probe.uses}
+    answers = [namespace[name] for name in sorted(names) if name in namespace]
+    with Guard(banned, answers) as guard:
+        for probe, seed, all_inputs in experiments:
+            run = functools.partial(_function_of(probe.source), student)
+            reseed(seed)
+            for inputs in all_inputs:
+                yield _encoded(_outcome(guard, run, probe, inputs), inputs.result_limit)
+
+
+def observe_here(
+    namespace: Namespace, experiments: Sequence[Experiment], banned: tuple[str, ...] = ()
+) -> Generator[Outcome, None, None]:
+    """`observe` in a process that is used for other things, whose random state is kept."""
+    with repeatable_randomness(), warnings.catch_warnings():
+        # Only hidden: an answer may rely on the filters that its notebook has set.
+        warnings.showwarning = lambda *args, **kwargs: None
+        for reply in observe(namespace, experiments, banned):
+            yield Outcome(*decode(reply))
+
+
+def padded(outcomes: list[Outcome], question: FrozenQuestion) -> list[Outcome]:
+    """`outcomes`, with one for each case that was never reached."""
+    skipped = Outcome(NOT_RUN, None, "Not run, because an earlier call did not finish.")
+    return outcomes + [skipped] * (len(question.cases) - len(outcomes))
+
+
+@functools.cache
+def _function_of(source: str) -> Callable[..., Any]:
+    defined: dict[str, Any] = {}
+    exec(compile(source, "<probe>", "exec"), defined)
+    probe: Callable[..., Any] = defined["probe"]
+    return probe
+
+
+@functools.cache
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<frozen argument>", "eval")
+
+
+def _outcome(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs) -> Outcome:
+    given = decode(inputs.arguments)
+    live = tuple(eval(_compiled(a.source), {"np": np}) if type(a) is Code else a for a in given)
+    arguments, keywords = split_keywords(live, inputs.keywords)
+    named = [*zip(probe.parameters, arguments, strict=False), *keywords.items()]
+    before = [(name, a, _snapshot(a)) for name, a in named if name not in probe.may_change]
+    try:
+        outcome = Outcome(RETURNED, guard.call(run, arguments, keywords))
+    except _Unanswered as missing:
+        outcome = Outcome(UNWRITTEN, None, str(missing))
+    except (Exception, SystemExit, BannedCall) as error:
+        outcome = raised(error)
+    if guard.used:
+        detail = f"It calls {guard.used}, which this question bans: write the method yourself."
+        return Outcome(BANNED, None, detail)
+    if outcome.kind == RETURNED and (name := _first_changed(before)):
+        return Outcome(CHANGED, outcome.value, f"It changed its argument `{name}` in place.")
+    return outcome
+
+
+def _first_changed(snapshots: Iterable[tuple[str, Any, Any]]) -> str:
+    return next((name for name, value, old in snapshots if _snapshot(value) != old), "")
+
+
+def _snapshot(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return argument.shape, argument.tobytes()
+    if isinstance(argument, list | tuple | dict | set):
+        try:
+            return encode(argument)
+        except NotPlain:
+            return False
+    return None
+
+
+def _encoded(outcome: Outcome, limit: int) -> bytes:
+    try:
+        return encode(list(outcome), limit)
+    except TooLarge as error:
+        detail = f"The result is far too large: {error}."
+    except Exception as error:
+        found = error if isinstance(error, NotPlain) else "an object that cannot be read"
+        detail = f"The result is or holds {found}. Return numbers, text, arrays or containers."
+    return encode([NOT_PLAIN, None, detail])

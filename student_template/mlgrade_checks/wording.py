@@ -1,0 +1,61 @@
+"""What went wrong in a student's code, in words that point to their own lines."""
+
+import difflib
+import sys
+import traceback
+from collections.abc import Iterable
+
+from .model import RAISED, TIMED_OUT, UNWRITTEN, FrozenQuestion, Outcome
+from .ownership import is_own_code
+
+
+def raised(error: BaseException) -> Outcome:
+    """The outcome of a probe that ended in `error`."""
+    last_line = describe_error(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    if isinstance(error, NotImplementedError) and is_own_code(frames[-1].filename):
+        detail = f"`{frames[-1].name}` still raises NotImplementedError. Replace that line."
+        return Outcome(UNWRITTEN, None, detail)
+    lines = ["It raised an error:", *places(frames), last_line]
+    if isinstance(error, RecursionError):
+        lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
+    return Outcome(RAISED, last_line, "\n".join(lines))
+
+
+def timed_out(seconds: float, frames: traceback.StackSummary) -> Outcome:
+    """The outcome of a probe that was stopped at `frames`."""
+    lines = [f"It was stopped at the limit of {seconds:g} s of CPU time for one call."]
+    if stopped_at := places(frames):
+        lines += ["It was running:", *stopped_at]
+    return Outcome(TIMED_OUT, None, "\n".join([*lines, "Look for a loop that never ends."]))
+
+
+def describe_error(error: BaseException) -> str:
+    """The last line of a traceback, at a bounded length."""
+    if isinstance(error, SystemExit):
+        return "SystemExit: the code called exit()"
+    name = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
+    try:
+        return f"{name}: {str(error).strip()[:500]}".rstrip(": ")
+    except Exception:
+        return name
+
+
+def places(frames: traceback.StackSummary) -> list[str]:
+    """The innermost few of the student's own lines in a stack."""
+    lines = []
+    for frame in frames:
+        if is_own_code(frame.filename):
+            # A Jupyter kernel names each cell by a temporary file, which means nothing to a reader.
+            place = "" if "ipykernel_" in frame.filename else f"{frame.filename}, "
+            source = f"\n      {frame.line[:200]}" if frame.line else ""
+            lines.append(f"  {place}line {frame.lineno}, in {frame.name}{source}")
+    return list(dict.fromkeys(lines))[-4:]
+
+
+def not_defined(question: FrozenQuestion, defined: Iterable[str]) -> str:
+    """Say that the answer is missing, and whether one of `defined` has nearly its name."""
+    names = {name.lower(): name for name in defined if name not in question.siblings}
+    near = difflib.get_close_matches(question.id.lower(), names, n=1, cutoff=0.8)
+    suggestion = f" You define `{names[near[0]]}`: did you misspell it?" if near else ""
+    return f"There is no {question.noun} called `{question.id}`.{suggestion}"
