@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .compare import as_numbers, same
-from .judging import Trial
+from .judging import Trial, is_only_changed
 from .model import CHANGED, RAISED, RETURNED, TIMED_OUT, KnownMistake, Outcome
 from .plain import decode
 
@@ -86,13 +86,15 @@ def _general_hint(trials: Sequence[Trial]) -> str:
     failed = [trial.outcome for trial in trials if trial.fault]
     if all(outcome.kind in (RETURNED, CHANGED) and outcome.value is None for outcome in failed):
         return "Your function returns None. Printing is not returning: each path needs a `return`."
-    if all(outcome.kind == CHANGED for outcome in failed):
+    if all(is_only_changed(trial) for trial in trials if trial.fault):
         return (
             "Your function changes an argument in place, which changes the caller's data too. "
             "`a += b` and `a[i] = b` do that to an array; build a new one instead."
         )
     valued = [trial for trial in trials if not (trial.check.accept or trial.check.holds)]
-    if not any(trial.fault for trial in valued) or any(t.outcome.kind != RETURNED for t in valued):
+    valued = [trial._replace(fault="") if is_only_changed(trial) else trial for trial in valued]
+    has_values = all(trial.outcome.kind in (RETURNED, CHANGED) for trial in valued)
+    if not (has_values and any(trial.fault for trial in valued)):
         return ""
     if all(_is_swapped_pair(trial) for trial in valued):
         return "Your two results are right, but returned in the opposite order."

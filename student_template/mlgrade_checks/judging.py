@@ -23,6 +23,8 @@ from .model import (
 from .plain import decode
 from .show import brief, pasteable
 
+COST_OF_A_CHANGE = 0.25
+
 
 class Trial(NamedTuple):
     """A case and its outcome. `fault` says what is wrong, and is empty if nothing is.
@@ -43,10 +45,32 @@ def judge(question: FrozenQuestion, outcomes: Sequence[Outcome]) -> list[list[Tr
     # A student's kernel may have made warnings into errors.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        return [
+        checks = [
             judge_check(question, check, list(islice(remaining, len(check.cases))))
             for check in question.checks
         ]
+    return _with_changes_charged(checks)
+
+
+def _with_changes_charged(checks: list[list[Trial]]) -> list[list[Trial]]:
+    """The checks that fail only for a changed argument share a quarter of the question's points."""
+    faults = [[trial for trial in trials if trial.fault] for trials in checks]
+    sharing = [found[0].check for found in faults if found and all(map(is_only_changed, found))]
+    if not (at_stake := sum(check.points for check in sharing)):
+        return checks
+    cost = COST_OF_A_CHANGE * sum(trials[0].check.points for trials in checks)
+    credit = max(0, 1 - cost / at_stake)
+    return [
+        [trial._replace(credit=credit) for trial in trials]
+        if trials[0].check in sharing
+        else trials
+        for trials in checks
+    ]
+
+
+def is_only_changed(trial: Trial) -> bool:
+    """Whether the values are right, and the one fault is an argument changed in place."""
+    return trial.outcome.kind == CHANGED and trial.fault == trial.outcome.detail
 
 
 def judge_check(
@@ -59,14 +83,17 @@ def judge_check(
             fault, credit = _assess(check, case, results[-1])
         except Mismatch as mismatch:
             fault, credit = str(mismatch), 0
-        if not fault and outcome.kind == CHANGED:
-            fault = outcome.detail or "It changed its arguments."
         trials.append(Trial(check, case, outcome, fault[:1].upper() + fault[1:], credit))
     if check.holds and not first_failure(trials):
         calls = [decode(case.arguments) for case in check.cases]
         fault, credit = _apply(check.holds, results, calls)
-        return [trial._replace(fault=fault, credit=credit) for trial in trials]
-    return trials
+        trials = [trial._replace(fault=fault, credit=credit) for trial in trials]
+    return [
+        trial._replace(fault=trial.outcome.detail or "It changed its arguments.")
+        if trial.outcome.kind == CHANGED and not trial.fault
+        else trial
+        for trial in trials
+    ]
 
 
 def _conformed(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome: Outcome) -> Any:

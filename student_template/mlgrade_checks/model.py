@@ -1,17 +1,19 @@
 """A question once its cases are frozen, and what comes of observing an answer to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .plain import decode, encode
+from .plain import MAX_RESULT_BYTES, decode, encode
 
 Rule = Callable[..., str | tuple[float, str] | None]
 """Returns None if all is well, a sentence if not, or the fraction earned and a sentence."""
 
 MIN_RESULT_BYTES = 1_000_000
 ARGUMENTS = "<arguments>"
+# The share of a call's time limit that later checks get, once a call has hung.
+SHORT_TRY = 0.2
 
 RETURNED = "returned"
 CHANGED = "changed its arguments"
@@ -22,6 +24,30 @@ NOT_PLAIN = "not plain"
 TIMED_OUT = "timed out"
 CRASHED = "crashed"
 NOT_RUN = "not run"
+
+
+class Spot(NamedTuple):
+    """Where a top-level statement starts. `place` is "cell 7", or a file's name."""
+
+    place: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.place}, line {self.line}"
+
+
+class Script(NamedTuple):
+    """What to run: `cells` are (place, text), less the statements in `skipped`.
+
+    `our_figures` are the handout's own, which are not drawn. With `past_errors`, a cell goes on
+    after a statement has failed.
+    """
+
+    cells: Sequence[tuple[str, str]]
+    our_figures: Collection[str]
+    skipped: Collection[Spot] = ()
+    past_errors: bool = False
+    module_name: str = "__main__"
 
 
 class Outcome(NamedTuple):
@@ -81,7 +107,7 @@ class Case:
     @cached_property
     def inputs(self) -> Inputs:
         room_for_any_form = max(MIN_RESULT_BYTES, 32 * len(encode(self.expected)))
-        return Inputs(self.arguments, self.keywords, room_for_any_form)
+        return Inputs(self.arguments, self.keywords, min(room_for_any_form, 3 * MAX_RESULT_BYTES))
 
     def call(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return split_keywords(decode(self.arguments), self.keywords)
@@ -133,10 +159,6 @@ class FrozenQuestion:
     seconds: float
     any_shape: bool
     siblings: tuple[str, ...]
-
-    @property
-    def earlier(self) -> tuple[str, ...]:
-        return self.siblings[: self.siblings.index(self.id)]
 
     @cached_property
     def cases(self) -> list[Case]:

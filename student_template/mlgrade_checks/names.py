@@ -1,9 +1,15 @@
 """Which names a piece of compiled code uses. Everything that needs to know asks here."""
 
+import ast
 import dis
 import functools
 from collections.abc import Iterator
 from types import CodeType
+
+
+def first_line(node: ast.stmt) -> int:
+    """Where a statement starts, decorators included."""
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
 def with_inner_code(code: CodeType) -> Iterator[CodeType]:
@@ -22,6 +28,10 @@ def global_names(code: CodeType) -> list[str]:
 def attribute_names(code: CodeType) -> list[str]:
     """The names that `code` reads after a dot, or imports from a module."""
     return _operands(code, ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"))
+
+
+def imported_modules(code: CodeType) -> list[str]:
+    return _operands(code, ("IMPORT_NAME",))
 
 
 def local_names(code: CodeType) -> list[str]:

@@ -1,16 +1,15 @@
 """What the student's notebook calls: figures, the display of checks, and the upload."""
 
 import html
-import inspect
-import json
 import os
+import re
 import sys
+import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from .inspection import reach
-from .public import QUESTIONS, load
+from .public import HOME, question_ids
 from .wording import describe_error
 
 
@@ -24,10 +23,25 @@ def show(figure: Callable[[], None]) -> None:
     except NotImplementedError as error:
         print(f"This figure will appear once you have written your functions. {error}".strip())
     except Exception as error:
-        used = sorted(reach(figure).names.intersection(_question_names()))
+        used = sorted(reach(figure).names.intersection(question_ids()))
         print(f"This figure failed ({describe_error(error)}). Run the checks of {', '.join(used)}.")
     finally:
         plt.close("all")
+
+
+def open_grader() -> Any:
+    """Otter's checker, which goes on working when the notebook changes folder."""
+    import otter
+
+    readable_checks()
+    here = os.getcwd()
+    # Otter reads any notebook that it finds, and fails on one that is not yet saved.
+    with tempfile.TemporaryDirectory() as empty:
+        os.chdir(empty)
+        try:
+            return otter.Notebook(tests_dir=str(HOME / "tests"))
+        finally:
+            os.chdir(here)
 
 
 def readable_checks() -> None:
@@ -40,12 +54,18 @@ def readable_checks() -> None:
         formatter = shell.display_formatter.formatters["text/html"]
         formatter.for_type(TestFile, _as_html)
         formatter.for_type(GradingResults, _summary_as_html)
+        plain = shell.display_formatter.formatters["text/plain"]
+        plain.for_type(TestFile, lambda test, out, _: out.text(_as_text(_as_html(test))))
+        plain.for_type(GradingResults, lambda r, out, _: out.text(_as_text(_summary_as_html(r))))
+
+
+def _as_text(markup: str) -> str:
+    return html.unescape(re.sub("<[^>]*>", "", re.sub("</p>|</pre>", "\n", markup))).strip()
 
 
 def _summary_as_html(results: Any) -> str:
     tests = results.results
-    order = load(next(iter(tests)))[0].siblings
-    return "".join(_headline(tests[name]) for name in order if name in tests)
+    return "".join(_headline(tests[name]) for name in question_ids() if name in tests)
 
 
 def _headline(test: Any) -> str:
@@ -68,39 +88,7 @@ def _as_html(test: Any) -> str:
 
 
 def make_upload(grader: Any, default_name: str) -> None:
-    """Zip the saved notebook with the student's own modules, once it holds the latest answers."""
-    namespace = sys._getframe(1).f_globals
-    notebooks = [path.name for path in sorted(Path().glob("*.ipynb"))]
-    running = namespace.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
-    names = [name for name in (Path(running).name, default_name) if name in notebooks] or notebooks
-    if not names:
-        print("No saved notebook is in this folder. Save this one, or download it and upload that.")
-    elif unsaved := _unsaved(Path(names[0]), namespace):
-        print(
-            f"No upload was made: {names[0]} does not hold the {', '.join(unsaved)} that you last "
-            "ran. Run any cell that you have edited, save the notebook, then run this cell again."
-        )
-    else:
-        modules = [path.name for path in sorted(Path().glob("*.py"))]
-        grader.export(names[0], pdf=False, ignore_log=True, files=modules)
-        print(f"The zip holds {', '.join([names[0], *modules])}, as last saved.")
+    """Zip the saved notebook with what it needs, and say what that zip would lose marks for."""
+    from .upload import make
 
-
-def _unsaved(notebook: Path, namespace: dict[str, Any]) -> list[str]:
-    cells = json.loads(notebook.read_bytes())["cells"]
-    texts = ["".join(cell["source"]) for cell in cells]
-    texts += [path.read_text("utf-8", "replace") for path in Path().glob("*.py")]
-    saved = {line.strip() for text in texts for line in text.splitlines()}
-    unsaved = []
-    for name in _question_names():
-        try:
-            lines = inspect.getsource(namespace[name]).splitlines()
-        except (KeyError, OSError, TypeError):
-            continue
-        if any(line.strip() not in saved and "get_ipython()" not in line for line in lines):
-            unsaved.append(name)
-    return unsaved
-
-
-def _question_names() -> list[str]:
-    return [path.stem for path in sorted(QUESTIONS.glob("*.dat"))]
+    make(sys._getframe(1).f_globals, default_name)

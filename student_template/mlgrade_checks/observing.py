@@ -17,7 +17,6 @@ from .model import (
     RETURNED,
     UNWRITTEN,
     Experiment,
-    FrozenQuestion,
     Inputs,
     Outcome,
     Probe,
@@ -74,10 +73,10 @@ def observe_here(
             yield Outcome(*decode(reply))
 
 
-def padded(outcomes: list[Outcome], question: FrozenQuestion) -> list[Outcome]:
-    """`outcomes`, with one for each case that was never reached."""
+def padded(outcomes: list[Outcome], count: int) -> list[Outcome]:
+    """`outcomes`, made up to `count` with those of cases that were never reached."""
     skipped = Outcome(NOT_RUN, None, "Not run, because an earlier call did not finish.")
-    return outcomes + [skipped] * (len(question.cases) - len(outcomes))
+    return outcomes + [skipped] * (count - len(outcomes))
 
 
 @functools.cache
@@ -98,7 +97,7 @@ def _outcome(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs
     live = tuple(eval(_compiled(a.source), {"np": np}) if type(a) is Code else a for a in given)
     arguments, keywords = split_keywords(live, inputs.keywords)
     named = [*zip(probe.parameters, arguments, strict=False), *keywords.items()]
-    before = [(name, a, _snapshot(a)) for name, a in named if name not in probe.may_change]
+    before = [(name, a, snapshot(a)) for name, a in named if name not in probe.may_change]
     try:
         outcome = Outcome(RETURNED, guard.call(run, arguments, keywords))
     except _Unanswered as missing:
@@ -114,10 +113,11 @@ def _outcome(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs
 
 
 def _first_changed(snapshots: Iterable[tuple[str, Any, Any]]) -> str:
-    return next((name for name, value, old in snapshots if _snapshot(value) != old), "")
+    return next((name for name, value, old in snapshots if snapshot(value) != old), "")
 
 
-def _snapshot(argument: Any) -> Any:
+def snapshot(argument: Any) -> Any:
+    """Equal before and after a call, unless the call has changed the argument."""
     if isinstance(argument, np.ndarray):
         return argument.shape, argument.tobytes()
     if isinstance(argument, list | tuple | dict | set):

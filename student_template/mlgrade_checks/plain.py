@@ -13,6 +13,7 @@ import numpy as np
 
 DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
 MAX_DEPTH = 32
+MAX_RESULT_BYTES = 64_000_000
 MAX_TEXT_ARRAY_CHARACTERS = 4_000_000
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -38,6 +39,14 @@ class Code:
 
     def __repr__(self) -> str:
         return self.source
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Stands for something that stays in the process at the other end."""
+
+    kind: str
+    number: int
 
 
 def encode(
@@ -109,6 +118,8 @@ class _Writer:
             return str.__str__(value)
         if isinstance(value, Code):
             return {"code": value.source}
+        if isinstance(value, Handle):
+            return {"handle": [value.kind, value.number]}
         if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
             return self.array(np.asarray(value), depth)
         if self.otherwise and (replacement := self.otherwise(value)) is not None:
@@ -127,7 +138,7 @@ class _Writer:
         return {"array": [array.dtype.str, *array.shape]}
 
 
-def decode(data: bytes) -> Any:
+def decode(data: bytes, revive: Callable[[Handle], Any] = lambda handle: handle) -> Any:
     """The value that `data` holds. Any bytes give a value or raise NotPlain."""
     end = 4 + int.from_bytes(data[:4], "little")
     position = end
@@ -146,6 +157,8 @@ def decode(data: bytes) -> Any:
             return np.ndarray(shape, dtype, bytearray(take(dtype.itemsize * math.prod(shape))))
         if tag == "bytes":
             return take(body)
+        if tag == "handle":
+            return revive(Handle(str.__str__(body[0]), int.__index__(body[1])))
         if tag == "texts":
             return _text_array(_shape(body[0], len(data)), body[1])
         return _REBUILDERS[tag](body)

@@ -1,11 +1,7 @@
 """Running a question's public checks in the student's own interpreter."""
 
-import _thread
-import threading
-import time
 import traceback
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +11,22 @@ from . import stored
 from .diagnose import diagnose
 from .inspection import reach, stray_global
 from .judging import Trial, explain, first_failure, judge
-from .model import RAISED, UNWRITTEN, FrozenQuestion, KnownMistake, Outcome
+from .model import (
+    RAISED,
+    SHORT_TRY,
+    TIMED_OUT,
+    UNWRITTEN,
+    FrozenCheck,
+    FrozenQuestion,
+    KnownMistake,
+    Outcome,
+)
 from .observing import observe_here, padded
+from .portability import as_if_confined, cautions
+from .watchdog import Watchdog
 from .wording import not_defined, timed_out
 
+HOME = Path(__file__).absolute().parents[1]
 QUESTIONS = Path(__file__).parent / "questions"
 
 
@@ -38,8 +46,14 @@ class PublicChecks:
         __tracebackhide__ = True
         if self._messages is None:
             self._messages = feedback(self._name, namespace)
+            for caution in cautions(namespace.get(self._name)):
+                print(f"`{self._name}`: {caution}")
         if self._messages[position]:
             raise CheckFailed("\n" + self._messages[position])
+
+
+def question_ids() -> tuple[str, ...]:
+    return load(next(QUESTIONS.glob("*.dat")).stem)[0].siblings
 
 
 def load(name: str) -> tuple[FrozenQuestion, list[KnownMistake]]:
@@ -73,7 +87,7 @@ def _hint_about_helpers(
 ) -> str:
     used = reach(namespace.get(question.id)).names
     errors = " ".join(trial.outcome.value for trial in trials if trial.outcome.kind == RAISED)
-    for name in (name for name in question.earlier if name in used):
+    for name in (name for name in question.siblings if name in used - {question.id}):
         theirs = [trial for check in _trials(load(name)[0], namespace) for trial in check]
         if first_failure(theirs):
             return (
@@ -94,39 +108,26 @@ def _trials(question: FrozenQuestion, namespace: dict[str, Any]) -> list[list[Tr
         reason = not_defined(question, defined) + " Run its cell, and give nothing else that name."
         return judge(question, [Outcome(UNWRITTEN, None, reason)] * len(question.cases))
     outcomes: list[Outcome] = []
-    expired = threading.Event()
-    observed = observe_here(namespace, [c.experiment for c in question.checks], question.banned)
+    for check in question.checks:
+        has_hung = any(outcome.kind == TIMED_OUT for outcome in outcomes)
+        seconds = question.seconds * (SHORT_TRY if has_hung else 1)
+        outcomes += _observe(check, question.banned, seconds, namespace)
+    return judge(question, outcomes)
+
+
+def _observe(
+    check: FrozenCheck, banned: tuple[str, ...], seconds: float, namespace: dict[str, Any]
+) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    watchdog, observed = Watchdog(seconds), observe_here(namespace, [check.experiment], banned)
     try:
-        with closing(observed), _watchdog(question, outcomes, expired):
+        with as_if_confined(), closing(observed), watchdog:
             for outcome in observed:
                 outcomes.append(outcome)
+                watchdog.restart()
     except KeyboardInterrupt as interrupt:
-        if not expired.is_set():
+        if not watchdog.has_fired:
             raise
-        if len(outcomes) < len(question.cases):
-            stack = traceback.extract_tb(interrupt.__traceback__)
-            outcomes.append(timed_out(question.seconds, stack))
-    return judge(question, padded(outcomes, question))
-
-
-@contextmanager
-def _watchdog(
-    question: FrozenQuestion, outcomes: list[Outcome], expired: threading.Event
-) -> Iterator[None]:
-    """Interrupt a call that outlasts its limit. A thread, because Windows has no CPU timers."""
-    finished = threading.Event()
-
-    def watch() -> None:
-        done, since = 0, time.process_time()
-        while not finished.wait(0.1):
-            if len(outcomes) > done:
-                done, since = len(outcomes), time.process_time()
-            elif time.process_time() - since > question.seconds:
-                expired.set()
-                _thread.interrupt_main()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
+        if len(outcomes) < len(check.cases):
+            outcomes.append(timed_out(seconds, traceback.extract_tb(interrupt.__traceback__)))
+    return padded(outcomes, len(check.cases))

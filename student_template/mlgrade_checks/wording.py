@@ -1,12 +1,18 @@
 """What went wrong in a student's code, in words that point to their own lines."""
 
 import difflib
+import os
 import sys
 import traceback
 from collections.abc import Iterable
 
 from .model import RAISED, TIMED_OUT, UNWRITTEN, FrozenQuestion, Outcome
 from .ownership import is_own_code
+
+WHAT_IS_FORBIDDEN = (
+    "Graded code cannot start a process, use the network, or open a file outside its own folder."
+)
+SHELL_LINE = "a shell command is not run"
 
 
 def raised(error: BaseException) -> Outcome:
@@ -17,9 +23,28 @@ def raised(error: BaseException) -> Outcome:
         detail = f"`{frames[-1].name}` still raises NotImplementedError. Replace that line."
         return Outcome(UNWRITTEN, None, detail)
     lines = ["It raised an error:", *places(frames), last_line]
+    if is_forbidden(error):
+        lines.append(WHAT_IS_FORBIDDEN)
     if isinstance(error, RecursionError):
         lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
     return Outcome(RAISED, last_line, "\n".join(lines))
+
+
+def is_forbidden(error: BaseException | None) -> bool:
+    """Whether the error, or one that a library has wrapped in it, is the confinement's doing."""
+    for _ in range(10):
+        if isinstance(error, PermissionError) or type(error).__name__ == "gaierror":
+            return True
+        error = error and (error.__cause__ or error.__context__)
+    return False
+
+
+def statement_failure(error: BaseException) -> str:
+    """What a top-level statement did, to follow its place."""
+    if isinstance(error, PermissionError) and str(error) == SHELL_LINE:
+        return "was skipped: graded code cannot run shell commands."
+    rule = f" {WHAT_IS_FORBIDDEN}" if is_forbidden(error) else ""
+    return f"raised {describe_error(error).rstrip('.')}.{rule}"
 
 
 def timed_out(seconds: float, frames: traceback.StackSummary) -> Outcome:
@@ -47,7 +72,9 @@ def places(frames: traceback.StackSummary) -> list[str]:
     for frame in frames:
         if is_own_code(frame.filename):
             # A Jupyter kernel names each cell by a temporary file, which means nothing to a reader.
-            place = "" if "ipykernel_" in frame.filename else f"{frame.filename}, "
+            place = (
+                "" if "ipykernel_" in frame.filename else f"{os.path.basename(frame.filename)}, "
+            )
             source = f"\n      {frame.line[:200]}" if frame.line else ""
             lines.append(f"  {place}line {frame.lineno}, in {frame.name}{source}")
     return list(dict.fromkeys(lines))[-4:]

@@ -9,9 +9,7 @@ from mlgrade.errors import AuthoringError
 from mlgrade_checks.compare import Mismatch, conform
 from mlgrade_checks.model import RETURNED, Case, Experiment, Inputs, Outcome, Probe
 from mlgrade_checks.observing import Namespace, observe_here
-from mlgrade_checks.plain import NotPlain, decode, encode
-
-MAX_EXPECTED_BYTES = 4_000_000
+from mlgrade_checks.plain import MAX_RESULT_BYTES, NotPlain, decode, encode
 
 
 def cases_of(
@@ -68,7 +66,7 @@ def _encoded(arguments: Any) -> tuple[Inputs, Call]:
             f"an argument is {error}, which cannot be sent to the student's process. Use plain "
             'data, or Code("lambda x: ...") for a function or a random generator.'
         ) from error
-    return Inputs(values, tuple(call.keywords), MAX_EXPECTED_BYTES), call
+    return Inputs(values, tuple(call.keywords), MAX_RESULT_BYTES), call
 
 
 def _case(question: Question, inputs: Inputs, call: Call, outcome: Outcome) -> Case:

@@ -9,7 +9,7 @@ from typing import Any
 from mlgrade.author import probes
 from mlgrade.author.checks import Check, Scenario
 from mlgrade.author.source import Function, Lifted, Provided, lift, source_of
-from mlgrade.author.stubs import class_stub, heading
+from mlgrade.author.stubs import class_stub, heading, is_private
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import Probe, Rule
 
@@ -87,6 +87,16 @@ class Question:
         return "class" if isinstance(self.reference, type) else "function"
 
     @property
+    def methods(self) -> tuple[str, ...]:
+        """A class's public methods, in order."""
+        members = vars(self.reference).items() if self.noun == "class" else ()
+        return tuple(
+            name
+            for name, member in members
+            if inspect.isfunction(member) and name != "__init__" and not is_private(name)
+        )
+
+    @property
     def takes_inputs(self) -> bool:
         return self.noun == "class" or bool(inspect.signature(self.reference).parameters)
 
@@ -149,6 +159,9 @@ class Assignment:
     `files` are put beside the student's notebook. `private_files` are those that only the
     assignment's own code reads. `requirements` are installed for students on Colab and for the
     grader on Gradescope. Templates in the folder `templates` replace ours of the same name.
+
+    A submission's code may use `memory_mb`, one of its top-level statements `statement_seconds`,
+    and all of its grading `submission_seconds`.
     """
 
     name: str
@@ -159,6 +172,10 @@ class Assignment:
     private_files: Sequence[Path] = ()
     requirements: Sequence[str] = ()
     templates: Path | None = None
+    memory_mb: int = 512
+    statement_seconds: float = 10
+    # Gradescope stops a run at ten minutes; the rest is for starting up and writing results.
+    submission_seconds: float = 480
 
     @property
     def questions(self) -> list[Question]:

@@ -10,8 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from mlgrade.errors import AuthoringError
-from mlgrade.read.parsing import first_line
-from mlgrade_checks.names import global_names
+from mlgrade_checks.names import first_line, global_names
 from mlgrade_checks.ownership import is_own_code
 from mlgrade_checks.plain import NotPlain, decode, encode
 from mlgrade_checks.show import literal

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Collection
 
 from mlgrade.errors import AuthoringError
-from mlgrade.read.parsing import first_line
+from mlgrade_checks.names import first_line
 
 
 def heading(source: str) -> str:

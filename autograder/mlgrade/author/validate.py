@@ -65,12 +65,14 @@ def _validate_assignment(assignment: Assignment) -> None:
         _require(
             not isinstance(getattr(assignment, field), str | Path), f"`{field}` must be a list."
         )
+    for field in ("memory_mb", "statement_seconds", "submission_seconds"):
+        _require(_is_positive(getattr(assignment, field)), f"`{field}` must be a positive number.")
     for file in (*assignment.files, *assignment.private_files):
         _require(
             Path(file).is_absolute(),
             f'the data file {file} has a relative path. Write Path(__file__).parent / "{file}".',
         )
-        _require(Path(file).is_file(), f"the data file {file} does not exist.")
+        _require(Path(file).exists(), f"the data file {file} does not exist.")
     names = _repeated(Path(file).name for file in assignment.files)
     _require(not names, f"more than one data file is called {names}.")
     if assignment.templates is not None:

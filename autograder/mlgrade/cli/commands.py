@@ -1,5 +1,6 @@
 """Commands and their flags. Each imports what it needs, so that `--help` is instant."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -21,6 +22,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # The problems are tiny, and the cores are better spent on more students.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")  # not every terminal has every letter
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -13,6 +13,7 @@ from mlgrade.author.source import NUMPY_IMPORT, Lifted, lift
 from mlgrade.author.stubs import with_variables
 from mlgrade.errors import AuthoringError
 from mlgrade.read import written
+from mlgrade.read.statements import statements_of
 from mlgrade.rendering import environment
 
 Format = Literal["notebook", "colab", "script"]
@@ -139,9 +140,13 @@ def _bans(names: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Handout:
-    """What tells our text from a student's: its lines, and each written question's first line."""
+    """What tells our text from a student's.
+
+    That is its lines, the statements that only check or draw, and each written question's heading.
+    """
 
     lines: frozenset[str]
+    statements: frozenset[str]
     written_headings: dict[str, str]
 
     @classmethod
@@ -153,6 +158,9 @@ class Handout:
             for before, cell in zip(lessons[0], lessons[0][1:], strict=False)
             if cell.answers and not cell.is_code
         }
+        ours = [c.text for cells in lessons for c in cells if c.is_code and not c.answers]
         return cls(
-            frozenset(line.strip() for t in texts for line in t.split("\n")) - {""}, headings
+            frozenset(line.strip() for t in texts for line in t.split("\n")) - {""},
+            frozenset(step.text for text in ours for step in statements_of(text, "")),
+            headings,
         )

@@ -1,7 +1,6 @@
 """Finding what works on the author's machine but would fail on a student's, or on Gradescope."""
 
 import ast
-import importlib.metadata
 import io
 import sys
 import warnings
@@ -14,11 +13,9 @@ from mlgrade.author.model import Figure
 from mlgrade.errors import AuthoringError
 from mlgrade.handout import transport
 from mlgrade.handout.lesson import LessonCell
-from mlgrade.handout.requirements import PROMISED_TO_STUDENTS, distribution_name
+from mlgrade.handout.requirements import ALWAYS_THERE, modules_of
 from mlgrade.processes import forked_pool
 
-# What every student's environment and the zip's have, directly or through Otter.
-_ALWAYS_THERE = frozenset({*PROMISED_TO_STUDENTS, "mpl_toolkits", "otter", "mlgrade_checks"})
 _THERE_FOR_THE_GRADER = frozenset({"hypothesis", "yaml", *transport.PACKAGES})
 
 
@@ -32,13 +29,7 @@ def rehearse(loaded: Loaded, cells: Sequence[LessonCell]) -> None:
 
 
 def _require_declared_imports(loaded: Loaded, cells: Sequence[LessonCell]) -> None:
-    provided: set[str] = set()
-    for name in map(distribution_name, loaded.assignment.requirements):
-        try:
-            files = importlib.metadata.files(name) or []
-        except importlib.metadata.PackageNotFoundError:
-            raise AuthoringError(f"the requirement {name} is misspelt, or not installed.") from None
-        provided.update([name.replace("-", "_")], (f.parts[0].partition(".")[0] for f in files))
+    provided = modules_of(loaded.assignment)
     shown = [ast.parse(cell.solution or cell.text) for cell in cells if cell.is_code]
     modules = _imported(node for tree in shown for node in ast.walk(tree))
     sources = [
@@ -47,7 +38,7 @@ def _require_declared_imports(loaded: Loaded, cells: Sequence[LessonCell]) -> No
     own = {path.relative_to(loaded.file.parent).parts[0].removesuffix(".py") for path in sources}
     at_load = _imported(node for path in sources for node in ast.parse(path.read_bytes()).body)
     modules |= at_load - own - _THERE_FOR_THE_GRADER
-    if missing := sorted(modules - provided - _ALWAYS_THERE - sys.stdlib_module_names):
+    if missing := sorted(modules - provided - ALWAYS_THERE - sys.stdlib_module_names):
         raise AuthoringError(f"it imports {missing[0]}, so add its package to `requirements`.")
 
 

@@ -3,10 +3,21 @@
 import importlib.metadata
 import re
 
+from mlgrade.author.freeze import Exam
 from mlgrade.author.model import Assignment
+from mlgrade.author.source import lift
+from mlgrade.errors import AuthoringError
+from mlgrade_checks.names import imported_modules
 
 PROMISED_TO_STUDENTS = ("numpy", "matplotlib", "pandas", "tqdm")
+# What every student's environment and the zip's have, directly or through Otter.
+ALWAYS_THERE = frozenset(
+    {*PROMISED_TO_STUDENTS, "IPython", "mpl_toolkits", "otter", "mlgrade_checks"}
+)
 _NOT_FOR_GRADING = ("click", "cloudpickle", "cosmic-ray", "rich")
+_CODE = (".py", ".so", ".pyd")
+# The first optimiser that is made imports this, which takes seconds.
+_LOADED_LATE = {"torch": ["torch._dynamo"]}
 
 
 def distribution_name(requirement: str) -> str:
@@ -25,3 +36,27 @@ def for_the_grader(assignment: Assignment) -> list[str]:
 def for_students(assignment: Assignment, uses_otter: bool) -> list[str]:
     runner = "otter-grader>=7,<8" if uses_otter else "pytest"
     return [runner, *PROMISED_TO_STUDENTS, *assignment.requirements]
+
+
+def modules_of(assignment: Assignment) -> set[str]:
+    """The top-level modules that its own `requirements` install."""
+    modules: set[str] = set()
+    for name in map(distribution_name, assignment.requirements):
+        try:
+            files = importlib.metadata.files(name) or []
+        except importlib.metadata.PackageNotFoundError:
+            raise AuthoringError(f"the requirement {name} is misspelt, or not installed.") from None
+        found = {file.parts[0].partition(".")[0] for file in files if file.suffix in _CODE}
+        modules |= {name.replace("-", "_"), *filter(str.isidentifier, found)}
+    return modules
+
+
+def modules_to_preload(exam: Exam) -> list[str]:
+    """What its solution imports, which most students' answers will too."""
+    assignment = exam.assignment
+    sources = [lift(q.reference, assignment.provided).text() for q in assignment.questions]
+    sources += [check.probe.source for question in exam.questions for check in question.checks]
+    code = [compile(source, "<solution>", "exec") for source in dict.fromkeys(sources)]
+    modules = {module for one in code for module in imported_modules(one)}
+    modules.update(*(_LOADED_LATE.get(module.partition(".")[0], ()) for module in modules))
+    return sorted(modules)

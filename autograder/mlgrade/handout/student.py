@@ -1,22 +1,27 @@
 """The student's folder, and the solution's, in each format."""
 
 import base64
+import json
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import nbformat
+import numpy as np
 
 from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.load import errors_naming
-from mlgrade.author.model import Assignment
+from mlgrade.author.model import Assignment, Figure
 from mlgrade.author.source import lift
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.archive import files_under, package_folder, zipped
-from mlgrade.handout.lesson import Format, LessonCell, render
-from mlgrade.handout.requirements import distribution_name, for_students
+from mlgrade.handout.lesson import Format, LessonCell, lesson, render
+from mlgrade.handout.requirements import ALWAYS_THERE, distribution_name, for_students, modules_of
+from mlgrade.older_numpy import RENAMED
 from mlgrade.read import written
 from mlgrade_checks import stored
+from mlgrade_checks.portability import GRADER_FILE, Grader
 
 CHECKS_PACKAGE = "mlgrade_checks"
 
@@ -49,9 +54,28 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
             f"{r}\n" for r in for_students(assignment, uses_otter=format != "script")
         ).encode()
         given = data_files(assignment)
+        files[f"{CHECKS_PACKAGE}/{GRADER_FILE}"] = _about_the_grader(exam, format, list(given))
         for name in given.keys() & {*files, document_name(assignment, format)}:
             raise AuthoringError(f"the data file {name} has the name of a built file.")
     return files | given
+
+
+def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:
+    assignment = exam.assignment
+    grader = Grader(
+        numpy=".".join(np.__version__.split(".")[:2]),
+        numpy_names=sorted({*dir(np), *RENAMED}),
+        packages=sorted({*ALWAYS_THERE, *modules_of(assignment)}),
+        data=data,
+        written=[
+            (cell.answers, cell.text, following.text.partition("\n")[0])
+            for cell, following in pairwise(lesson(exam.loaded, format))
+            if cell.answers and not cell.is_code
+        ],
+        figures=[part.draw.__name__ for part in assignment.parts if isinstance(part, Figure)],
+        statement_seconds=assignment.statement_seconds,
+    )
+    return json.dumps(grader._asdict()).encode()
 
 
 def folder(

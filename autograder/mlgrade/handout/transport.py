@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+from mlgrade.author.data import files_in
 from mlgrade.author.freeze import Exam, thaw
 from mlgrade.author.load import COURSE, Loaded, built_in_names, load
 from mlgrade.handout.archive import files_under, package_folder
@@ -32,7 +33,8 @@ def package_files() -> dict[str, bytes]:
 def own_paths(loaded: Loaded) -> list[Path]:
     """The files that the assignment needs and that our packages do not carry."""
     assignment = loaded.assignment
-    paths = [loaded.file, *loaded.modules, *assignment.files, *assignment.private_files]
+    data = (files_in([path]).values() for path in (*assignment.files, *assignment.private_files))
+    paths = [loaded.file, *loaded.modules, *(file for files in data for file in files)]
     if assignment.templates:
         paths += [path for path in Path(assignment.templates).rglob("*") if path.is_file()]
     course = package_folder(COURSE).resolve()

@@ -1,82 +1,94 @@
-"""Telling a student which of their code was not run, and why."""
+"""Telling a student what, in the rest of their file, stands between an answer and its marks."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+import re
+from collections.abc import Mapping
 
+from mlgrade.author.freeze import Exam
 from mlgrade.read.program import Program
 from mlgrade.read.statements import Kind, Statement
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade_checks.model import FrozenQuestion, Spot
 from mlgrade_checks.wording import not_defined
 
 MAX_LISTED = 12
 
 
-def why_unanswered(
-    question: FrozenQuestion, program: Program, handout: frozenset[str] = frozenset()
-) -> tuple[str, bool] | None:
-    """Why the program has no answer to run, and whether one was attempted; None if it may have."""
-    if program.defines(question.id):
-        return None
+def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, bool]:
+    """Why the program has no answer to run, and whether one was attempted."""
     named = [step for step in program.statements if question.id in step.binds]
     if broken := [step for step in named if step.kind is Kind.BROKEN]:
-        return (
-            f"`{question.id}` has a syntax error at {broken[-1].where}:\n{broken[-1].error}",
-            True,
-        )
-    if program.may_define(question.id) and not named:
-        return None
-    functions = [
+        return f"`{question.id}` has a syntax error at {broken[-1].spot}:\n{broken[-1].error}", True
+    definition = re.compile(rf"(?m)^(def {question.id}\(|class {question.id}\b|{question.id} *=)")
+    for place, text in program.prose.items():
+        if definition.search(text):
+            return (
+                f"`{question.id}` is in {place}, which is not a code cell, so it never runs. "
+                "Change that cell's type to Code."
+            ), True
+    own = [
         name
         for step in program.statements
-        if step.kind in (Kind.DEFINITION, Kind.BROKEN) and _first_line(step) not in handout
+        if step not in program.ours
+        and (question.noun == "variable" or step.kind in (Kind.DEFINITION, Kind.BROKEN))
         for name in step.binds
     ]
-    missing = not_defined(question, functions)
-    misspelt = missing != not_defined(question, [])
-    return (
-        (missing, misspelt)
-        if misspelt or not named
-        else (f"`{question.id}` is not written yet.", False)
-    )
+    missing = not_defined(question, own)
+    is_misspelt = missing != not_defined(question, [])
+    if named and not is_misspelt:
+        return f"`{question.id}` is not written yet.", False
+    return missing, is_misspelt
 
 
-def failed_statements(
-    problems: Mapping[Statement, str], names: Iterable[str] | None = None
-) -> list[str]:
-    """What went wrong in statements that the answers needed, or in those that bind `names`."""
-    return [
-        f"Skipped {_quoted(step)}: {why}."
-        for step, why in problems.items()
-        if names is None or not step.binds.isdisjoint(names)
-    ][:MAX_LISTED]
+def causes(question: FrozenQuestion, program: Program, problems: Mapping[Spot, str]) -> list[str]:
+    """What may explain a failure: a statement behind it that failed, or a name set twice."""
+    names = program.reaches[question.id]
+    behind = {
+        spot: problem
+        for spot, problem in problems.items()
+        if any(not names.isdisjoint(step.binds) for step in program.at(spot))
+    }
+    return [*failed_statements(program, behind), *_set_twice(question, program)][:MAX_LISTED]
 
 
-def skipped_code(program: Program, handout: frozenset[str]) -> list[str]:
-    """The student's own statements that never ran. `handout` holds the lines that are ours."""
-    ran = {step for steps in program.needs.values() for step in steps}
-    left = [step for step in program.statements if step not in ran and not step.is_retry]
-    notes = [
-        f"Skipped a block with a syntax error at {step.where}: {step.error}"
-        for step in left
-        if step.kind is Kind.BROKEN
-    ][:MAX_LISTED]
-    scratch = [
-        step
-        for step in left
-        if step.kind in (Kind.IMPORT, Kind.OTHER) and _first_line(step) not in handout
-    ]
-    for reason, steps in (
-        ("shell lines and magics never run", [s for s in scratch if "get_ipython" in s.uses]),
-        ("no answer depends on it", [s for s in scratch if "get_ipython" not in s.uses]),
-    ):
-        if listed := list(dict.fromkeys(map(_quoted, steps))):
-            more = [f"and {len(listed) - MAX_LISTED} more"] if len(listed) > MAX_LISTED else []
-            notes.append("\n  ".join([f"Skipped, because {reason}:", *listed[:MAX_LISTED], *more]))
+def _set_twice(question: FrozenQuestion, program: Program) -> list[str]:
+    def binders(name: str) -> list[Statement]:
+        kinds = (Kind.DEFINITION, Kind.CONSTANT, Kind.OTHER)
+        found = (s for s in program.statements if name in s.binds and s.kind in kinds)
+        return list({step.text: step for step in found if not step.is_retry}.values())
+
+    own = binders(question.id)
+    notes = []
+    for name in [question.id, *sorted({name for step in own for name in step.used_in_functions})]:
+        if len(steps := binders(name)) > 1:
+            what = f"`{name}`" if name == question.id else f"`{name}`, which it reads,"
+            places = " and again at ".join(_quoted(step) for step in steps[-2:])
+            notes.append(f"{what} is set at {places}. Keep only the one that you mean.")
     return notes
 
 
-def _first_line(step: Statement) -> str:
-    return step.text.partition("\n")[0].strip()
+def failed_statements(program: Program, problems: Mapping[Spot, str]) -> list[str]:
+    return [
+        f"The code at {_quoted(program.at(spot)[0]) if program.at(spot) else spot} {problem}"
+        for spot, problem in problems.items()
+        if problem
+    ][:MAX_LISTED]
+
+
+def syntax_errors(program: Program) -> list[str]:
+    return [
+        f"Skipped a block with a syntax error at {step.spot}: {step.error}"
+        for step in program.statements
+        if step.kind is Kind.BROKEN
+    ][:MAX_LISTED]
+
+
+def takes_more_arguments(exam: Exam, program: Program, id: str) -> bool:
+    question = exam.assignment.question(id)
+    ours = len(inspect.signature(question.reference).parameters)
+    theirs = (step.parameter_count for step in program.needs[id] if id in step.binds)
+    return question.noun == "function" and max(theirs, default=0) > ours
 
 
 def _quoted(step: Statement) -> str:
-    return f"{step.where} (`{_first_line(step)[:70]}`)"
+    first_line = step.text.partition("\n")[0].strip()
+    return f"{step.spot} (`{first_line[:70]}`)"

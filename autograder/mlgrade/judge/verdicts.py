@@ -67,6 +67,7 @@ class Result:
 
     `status` is "graded", "unreadable", "nothing_to_grade", "too_large" or "grader_error"; for all
     but the first, `message` explains it. A grader error is no mark, whatever `score` says.
+    `versions` are those of the Python and NumPy that ran it.
     """
 
     status: str
@@ -77,6 +78,7 @@ class Result:
     code_notes: list[str] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
     missing_protections: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def score(self) -> float:
@@ -88,7 +90,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        """Which files and code were left out, and why."""
+        """Which files were left out, and which statements failed."""
         return self.file_notes + self.code_notes
 
     @property

@@ -36,6 +36,7 @@ class Document:
     path: str
     is_notebook: bool
     cells: tuple[Cell, ...]
+    python: str = ""  # the version that a notebook was saved with
 
 
 def read_document(path: str, data: bytes) -> Document | None:
@@ -54,7 +55,7 @@ def read_document(path: str, data: bytes) -> Document | None:
             return None
         raise Unreadable(f"{path} is empty.")
     if text.lstrip().startswith("{"):
-        document = Document(path, True, _notebook_cells(path, text))
+        document = _notebook(path, text)
     elif "\0" in text or (".ipynb" in path.lower().rpartition("/")[2] and "def " not in text):
         raise Unreadable(f"{path} is neither a notebook nor a Python script.")
     else:
@@ -73,7 +74,7 @@ def _unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _notebook_cells(path: str, text: str) -> tuple[Cell, ...]:
+def _notebook(path: str, text: str) -> Document:
     # nbformat would refuse or rewrite notebooks over ids and metadata that grading never reads.
     if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:
         raise TooMuchCode(f"{path} has more than the limit of {MAX_JSON_CONTAINERS:,} JSON parts.")
@@ -86,7 +87,11 @@ def _notebook_cells(path: str, text: str) -> tuple[Cell, ...]:
     cells = [cell for sheet in sheets for cell in _objects(sheet.get("cells"))]
     if not cells:
         raise Unreadable(f"{path} is a notebook with no cells.")
-    return tuple(_cell(cell, number) for number, cell in enumerate(cells, 1))
+    python = ""
+    match notebook:
+        case {"metadata": {"language_info": {"version": str(version)}}}:
+            python = version if re.fullmatch(r"[\d.]{1,12}", version) else ""
+    return Document(path, True, tuple(_cell(c, n) for n, c in enumerate(cells, 1)), python)
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,11 +17,7 @@ _WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
 _TIMED_LINE = re.compile(r"(?m)^([\w, \t]{0,200}(?:= ?)?)%time[ \t]+")
 _RUN_MODULE = re.compile(r"""(?m)^%run (?:-i )?["']?(?:[^\n"'#]{0,200}/)?(\w+)(?:\.py\b.*|$)""")
 _PYLAB = re.compile(r"(?m)^%pylab\b.*")
-_WRITE_FILE = re.compile(r"\s*%%(?:writefile|file) +(-a +)?(\w+\.\w+) *\n")
-_OLDER_F_STRINGS = (
-    ". The grader's Python is older than 3.12, so an f-string's braces cannot hold a backslash or "
-    "the quote that it starts with."
-)
+_WRITE_FILE = re.compile(r"\s*%%(?:writefile|file) +(-a +)?(?:\./)?(\w[\w/]*\.\w+) *\n")
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -61,16 +56,9 @@ def parse(text: str) -> Iterator[ast.stmt | Broken]:
         yield from _blocks(text.split("\n"))
 
 
-def first_line(node: ast.stmt) -> int:
-    """Where a statement starts, decorators included."""
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-
-
 def broken(error: BaseException, line: int, text: str) -> Broken:
     if isinstance(error, SyntaxError):
         message = f"{type(error).__name__}: {error.msg}"
-        if error.msg.startswith("f-string") and sys.version_info < (3, 12):
-            message += _OLDER_F_STRINGS
         return Broken(error.lineno or line, message, text)
     return Broken(line, "SyntaxError: Python cannot read this code", text)
 

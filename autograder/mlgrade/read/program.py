@@ -1,17 +1,19 @@
-"""The part of a document that its answers depend on.
+"""A document's code: all of it, and the part that each answer names."""
 
-Experiments, plots, checks and shell lines are never run, so they can cost neither time nor marks.
-"""
-
+import builtins
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from mlgrade.read.dependencies import DYNAMIC, Dependencies
+from mlgrade.read.dependencies import Dependencies
 from mlgrade.read.documents import Document
+from mlgrade.read.f_strings import for_this_python
 from mlgrade.read.parsing import written_file
 from mlgrade.read.statements import Kind, Statement, statements_of
+from mlgrade_checks.model import Spot
 
 MAIN = ""
 _LEAST_TO_MOST_TELLING = (
@@ -28,25 +30,63 @@ _LEAST_TO_MOST_TELLING = (
 class Program:
     """`by_file` holds every statement: MAIN is the document, and the rest are helper modules.
 
-    By question, `needs` holds the statements to run and `reaches` the names behind the answer.
-    `files` are laid in the scratch folder, and `sources` holds the text behind each place.
+    By question, `needs` holds the statements of a quick run and `reaches` the names behind the
+    answer. `files` are laid in the scratch folder, for a quick run with what cells would have
+    `written`. `sources` holds the code, and `prose` the text, behind each place. `ours` are the
+    handout's own statements, and the `idle` ones change nothing that another has set.
     """
 
     by_file: Mapping[str, Sequence[Statement]]
     needs: Mapping[str, set[Statement]]
     reaches: Mapping[str, set[str]]
     files: Mapping[str, bytes]
+    written: Mapping[str, bytes]
     sources: Mapping[str, str]
+    cells: Sequence[tuple[str, str]]
+    prose: Mapping[str, str]
+    is_script: bool
+    ours: set[Statement]
+    idle: set[Statement]
 
-    @property
+    @cached_property
     def statements(self) -> list[Statement]:
         return [step for steps in self.by_file.values() for step in steps]
 
     def defines(self, question: str) -> bool:
         return any(question in step.binds for step in self.needs[question])
 
-    def may_define(self, question: str) -> bool:
-        return any("*" in step.binds or step.uses & DYNAMIC for step in self.needs[question])
+    @property
+    def may_hide_state(self) -> bool:
+        """Whether a run from the top could differ from a quick one."""
+        return not self.idle.issuperset(self.statements)
+
+    def at(self, spot: Spot) -> list[Statement]:
+        return self._by_spot.get(spot, [])
+
+    @cached_property
+    def _by_spot(self) -> dict[Spot, list[Statement]]:
+        found = defaultdict(list)
+        for step in self.statements:
+            found[step.spot].append(step)
+        return found
+
+    def may_affect(self, question: str, spots: Iterable[Spot]) -> bool:
+        """Whether running the statements at `spots` could change what an answer does."""
+
+        def is_idle(step: Statement) -> bool:
+            return step in self.idle and step.binds.isdisjoint(self.reaches[question])
+
+        return not all(self.at(spot) and all(map(is_idle, self.at(spot))) for spot in spots)
+
+    def helpers_of(self, question: str) -> list[str]:
+        """The questions that this answer uses. Of two that use each other, the earlier helps."""
+        order = list(self.needs)
+        return [
+            other
+            for position, other in enumerate(order)
+            if other in self.reaches[question]
+            and (position < order.index(question) or question not in self.reaches[other])
+        ]
 
     def companions(self, question: str) -> list[str]:
         """The questions that can be loaded with this one and need no more computed to load.
@@ -71,40 +111,81 @@ def plan(
     files: Mapping[str, bytes],
     scripts: Mapping[str, Document],
     questions: Sequence[str],
+    handout: Collection[str] = (),
 ) -> Program:
-    """The program that defines `questions`. `files` and `scripts` are the rest of the upload."""
+    """The program that defines `questions`. `files` and `scripts` are the rest of the upload.
+
+    `handout` holds the text of the statements that set up our checks and draw our figures.
+    """
     folder = f"{posixpath.dirname(document.path)}/"
+    helpers = {
+        path.removeprefix(folder): for_this_python(script.cells[0].text)
+        for path, script in scripts.items()
+        if script is not document
+    }
     beside = {
         path.removeprefix(folder): data
         for path, data in files.items()
         if not path.lower().endswith(".ipynb")
-    }
-    helpers = {
-        path.removeprefix(folder): script.cells[0].text
-        for path, script in scripts.items()
-        if script is not document
-    }
-    sources, main = {}, list[Statement]()
-    for cell in document.cells:
-        if cell.is_code and (made := written_file(cell.text)):
-            name, text, appends = made
-            text = beside.get(name, b"").decode("utf-8", "replace") + text if appends else text
-            beside[name] = f"{text}\n".encode("utf-8", "replace")
-            helpers.update({name: text} if name.endswith(".py") else {})
-        elif cell.is_code:
-            sources[cell.place] = cell.text
-            main.extend(statements_of(cell.text, cell.place))
+    } | {path: text.encode("utf-8", "replace") for path, text in helpers.items()}
+    sources = {cell.place: for_this_python(cell.text) for cell in document.cells if cell.is_code}
+    written = _written_by(sources.values(), beside)
+    helpers |= {name: data.decode() for name, data in written.items() if name.endswith(".py")}
+    main = [step for place, text in sources.items() for step in statements_of(text, place)]
     by_file = _with_imported_helpers(main, helpers)
     imported = [path for path in by_file if path != MAIN]
     exported = {name for path in imported for step in by_file[path] for name in step.binds}
-    graph = Dependencies(_runnable(by_file, questions), exported, questions)
+    runnable = _runnable(by_file, questions)
+    graph = Dependencies(runnable, exported)
+    reaches = {name: graph.names_behind(name) for name in questions}
+    ours = {step for step in main if step.text in handout}
+    own_idle = _idle(main) - ours
+    always = own_idle.intersection(runnable)
     return Program(
         by_file,
-        needs={name: graph.needed_for(name) for name in questions},
-        reaches={name: graph.names_behind(name) for name in questions},
+        needs={name: graph.binding(reaches[name]) | always for name in questions},
+        reaches=reaches,
         files=beside,
+        written=written,
         sources=sources | {path: helpers[path] for path in imported},
+        cells=list(sources.items()) if document.is_notebook else _sections(*sources.items()),
+        prose={c.place: c.text for c in document.cells if document.is_notebook and not c.is_code},
+        is_script=not document.is_notebook,
+        ours=ours,
+        idle=ours | own_idle,
     )
+
+
+def _written_by(cells: Iterable[str], existing: Mapping[str, bytes]) -> dict[str, bytes]:
+    written: dict[str, bytes] = {}
+    for name, text, appends in filter(None, map(written_file, cells)):
+        before = written.get(name, existing.get(name, b"")) if appends else b""
+        written[name] = before + f"{text}\n".encode("utf-8", "replace")
+    return written
+
+
+def _sections(script: tuple[str, str]) -> list[tuple[str, str]]:
+    """A script cut where an editor or an export marks cells, each at its own line numbers."""
+    place, text = script
+    sections, lines_before = [], 0
+    for section in re.split(r"(?m)^(?=# ?%%|# In\[)", text):
+        sections.append((place, "\n" * lines_before + section))
+        lines_before += section.count("\n")
+    return sections
+
+
+def _idle(statements: Sequence[Statement]) -> set[Statement]:
+    """Those that only bind a name which nothing else has."""
+    texts: dict[str, set[str]] = defaultdict(set)
+    for step in statements:
+        for name in step.binds:
+            texts[name].add(step.text)
+    return {
+        step
+        for step in statements
+        if step.only_binds
+        and all(len(texts[name]) == 1 and name not in vars(builtins) for name in step.binds)
+    }
 
 
 def module_name(path: str) -> str:

@@ -6,16 +6,19 @@ import ast
 import functools
 import marshal
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from types import CodeType
 
-from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, first_line, parse
+from mlgrade.read.parsing import PARSE_ERRORS, Broken, broken, parse
 from mlgrade.read.separating import SCOPES, inside, one_import_each, unless_bound
-from mlgrade_checks.names import attribute_names, global_names
+from mlgrade_checks.model import Spot
+from mlgrade_checks.names import attribute_names, first_line, global_names
 
+_DEFINED = re.compile(r"(?m)^(?:[ \t]*def +|class +|(?=\w+ *=[^=]))(\w+)")
 _CONSTANT_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
 
 
@@ -32,9 +35,9 @@ class Kind(Enum):
 class Statement:
     """`uses` are global names, `attributes` the names after a dot, `called` the names called.
 
-    `binds` includes a name whose item or attribute is set, and "*" for a star import. `rebinds` are
-    names whose values it, or running one of its functions, may change. `modules` are the parts of
-    the dotted names that it imports, at any depth. A retry repeats a part of the block before it.
+    `binds` includes a name whose item or attribute is set, and "*" for a star import. `modules` are
+    the parts of the dotted names that it imports, at any depth. One that `only_binds` runs none of
+    the student's code. A retry repeats a part of the block before it.
     """
 
     place: str
@@ -46,16 +49,16 @@ class Statement:
     used_in_functions: frozenset[str] = frozenset()
     attributes: frozenset[str] = frozenset()
     called: frozenset[str] = frozenset()
-    rebinds: frozenset[str] = frozenset()
     modules: frozenset[str] = frozenset()
     code: bytes = b""
     error: str = ""
-    is_harmless: bool = False
+    only_binds: bool = False
+    parameter_count: int = 0
     is_retry: bool = False
 
     @property
-    def where(self) -> str:
-        return f"{self.place}, line {self.line}"
+    def spot(self) -> Spot:
+        return Spot(self.place, self.line)
 
 
 # Most of a class's cells are the handout's own, unchanged.
@@ -82,7 +85,9 @@ def _steps(node: ast.stmt | Broken, place: str, lines: list[str]) -> Iterator[St
 
 
 def _broken(block: Broken, place: str, lines: list[str]) -> Statement:
-    defined = frozenset(re.findall(r"(?m)^[ \t]*def[ \t]+(\w+)", block.text))
+    defined = frozenset(
+        re.findall(r"(?m)^(?:[ \t]*def |class |(?=\w+ *=[^=]))\s*(\w+)", block.text)
+    )
     source = lines[min(block.line, len(lines)) - 1].strip()[:200]
     error = f"{block.message}\n    {source}".rstrip()
     return Statement(place, block.line, block.text, Kind.BROKEN, defined, error=error)
@@ -110,10 +115,10 @@ def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
         ),
         attributes=frozenset(attribute_names(code)),
         called=frozenset(names.called),
-        rebinds=frozenset(names.changed | _with_own_state(node)),
         modules=frozenset(names.modules),
         code=dumped,
-        is_harmless=_is_harmless(node),
+        only_binds=_only_binds(node),
+        parameter_count=_parameter_count(node),
     )
 
 
@@ -121,18 +126,26 @@ def _functions(code: CodeType) -> list[CodeType]:
     return [inner for inner in code.co_consts if isinstance(inner, CodeType)]
 
 
-def _is_harmless(node: ast.stmt) -> bool:
-    """Whether it runs none of the student's code, and imports nothing new."""
-    if isinstance(node, ast.FunctionDef):
-        return not (node.decorator_list or node.args.defaults or node.args.kwonlyargs)
-    return isinstance(node, ast.Import) and node.names[0].name == "numpy"
+def _only_binds(node: ast.stmt) -> bool:
+    match node:
+        case ast.FunctionDef(args=parameters, decorator_list=[]):
+            defaults = [*parameters.defaults, *filter(None, parameters.kw_defaults)]
+            return all(map(_is_constant, defaults))
+        case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module), level=0):
+            package = module.partition(".")[0]
+            is_everywhere = package == "numpy" or package in sys.stdlib_module_names
+            return is_everywhere and node.names[0].name != "*"
+    return _kind(node) in (Kind.CONSTANT, Kind.STUB)
 
 
-def _with_own_state(node: ast.stmt) -> set[str]:
-    """The name of a class with attributes of its own, which later statements may change."""
-    if isinstance(node, ast.ClassDef) and any(isinstance(part, ast.Assign) for part in node.body):
-        return {node.name}
-    return set()
+def _is_constant(value: ast.expr) -> bool:
+    return all(isinstance(part, _CONSTANT_PARTS) for part in ast.walk(value))
+
+
+def _parameter_count(node: ast.stmt) -> int:
+    if not isinstance(node, ast.FunctionDef):
+        return 0
+    return sum(isinstance(part, ast.arg) for part in ast.iter_child_nodes(node.args))
 
 
 def _kind(node: ast.stmt) -> Kind:
@@ -152,9 +165,8 @@ def _kind(node: ast.stmt) -> Kind:
         return Kind.IMPORT
     if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        is_constant = all(isinstance(part, _CONSTANT_PARTS) for part in ast.walk(node.value))
-        if is_constant and all(isinstance(target, ast.Name) for target in targets):
-            return Kind.CONSTANT
+        if _is_constant(node.value) and all(isinstance(target, ast.Name) for target in targets):
+            return Kind.STUB if getattr(node.value, "value", None) is ... else Kind.CONSTANT
     return Kind.OTHER
 
 
@@ -194,19 +206,13 @@ def _callables(call: ast.Call) -> Iterator[ast.expr]:
 class _Names:
     def __init__(self, statement: ast.stmt) -> None:
         self.called: set[str] = set()
-        self.changed: set[str] = set()
         self.modules: set[str] = set()
         for node in ast.walk(statement):
             self._note(node)
 
     def _note(self, node: ast.AST) -> None:
-        if isinstance(node, ast.Attribute):
-            if node.attr == "register" and isinstance(node.value, ast.Name):
-                self.changed.add(node.value.id)
-        elif isinstance(node, ast.Call):
+        if isinstance(node, ast.Call):
             self.called.update(part.id for part in _callables(node) if isinstance(part, ast.Name))
-        elif isinstance(node, ast.Global):
-            self.changed.update(node.names)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.name for alias in node.names]
             for dotted in (*names, getattr(node, "module", None) or ""):

@@ -1,6 +1,6 @@
 """Choosing which of an upload's files to grade."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from mlgrade.read.documents import Document, TooMuchCode, Unreadable, read_document
@@ -8,6 +8,7 @@ from mlgrade.read.program import Program, plan
 from mlgrade.read.upload import Upload
 
 MAX_CANDIDATES = 20
+MAX_TIED = 3
 
 UNREADABLE = "unreadable"
 NOTHING_TO_GRADE = "nothing_to_grade"
@@ -31,7 +32,10 @@ class Submission:
     notes: Sequence[str]
 
 
-def read_submission(upload: Upload, questions: Sequence[str]) -> Submission:
+def read_submissions(
+    upload: Upload, questions: Sequence[str], handout: Collection[str]
+) -> list[Submission]:
+    """The upload as each document that answers the most questions has it, newest first."""
     if upload.refusal:
         raise Ungradable(TOO_LARGE, f"The upload was refused. {upload.refusal}")
     documents, errors = _documents(upload)
@@ -47,24 +51,30 @@ def read_submission(upload: Upload, questions: Sequence[str]) -> Submission:
     likeliest = sorted(documents, key=lambda d: (d.is_notebook, mentions(d)), reverse=True)
     if len(documents) > MAX_CANDIDATES:
         likeliest.sort(key=mentions, reverse=True)
-    programs = [(plan(d, upload.files, scripts, questions), d) for d in likeliest[:MAX_CANDIDATES]]
-    order = {path: position for position, path in enumerate(upload.files)}
+    programs = {
+        document.path: plan(document, upload.files, scripts, questions, handout)
+        for document in likeliest[:MAX_CANDIDATES]
+    }
+    answered = {path: sum(map(program.defines, questions)) for path, program in programs.items()}
+    candidates = [document for document in documents if document.path in programs]
+    best = max((answered[d.path], d.is_notebook) for d in candidates)
+    tied = [d for d in candidates if (answered[d.path], d.is_notebook) == best][:MAX_TIED]
 
-    def answered(program: Program) -> int:
-        return sum(map(program.defines, questions))
+    def submission(chosen: Document) -> Submission:
+        notes = [f"Not graded: {problem}" for problem in problems[:10]]
+        rivals = [d for d in candidates if d is not chosen and (d.is_notebook or answered[d.path])]
+        if rivals:
+            reason = (
+                "earns at least as much as any other"
+                if len(tied) > 1
+                else f"answers the most questions ({best[0]} of {len(questions)})"
+            )
+            names = ", ".join(rival.path for rival in rivals)
+            notes.append(f"Graded {chosen.path}, which {reason}, rather than {names}.")
+        others = [document for document in documents if document is not chosen]
+        return Submission(programs[chosen.path], [chosen, *others], notes)
 
-    program, chosen = max(
-        programs, key=lambda pair: (answered(pair[0]), pair[1].is_notebook, -order[pair[1].path])
-    )
-    others = [document for document in documents if document is not chosen]
-    notes = [f"Not graded: {problem}" for problem in problems[:10]]
-    rivals = [d.path for p, d in programs if d is not chosen and (d.is_notebook or answered(p))]
-    if rivals:
-        notes.append(
-            f"Graded {chosen.path}, which answers the most questions ({answered(program)} of "
-            f"{len(questions)}), rather than {', '.join(rivals)}."
-        )
-    return Submission(program, [chosen, *others], notes)
+    return list(map(submission, tied))
 
 
 def _documents(upload: Upload) -> tuple[list[Document], list[Unreadable]]:

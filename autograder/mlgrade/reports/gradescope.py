@@ -59,7 +59,11 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
         "test_name_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,
-        "extra_data": {"status": result.status, "missing_protections": result.missing_protections},
+        "extra_data": {
+            "status": result.status,
+            "missing_protections": result.missing_protections,
+            "versions": result.versions,
+        },
     }
 
 

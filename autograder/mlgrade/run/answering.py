@@ -1,114 +1,153 @@
-"""Inside the student's process: computing the values that the judge asks for.
+"""Inside the student's process: running their code, and computing what the judge asks for.
 
-Nothing here is trusted once the student's code has been loaded.
+Nothing here is trusted once the student's code has started.
 """
 
-import functools
-import inspect
+import errno
+import linecache
 import os
 import pickle
+import re
 import signal
 import sys
+import threading
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from types import FrameType, FunctionType
+from collections.abc import Mapping, Sequence
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from mlgrade import older_numpy
 from mlgrade.run.channel import READY, Channel
-from mlgrade.run.limits import STATEMENT_SECONDS
+from mlgrade.run.limits import Limits
 from mlgrade.run.loading import Loader, prepare_builtins
-from mlgrade.run.messages import Ask, Load
+from mlgrade.run.messages import CHECKING, FAILED, FINISHED, STARTING, Ask, Inspect, Load, Slice
 from mlgrade.run.peer import Peer
-from mlgrade_checks.bans import redirect
-from mlgrade_checks.inspection import reach, stray_global
-from mlgrade_checks.model import TIMED_OUT, Experiment, Inputs, Probe
+from mlgrade.run.replacing import Replacer
+from mlgrade_checks.inspection import stray_global
+from mlgrade_checks.model import TIMED_OUT, Experiment, Inputs, Probe, Spot
 from mlgrade_checks.observing import observe
-from mlgrade_checks.ownership import is_own_code
 from mlgrade_checks.plain import encode
-from mlgrade_checks.randomness import reseed
+from mlgrade_checks.randomness import repeatable_randomness, reseed
+from mlgrade_checks.wording import statement_failure
+
+_OUR_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.ENFILE, errno.EROFS)
 
 
 def warm_up(banned: Sequence[str]) -> None:
     """Do once, before forking, what every fork would otherwise do for itself."""
+    import multiprocessing.context
+
+    # Real ones need shared memory. These let a ThreadPool work, and there is no other process.
+    for lock in ("Lock", "RLock"):
+        setattr(multiprocessing.context.BaseContext, lock, staticmethod(getattr(threading, lock)))
     prepare_builtins()
+    older_numpy.restore_names()
     np.unique(np.linalg.solve(np.eye(2), np.ones(2)))
     probe = Probe("def probe(student, x): return x", "", (), ("x",))
     inputs = Inputs(encode((np.ones(2),)), (), 1000)
     list(observe({}, [Experiment(probe, 0, [inputs])], tuple(banned)))
 
 
-def answer(scratch: str, judge: Channel, stand_ins: Channel | None = None) -> None:
-    judge.send(READY)
-    program: Load = pickle.loads(judge.receive())
-    signal.signal(signal.SIGPROF, functools.partial(_report_timeout, judge))
+def answer(scratch: str, limits: Limits, judge: Channel, reference: Channel | None = None) -> None:
+    load: Load = pickle.loads(judge.receive())
+    judge.send(_lay_out(load.files))
+    for place, text in load.sources.items():
+        linecache.cache[place] = (len(text), None, text.split("\n"), place)
+    if any(re.search(r"copy *= *False", text) for text in load.sources.values()):
+        older_numpy.restore_copy_if_needed()
+    replacer = Replacer(load.stand_ins, Peer(reference, {}) if reference else None)
+    _Answerer(judge, limits, replacer).run(scratch, load)
 
-    def announce(step: int) -> None:
-        judge.send(encode(step))
-        signal.setitimer(signal.ITIMER_PROF, STATEMENT_SECONDS)
 
-    reseed(0)
-    loader = Loader(scratch, program)
-    namespace = loader.load(announce)
-    signal.setitimer(signal.ITIMER_PROF, 0)
-    if stand_ins:
-        _replace(program.replaced, namespace, Peer(stand_ins, {}))
-    judge.send(encode(loader.problems))
-    while True:
-        request = pickle.loads(judge.receive())
-        if isinstance(request, Ask):
-            _answer_checks(judge, request, namespace)
+def _lay_out(files: Mapping[str, bytes]) -> bytes:
+    """READY, or why the machine could not take the files. An impossible name is the student's."""
+    for path, data in files.items():
+        try:
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+            with open(path, "wb") as file:
+                file.write(data)
+        except (OSError, ValueError) as error:
+            if isinstance(error, OSError) and error.errno in _OUR_TROUBLE:
+                return str(error.strerror).encode()
+    return READY
+
+
+class _Answerer:
+    """Tells the judge how the program is going, and serves it at each check and at the end."""
+
+    def __init__(self, judge: Channel, limits: Limits, replacer: Replacer) -> None:
+        self._judge = judge
+        self._limits = limits
+        self._replacer = replacer
+        self._namespace: dict[str, Any] = {}
+        self._is_serving = False
+
+    def run(self, scratch: str, load: Load) -> None:
+        signal.signal(signal.SIGPROF, self._report_timeout)
+        reseed(0)
+        program: Any
+        if isinstance(load.code, Slice):
+            program = Loader(scratch, load.code, self)
         else:
-            judge.send(encode(stray_global(namespace.get(request.name))))
+            from mlgrade_checks.replay import Replay
 
+            program = Replay(load.code, self)
+        self._namespace = program.namespace
+        self._namespace["__file__"] = os.path.join(scratch, "submission.py")
+        program.run()
+        self._serve([FINISHED, getattr(program, "was_cut_short", False)])
 
-def _answer_checks(judge: Channel, ask: Ask, namespace: dict[str, Any]) -> None:
-    signal.setitimer(signal.ITIMER_PROF, ask.seconds)
-    for reply in observe(namespace, ask.experiments, ask.banned):
-        judge.send(reply)
-        signal.setitimer(signal.ITIMER_PROF, ask.seconds)
-    signal.setitimer(signal.ITIMER_PROF, 0)
+    def starting(self, spot: Spot) -> None:
+        self._report([STARTING, *spot])
+        self._replacer.apply(self._namespace)
 
+    def failed(self, spot: Spot, error: BaseException) -> None:
+        self.problem(spot, statement_failure(error))
 
-def _report_timeout(judge: Channel, number: int, frame: FrameType | None) -> None:
-    # Leaving from here, not raising, gets past a loop that catches everything.
-    try:
-        sys.setprofile(None)
-        stack = [(f.f_code, line) for f, line in traceback.walk_stack(frame)][:50]
-        places = [(code.co_filename, line, code.co_name) for code, line in reversed(stack)]
-        judge.send(encode([TIMED_OUT, places, ""]))
-    finally:
-        os._exit(0)
+    def problem(self, spot: Spot, text: str) -> None:
+        self._report([FAILED, *spot, text])
 
+    def checking(self, question: str) -> None:
+        if not self._is_serving and threading.current_thread() is threading.main_thread():
+            with repeatable_randomness():
+                self._serve([CHECKING, question[:200]])
 
-def _replace(names: Sequence[str], main: dict[str, Any], reference: Peer) -> None:
-    """Make every way of calling these functions call the reference instead."""
-    homes = {id(main): main}
-    for value in list(main.values()):
-        homes.update({id(f.__globals__): f.__globals__ for f in reach(value).functions})
-    for name in names:
-        for home in homes.values():
-            own: Any = home.get(name)
-            stand_in = _by_position(own, functools.partial(reference.call, name))
-            is_plain = isinstance(own, FunctionType) and not own.__closure__
-            if is_plain and is_own_code(own.__code__.co_filename):
-                redirect(own, stand_in, ExitStack())
+    def _report(self, message: list[Any]) -> None:
+        # An answer may itself import a module or run a magic, while the judge awaits its result.
+        if not self._is_serving:
+            self._judge.send(encode(message))
+            signal.setitimer(signal.ITIMER_PROF, self._limits.statement_seconds)
+
+    def _serve(self, announcement: list[Any]) -> None:
+        self._replacer.apply_everywhere(self._namespace)
+        self._report(announcement)
+        self._is_serving = True
+        while True:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            request = pickle.loads(self._judge.receive())
+            if isinstance(request, Ask):
+                self._observe(request)
+            elif isinstance(request, Inspect):
+                self._judge.send(encode(stray_global(self._namespace.get(request.name))))
             else:
-                home[name] = stand_in
+                break
+        self._is_serving = False
+        signal.setitimer(signal.ITIMER_PROF, self._limits.statement_seconds)
 
+    def _observe(self, ask: Ask) -> None:
+        signal.setitimer(signal.ITIMER_PROF, ask.seconds)
+        for reply in observe(self._namespace, ask.experiments, ask.banned):
+            self._judge.send(reply)
+            signal.setitimer(signal.ITIMER_PROF, ask.seconds)
 
-def _by_position(own: Any, stand_in: Callable[..., Any]) -> Callable[..., Any]:
-    """`stand_in`, taking the keywords and defaults of the student's own signature."""
-    try:
-        signature = inspect.signature(own)
-    except (TypeError, ValueError):
-        return stand_in
-
-    def call_by_position(*args: Any, **kwargs: Any) -> Any:
-        bound = signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        return stand_in(*bound.args, **bound.kwargs)
-
-    return call_by_position
+    def _report_timeout(self, number: int, frame: FrameType | None) -> None:
+        # Leaving from here, not raising, gets past a loop that catches everything.
+        try:
+            sys.setprofile(None)
+            stack = [(f.f_code, line) for f, line in traceback.walk_stack(frame)][:50]
+            places = [(code.co_filename, line, code.co_name) for code, line in reversed(stack)]
+            self._judge.send(encode([TIMED_OUT, places, ""]))
+        finally:
+            os._exit(0)

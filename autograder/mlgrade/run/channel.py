@@ -31,7 +31,7 @@ class Channel:
 
     def fill(self) -> None:
         """Wait for more bytes. Raises EOFError once the other end has closed."""
-        data = self.connection.recv(65536)
+        data = self.connection.recv(1 << 18)
         if not data:
             raise EOFError
         self._buffer += data

@@ -1,30 +1,37 @@
 """What one submission may use."""
 
-import mmap
 import resource
 import sys
+from pathlib import Path
+from typing import NamedTuple
 
-MEMORY_MB = 512
 FILE_MB = 64
 OPEN_FILES = 256
-STATEMENT_SECONDS = 10
-# Gradescope stops a run at ten minutes; the rest is for starting up and writing results.
-SUBMISSION_SECONDS = 480
+SCRATCH_MB = 128
+SCRATCH_FILES = 5000
 
 
-def limit_resources() -> None:
+class Limits(NamedTuple):
+    """The limits that an assignment can change."""
+
+    memory_mb: int
+    statement_seconds: float
+    submission_seconds: float
+
+
+def limit_resources(limits: Limits) -> None:
     """Limit this process for good. Memory is counted from what it has now, and on Linux only."""
-    limits = {
+    wanted = {
         resource.RLIMIT_CORE: 0,
-        resource.RLIMIT_CPU: SUBMISSION_SECONDS,
+        resource.RLIMIT_CPU: int(limits.submission_seconds) + 10,
         resource.RLIMIT_FSIZE: FILE_MB << 20,
         resource.RLIMIT_NOFILE: OPEN_FILES,
     }
     if sys.platform == "linux":
-        with open("/proc/self/statm", "rb", buffering=0) as sizes:
-            in_use = int(sizes.read(64).split()[0]) * mmap.PAGESIZE
-        limits[resource.RLIMIT_AS] = in_use + (MEMORY_MB << 20)
-    for kind, wanted in limits.items():
+        # Memory that can be written, so not the gigabytes of code that torch maps.
+        in_use = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
+        wanted[resource.RLIMIT_DATA] = in_use + (limits.memory_mb << 20)
+    for kind, value in wanted.items():
         ceiling = resource.getrlimit(kind)[1]
-        value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.setrlimit(kind, (value, value))
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        resource.setrlimit(kind, (allowed, allowed))

@@ -1,22 +1,21 @@
-"""Inside the student's process: running a program's statements, each on its own."""
+"""Inside the student's process: a quick run, of the statements that the answers name."""
 
 import builtins
-import linecache
 import marshal
 import os
 import site
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from mlgrade.run.messages import Load, Step
-from mlgrade_checks.wording import describe_error
+from mlgrade.run.messages import Slice, Step
+from mlgrade_checks.model import Spot
+from mlgrade_checks.wording import statement_failure
 
 _DATA = (type(None), bool, int, float, str, list, tuple, dict, set, np.ndarray, np.generic)
 
@@ -36,36 +35,29 @@ def prepare_builtins() -> None:
     vars(builtins).update(get_ipython=_Inert, display=lambda *args, **kwargs: None)
 
 
+class Reporter(Protocol):
+    def starting(self, spot: Spot) -> None: ...
+
+    def problem(self, spot: Spot, text: str) -> None:
+        """What went wrong there, or "" if it has since been mended."""
+
+
 class Loader:
-    """Runs the main steps, and a helper module's steps when it is imported.
+    """Runs the main steps, and a helper module's steps when it is imported."""
 
-    `problems` maps a step's number to what went wrong with it.
-    """
-
-    def __init__(self, scratch: str, program: Load) -> None:
+    def __init__(self, scratch: str, program: Slice, reporter: Reporter) -> None:
         self._scratch = scratch
         self._program = program
-        self._announce: Callable[[int], None] = lambda number: None
-        self.problems: dict[int, str] = {}
+        self._reporter = reporter
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        self.namespace = vars(main)
 
-    def load(self, announce: Callable[[int], None]) -> dict[str, Any]:
-        """The main module's names. `announce` is told of each risky step before it runs."""
-        for path, data in self._program.files.items():
-            with suppress(OSError, ValueError):
-                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-                with open(path, "wb") as file:
-                    file.write(data)
-        for place, text in self._program.sources.items():
-            linecache.cache[place] = (len(text), None, text.split("\n"), place)
+    def run(self) -> None:
         if self._program.helpers:
             sys.meta_path.insert(0, self)
-        main = sys.modules["__main__"] = ModuleType("__main__")
         # The handout's first cell imports NumPy; deleting that cell is not a wrong answer.
-        vars(main).update(np=np, __file__=os.path.join(self._scratch, "submission.py"))
-        quiet, self._announce = self._announce, announce
-        self._run("", vars(main))
-        self._announce = quiet
-        return vars(main)
+        self.namespace.update(np=np)
+        self._run("", self.namespace)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)
@@ -96,24 +88,24 @@ class Loader:
                 waiting = [earlier for earlier in waiting if earlier.binds.isdisjoint(step.binds)]
         # A cell that was moved above one that it needs gets a second chance, unless superseded.
         for step in waiting:
+            self._reporter.problem(Spot(step.place, step.line), "")
             self._fails_on_a_name(step, namespace)
 
     def _fails_on_a_name(self, step: Step, namespace: dict[str, Any]) -> bool:
-        self.problems.pop(step.number, None)
-        before = {}
+        spot, before = Spot(step.place, step.line), {}
         if step.is_risky:
-            self._announce(step.number)
+            self._reporter.starting(spot)
             before = {n: namespace.get(n, vars(builtins).get(n)) for n in self._program.used}
         try:
             exec(marshal.loads(step.code), namespace)
         except BaseException as error:
-            self.problems[step.number] = f"it raised {describe_error(error)}"
+            self._reporter.problem(spot, statement_failure(error))
             return isinstance(error, NameError)
         finally:
             for name, old in before.items():
                 if self._spoils(step, name, old, namespace.get(name, old)):
                     namespace[name] = old
-                    self.problems[step.number] = f"it replaces `{name}`, which the answers need"
+                    self._reporter.problem(spot, f"was undone: the answers need the old `{name}`.")
         return False
 
     def _spoils(self, step: Step, name: str, old: Any, new: Any) -> bool:

@@ -1,35 +1,63 @@
-"""What the judge sends to a student's process. Only this trusted direction is pickled."""
+"""What the judge and a student's process say. Only the judge's, trusted, direction is pickled."""
 
 from typing import Any, NamedTuple
 
-from mlgrade_checks.model import Experiment
+from mlgrade.run.limits import Limits
+from mlgrade_checks.model import Experiment, Script
+
+# The first item of each report that the process makes while it runs a program.
+STARTING, FAILED, CHECKING, FINISHED = "starting", "failed", "checking", "finished"
+
+
+class Settings(NamedTuple):
+    """What a worker starts with: paths to hide, bans to prepare, and modules to import once."""
+
+    secrets: list[str]
+    banned: list[str]
+    preload: list[str]
+    limits: Limits
 
 
 class Step(NamedTuple):
-    """A statement. It is risky unless it plainly cannot hang, crash or rebind a name to data."""
+    """A compiled statement. It is risky unless it only defines a function."""
 
-    number: int
+    place: str
+    line: int
     code: bytes
     binds: frozenset[str]
     is_risky: bool
     is_import: bool
 
 
-class Load(NamedTuple):
-    """`steps` are by file, and `helpers` maps module names to those files.
+class Slice(NamedTuple):
+    """The statements of a quick run: `steps` are by file, and `helpers` maps modules to files.
 
-    The answers use the global names in `used`, and call those in `called`. The reference stands in
-    for the functions in `replaced`.
+    The answers use the global names in `used`, and call those in `called`.
     """
 
     steps: dict[str, list[tuple[Any, ...]]]
     helpers: dict[str, str]
-    files: dict[str, bytes]
-    sources: dict[str, str]
     questions: tuple[str, ...]
     used: set[str]
     called: set[str]
-    replaced: list[str]
+
+
+class StandIn(NamedTuple):
+    """A name that the reference replaces. Of a class's `methods`, it answers for the `replaced`."""
+
+    name: str
+    noun: str
+    methods: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
+
+
+class Load(NamedTuple):
+    """Starts a program, which runs until it reaches a check or its end."""
+
+    code: Slice | Script
+    files: dict[str, bytes]
+    sources: dict[str, str]
+    stand_ins: list[StandIn]
 
 
 class Inspect(NamedTuple):
@@ -46,4 +74,8 @@ class Ask(NamedTuple):
     seconds: float
 
 
-Request = Load | Inspect | Ask
+class GoOn(NamedTuple):
+    """Resumes a program that has reached a check."""
+
+
+Request = Load | Inspect | Ask | GoOn

@@ -1,20 +1,42 @@
-"""The time that a process spends computing or asleep, but not waiting for a busy machine."""
+"""What a student's processes use: time that is not spent waiting for a busy machine, and space."""
 
+import os
+import shutil
 import time
+from contextlib import suppress
 
 import psutil
 
-STARVED_SHARE = 0.05
-STARVED_SECONDS = 10
+from mlgrade.processes import core_count
+from mlgrade.run.limits import SCRATCH_FILES, SCRATCH_MB
+
+STARVED_SHARE = 0.25
+
+
+class Clock:
+    """One submission's time. `deadline` is on the wall, and `used` is what its code has had."""
+
+    def __init__(self, seconds: float) -> None:
+        self._started = time.monotonic()
+        self.deadline = self.end = self._started + seconds
+        self.used = 0.0
+
+    @property
+    def has_run_out(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    @property
+    def was_starved(self) -> bool:
+        return self.used < STARVED_SHARE * (time.monotonic() - self._started)
 
 
 class Meter:
     """`busy` and `asleep` are the seconds since the last `restart`."""
 
-    def __init__(self, pid: int, started: float) -> None:
+    def __init__(self, pid: int) -> None:
         self._process = psutil.Process(pid)
-        self._started = started
-        self._all_asleep = 0.0
+        self._worker = psutil.Process(self._process.ppid())
+        self.all_asleep = 0.0
         self.restart()
 
     def restart(self) -> None:
@@ -24,14 +46,47 @@ class Meter:
 
     def read(self) -> None:
         now, cpu = time.monotonic(), sum(self._process.cpu_times()[:2])
-        if cpu == self._cpu and self._process.status() == psutil.STATUS_SLEEPING:
+        # The worker is surely asleep, whatever this system calls that: macOS says "running".
+        if cpu == self._cpu and self._process.status() == self._worker.status():
             self.asleep += now - self._last
-            self._all_asleep += now - self._last
+            self.all_asleep += now - self._last
         self.busy += cpu - self._cpu
         self._cpu, self._last = cpu, now
 
     @property
-    def is_starved(self) -> bool:
-        """Whether, over its whole life, the process has hardly been allowed to run."""
-        elapsed = self._last - self._started
-        return elapsed > STARVED_SECONDS and self._cpu + self._all_asleep < STARVED_SHARE * elapsed
+    def memory_mb(self) -> float:
+        """Beyond the worker's own. Unlike the kernel's limit, this counts shared memory too."""
+        return (self._process.memory_info().rss - self._worker.memory_info().rss) / 2**20
+
+
+def is_past_quota(scratch: str, pid: int, given_bytes: int, given_files: int) -> bool:
+    """Whether the process has written too much, counting files that it has deleted but holds."""
+    room, names = given_bytes + (SCRATCH_MB << 20), SCRATCH_FILES + 2 * given_files
+    waiting = [scratch]
+    while waiting and room >= 0 and names >= 0:
+        try:
+            entries = list(os.scandir(waiting.pop()))
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return True  # a folder that is locked or too deep could hold anything
+        names -= len(entries)
+        for entry in entries[: max(names, 0)]:
+            with suppress(OSError):
+                room -= entry.stat(follow_symlinks=False).st_size
+                waiting += [entry.path] if entry.is_dir(follow_symlinks=False) else []
+    return min(room - _deleted_bytes(pid), names) < 0
+
+
+def _deleted_bytes(pid: int) -> int:
+    sizes = {}
+    with suppress(OSError):
+        for entry in list(os.scandir(f"/proc/{pid}/fd")):
+            status = entry.stat()
+            sizes[status.st_ino] = 0 if status.st_nlink else status.st_size
+    return sum(sizes.values())
+
+
+def is_short_of_room(scratch: str) -> bool:
+    """Whether the disk lacks the room for each core's student to use their quota, twice over."""
+    return shutil.disk_usage(scratch).free < 2 * core_count() * (SCRATCH_MB << 20)

@@ -1,7 +1,7 @@
-"""Calls in both directions between an answer and the reference that stands in for earlier ones.
+"""Calls in both directions between an answer and the reference that stands in for other ones.
 
-Both ends treat the other as untrusted. A callable crosses as a handle that calls back, and a random
-generator as a seed drawn from it.
+Both ends treat the other as untrusted. A callable crosses as a handle that calls back, a random
+generator as a seed drawn from it, and one of the reference's objects as a handle to pass back.
 """
 
 import functools
@@ -12,15 +12,24 @@ from typing import Any
 import numpy as np
 
 from mlgrade.run.channel import Channel
-from mlgrade_checks.plain import Code, decode, encode
+from mlgrade_checks.plain import MAX_RESULT_BYTES, Handle, decode, encode
 
-MAX_MESSAGE_BYTES = 8_000_000
+_CALLABLE, _SEED, _OBJECT = "callable", "seed", "object"
 
 
 class Peer:
-    def __init__(self, channel: Channel, functions: Mapping[str, Callable[..., Any]]) -> None:
+    """`classes` are those whose instances stay at this end."""
+
+    def __init__(
+        self,
+        channel: Channel,
+        functions: Mapping[str, Callable[..., Any]],
+        classes: tuple[type, ...] = (),
+    ) -> None:
         self._channel = channel
         self._functions = dict(functions)
+        self._classes = classes
+        self._objects: dict[int, Any] = {}
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         self._send("call", (name, args, kwargs))
@@ -29,37 +38,36 @@ class Peer:
     def serve(self) -> Any:
         """Answer the other end's calls until it returns from ours."""
         while True:
-            kind, content = decode(self._channel.receive(MAX_MESSAGE_BYTES))
+            kind, content = decode(self._channel.receive(MAX_RESULT_BYTES), self._revive)
             if kind == "return":
                 return content
             if kind == "raise":
                 raise ValueError(content)
             name, args, kwargs = content
             try:
-                result = self._functions[name](
-                    *map(self._revive, args), **{k: self._revive(v) for k, v in kwargs.items()}
-                )
-                self._send("return", result)
+                self._send("return", self._functions[name](*args, **kwargs))
             except Exception as error:
                 self._send("raise", f"{name} was called wrongly: {error}")
 
     def _send(self, kind: str, content: Any) -> None:
-        self._channel.send(encode([kind, content], MAX_MESSAGE_BYTES, self._handle))
+        self._channel.send(encode([kind, content], MAX_RESULT_BYTES, self._handle))
 
-    def _handle(self, value: Any) -> Code | list[Any] | None:
+    def _handle(self, value: Any) -> Handle | list[Any] | None:
+        if isinstance(value, self._classes):
+            self._objects[id(value)] = value
+            return Handle(_OBJECT, id(value))
         if isinstance(value, Iterator | ValuesView):
-            return list(islice(value, MAX_MESSAGE_BYTES))
+            return list(islice(value, MAX_RESULT_BYTES))
         if isinstance(value, np.random.Generator):
-            return Code(str(value.integers(2**63)))
+            return Handle(_SEED, int(value.integers(2**63)))
         if not callable(value):
             return None
-        name = f"callable {id(value)}"
-        self._functions[name] = value
-        return Code(name)
+        self._functions[f"{_CALLABLE} {id(value)}"] = value
+        return Handle(_CALLABLE, id(value))
 
-    def _revive(self, value: Any) -> Any:
-        if not isinstance(value, Code):
-            return value
-        if value.source.isdigit():
-            return np.random.default_rng(int(value.source))
-        return functools.partial(self.call, value.source)
+    def _revive(self, handle: Handle) -> Any:
+        if handle.kind == _SEED:
+            return np.random.default_rng(handle.number)
+        if handle.kind == _CALLABLE:
+            return functools.partial(self.call, f"{_CALLABLE} {handle.number}")
+        return self._objects.get(handle.number, handle)

@@ -1,121 +1,188 @@
-"""Getting each question's outcomes from a program, in as few processes as is fair.
+"""Getting a question's outcomes from a program, in any of the ways that it can be run.
 
-Questions share one process for as long as they pass. One that fails there runs again in a new
-process, so that nothing another question left behind can cost it marks or appear in its feedback.
+A process is kept for as long as it suits the next request, so a right submission costs one fork.
 """
 
-import socket
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections import defaultdict
+from contextlib import ExitStack
+from enum import Enum, auto
+from itertools import accumulate
+from typing import NamedTuple
 
+from mlgrade.author.model import Assignment
 from mlgrade.read.program import MAIN, Program, module_name
 from mlgrade.read.statements import Kind, Statement
-from mlgrade.run.messages import Load
+from mlgrade.run.connection import Connection, Stopped
+from mlgrade.run.messages import Load, Slice
+from mlgrade.run.meter import Clock
 from mlgrade.run.sandbox import Sandbox
-from mlgrade.run.session import Session, Stopped
-from mlgrade.run.stand_ins import standing_in
-from mlgrade_checks.model import FrozenQuestion, Outcome
+from mlgrade.run.session import Pause, Session
+from mlgrade.run.stand_ins import stand_ins_for, standing_in
+from mlgrade_checks.model import SHORT_TRY, TIMED_OUT, FrozenQuestion, Outcome, Script, Spot
 from mlgrade_checks.observing import padded
 
 # A call to a stand-in crosses a socket, and that time is not the student's.
 STAND_IN_ALLOWANCE = 2
 
 
+class Manner(Enum):
+    QUICK = auto()  # only the statements that the answer names
+    AS_JUPYTER = auto()  # every cell, each stopping at its first error
+    PAST_ERRORS = auto()  # every statement, whatever the one before it did
+    AS_MODULE = auto()  # a script as its public checks import it
+
+
+class Way(NamedTuple):
+    """How to run an answer: in what manner, to which pause, and with what `replaced`."""
+
+    manner: Manner = Manner.QUICK
+    pause: int = 0
+    replaced: tuple[str, ...] = ()
+
+
 class Run(NamedTuple):
+    """It `was_shared` if the process had answered before, and so might hold what that left."""
+
     outcomes: list[Outcome]
     was_shared: bool
     stray_global: str
 
 
 class Runner:
-    """`problems` says why each statement that was needed did not take effect."""
+    """`problems` says, for each manner, why each statement that went wrong did."""
 
-    def __init__(self, sandbox: Sandbox, program: Program) -> None:
+    def __init__(self, sandbox: Sandbox, assignment: Assignment, program: Program) -> None:
+        self.program = program
+        self.clock = Clock(assignment.submission_seconds)
+        self.problems: dict[Manner, dict[Spot, str]] = defaultdict(dict)
         self._sandbox = sandbox
-        self._program = program
+        self._assignment = assignment
         self._session: Session | None = None
+        self._way = Way()
         self._loaded_for: list[str] = []
-        self._fatal: set[Statement] = set()
-        self.problems: dict[Statement, str] = {}
+        self._undo = ExitStack()
+        self._fatal: dict[bool, dict[Spot, str]] = {True: {}, False: {}}
+        self._stops: set[tuple[str, tuple[str, ...], int]] = set()
 
     def close(self) -> None:
-        if self._session:
-            self._session.close()
+        self._session = None
+        self._undo.close()
 
-    def run(self, question: FrozenQuestion, deadline: float) -> Run:
-        if question.id not in self._loaded_for:
-            self.close()
-        return self._run(question, deadline, None, [])
-
-    def run_with_stand_ins(
-        self, question: FrozenQuestion, deadline: float, functions: Mapping[str, Callable[..., Any]]
-    ) -> Run:
-        self.close()
-        patient = replace(question, seconds=STAND_IN_ALLOWANCE * question.seconds)
-        with standing_in(functions) as reference:
-            try:
-                return self._run(patient, deadline, reference, list(functions))
-            finally:
-                self.close()
-
-    def _run(
-        self,
-        question: FrozenQuestion,
-        deadline: float,
-        reference: socket.socket | None,
-        replaced: list[str],
-    ) -> Run:
+    def run(self, question: FrozenQuestion, way: Way) -> Run:
+        """After a hang or a crash, each later check is still tried, in a new process."""
+        seconds = question.seconds * (STAND_IN_ALLOWANCE if way.replaced else 1)
         outcomes: list[Outcome] = []
         was_shared, stray = False, ""
-        try:
-            while not (self._session and self._session.is_open):
-                self._session = Session(self._sandbox, deadline, reference)
-                self._load(self._session, question, replaced)
-            session = self._session
-            session.deadline, was_shared = deadline, session.is_used
-            if not was_shared:
-                stray = session.stray_global(question)
+        ends = list(accumulate(len(check.cases) for check in question.checks))
+        while len(outcomes) < ends[-1]:
+            waiting = question.checks[sum(end <= len(outcomes) for end in ends) :]
             # Hidden inputs are sent only once the public outcomes are in.
-            session.ask(question, False, outcomes)
-            session.ask(question, True, outcomes)
-        except Stopped as stopped:
-            outcomes = [*outcomes, stopped.outcome][: len(question.cases)]
-        return Run(padded(outcomes, question), was_shared, stray)
+            checks = [check for check in waiting if not check.hidden] or waiting
+            try:
+                session = self._at(way, question.id)
+                if not outcomes:
+                    was_shared = session.is_used
+                    stray = "" if was_shared else session.stray_global(question)
+                session.ask(question, checks, seconds, outcomes)
+            except Stopped as stopped:
+                stop = (question.id, way.replaced, len(outcomes))
+                outcomes.append(stopped.outcome)
+                outcomes = padded(outcomes, next(end for end in ends if end >= len(outcomes)))
+                if stop in self._stops or self.clock.has_run_out:
+                    break  # it would most likely wait as long again, to learn the same
+                self._stops.add(stop)
+                if stopped.outcome.kind == TIMED_OUT:
+                    seconds = min(seconds, SHORT_TRY * question.seconds)
+        return Run(padded(outcomes, ends[-1]), was_shared, stray)
 
-    def _load(self, session: Session, question: FrozenQuestion, replaced: list[str]) -> None:
-        """If a statement ends the process, it is left out of the next one."""
-        self._loaded_for = self._program.companions(question.id)
-        wanted = {step for id in self._loaded_for for step in self._program.needs[id]} - self._fatal
-        numbered = [step for step in self._program.statements if step in wanted]
+    def pause(self, way: Way) -> Pause | None:
+        """What the program pauses for there; None if it cannot get so far."""
         try:
-            self.problems |= session.load(_request(self._program, numbered, replaced), numbered)
-        except Stopped as stopped:
-            if session.running is None or time.monotonic() > session.deadline:
-                raise
-            reason = stopped.outcome.detail.partition("\n")[0].rstrip(".")
-            self.problems[session.running] = reason[0].lower() + reason[1:].replace(
-                " for one call", ""
-            )
-            self._fatal.add(session.running)
+            return self._at(way, "").pauses[-1]
+        except Stopped:
+            return None
+
+    def _at(self, way: Way, question: str) -> Session:
+        """A process at the pause. A statement that ends the process is left out of the next one."""
+        is_quick = way.manner is Manner.QUICK
+        if is_quick and question not in self._loaded_for:
+            self.close()
+            self._loaded_for = self.program.companions(question)
+        while True:
+            session = self._session if self._session and self._suits(way) else self._start(way)
+            self._way = way
+            try:
+                while len(session.pauses) <= way.pause and not _has_ended(session):
+                    session.advance()
+                return session
+            except Stopped as stopped:
+                is_stuck = session.running is None or session.running in self._fatal[is_quick]
+                if self.clock.has_run_out or is_stuck:
+                    raise
+                if session.running and not session.is_used:
+                    self._fatal[is_quick][session.running] = _as_problem(stopped.outcome)
+
+    def _suits(self, way: Way) -> bool:
+        is_alive = bool(self._session and self._session.connection.is_open)
+        is_same_run = self._way._replace(pause=way.pause) == way
+        return is_alive and is_same_run and self._way.pause <= way.pause
+
+    def _start(self, way: Way) -> Session:
+        self.close()
+        program, is_quick = self.program, way.manner is Manner.QUICK
+        sandbox = self._sandbox if is_quick else self._sandbox.for_notebooks
+        limits, reference = sandbox.settings.limits, None
+        if stand_ins := stand_ins_for(self._assignment, way.replaced):
+            reference = self._undo.enter_context(standing_in(self._assignment, stand_ins, limits))
+        connection = Connection(sandbox, self.clock, reference)
+        self._undo.callback(connection.close)
+        files = {**program.files, **(program.written if is_quick else {})}
+        code = self._slice() if is_quick else self._script(way.manner)
+        # With a stand-in, a statement's error could quote the reference's value.
+        problems = {} if way.replaced else self.problems[way.manner]
+        self.problems[way.manner].update(self._fatal[is_quick])
+        load = Load(code, files, dict(program.sources), stand_ins)
+        self._session = Session(connection, load, limits, problems)
+        return self._session
+
+    def _script(self, manner: Manner) -> Script:
+        return Script(
+            self.program.cells,
+            our_figures={name for step in self.program.ours for name in step.binds},
+            skipped=set(self._fatal[False]),
+            past_errors=manner is Manner.PAST_ERRORS,
+            module_name="<run_path>" if manner is Manner.AS_MODULE else "__main__",
+        )
+
+    def _slice(self) -> Slice:
+        program, questions = self.program, tuple(self.program.needs)
+        needed = {step for id in self._loaded_for for step in program.needs[id]}
+        wanted = {step for step in needed if step.spot not in self._fatal[True]}
+        steps = {
+            file: [
+                (*s.spot, s.code, s.binds, not _only_defines(s), s.kind is Kind.IMPORT)
+                for s in statements
+                if s in wanted
+            ]
+            for file, statements in program.by_file.items()
+        }
+        return Slice(
+            steps,
+            helpers={module_name(file): file for file in program.by_file if file != MAIN},
+            questions=questions,
+            used=set(questions).union(*(step.used_in_functions for step in wanted)),
+            called=set(questions).union(*(s.called & s.used_in_functions for s in wanted)),
+        )
 
 
-def _request(program: Program, numbered: list[Statement], replaced: list[str]) -> Load:
-    steps = {
-        step: (n, step.code, step.binds, not step.is_harmless, step.kind is Kind.IMPORT)
-        for n, step in enumerate(numbered)
-    }
-    questions = tuple(program.needs)
-    return Load(
-        steps={
-            file: [steps[s] for s in found if s in steps] for file, found in program.by_file.items()
-        },
-        helpers={module_name(file): file for file in program.by_file if file != MAIN},
-        files=dict(program.files),
-        sources=dict(program.sources),
-        questions=questions,
-        used=set(questions).union(*(step.used_in_functions for step in numbered)),
-        called=set(questions).union(*(step.called & step.used_in_functions for step in numbered)),
-        replaced=replaced,
-    )
+def _only_defines(step: Statement) -> bool:
+    return step.only_binds and step.kind is Kind.DEFINITION
+
+
+def _has_ended(session: Session) -> bool:
+    return bool(session.pauses) and session.pauses[-1].is_end
+
+
+def _as_problem(outcome: Outcome) -> str:
+    reason = outcome.detail.partition("\n")[0].replace(" for one call", "")
+    return f"was skipped: {reason[0].lower()}{reason[1:]}"

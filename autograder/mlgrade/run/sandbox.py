@@ -1,19 +1,22 @@
 """The judge's handle on a worker."""
 
+import functools
 import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.run.channel import END, FORK, Channel
+from mlgrade.run.messages import Settings
 from mlgrade_checks.plain import decode, encode
 
 WORKER_SECONDS = 120
+FOR_NOTEBOOKS = ("mlgrade_checks.replay", "matplotlib.pyplot", "pandas")
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -26,6 +29,8 @@ _ENVIRONMENT = {
     "MPLBACKEND": "Agg",
     "MALLOC_ARENA_MAX": "1",
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "JOBLIB_MULTIPROCESSING": "0",
 }
 # What the interpreter and NumPy may need in order to start; no other variable is passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TMPDIR")
@@ -40,46 +45,63 @@ def require_fork() -> None:
 
 
 class Sandbox:
-    """Runs one confined process at a time. Nothing under `secrets` can be read from it."""
+    """Runs one confined process at a time. Nothing under the secret paths can be read from it."""
 
-    def __init__(
-        self, secrets: Iterable[Path], banned: Iterable[str], preload: Sequence[str] = ()
-    ) -> None:
-        self._settings = encode([list(map(str, secrets)), sorted(set(banned)), list(preload)])
-        self._missing: list[str] | None = None
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._greeted: tuple[list[str], str] | None = None
         self._start()
+
+    @functools.cached_property
+    def for_notebooks(self) -> "Sandbox":
+        """A second one, with what a whole notebook uses. It is slower to start and to fork."""
+        return Sandbox(self.settings._replace(preload=[*self.settings.preload, *FOR_NOTEBOOKS]))
 
     @property
     def missing_protections(self) -> list[str]:
-        if self._missing is None:
+        return self._greeting()[0]
+
+    @property
+    def scratch(self) -> str:
+        return self._greeting()[1]
+
+    def _greeting(self) -> tuple[list[str], str]:
+        if self._greeted is None:
             try:
-                self._missing = decode(self._control.receive())
+                self._greeted = decode(self._control.receive())
             except (EOFError, OSError) as error:
                 self._process.kill()
                 complaint = self._process.communicate()[1].decode(errors="replace")
+                self._start()
                 raise GraderFault(f"The worker did not start: {complaint[-1000:]}") from error
-        return self._missing
+        return self._greeted
 
     def fork(self, sockets: Sequence[socket.socket]) -> int:
         """Start a confined process that holds `sockets`, and return its id."""
         for _ in range(2):
-            _ = self.missing_protections  # waits for the worker to be ready
+            self._greeting()
             with suppress(EOFError, OSError):
                 socket.send_fds(self._control.connection, [FORK], [s.fileno() for s in sockets])
                 return int(self._control.receive())
-            self.close()
+            self._stop()
             self._start()
         raise GraderFault("The worker cannot start a process.")
 
-    def end(self) -> int | None:
-        """Kill the confined process. Returns its exit code, or None if the worker is gone."""
+    def end(self) -> tuple[int | None, float]:
+        """Kill the confined process. Gives its exit code, if the worker is there, and CPU time."""
         try:
             self._control.connection.sendall(END)
-            return int(self._control.receive())
+            code, seconds = decode(self._control.receive())
+            return code, seconds
         except (EOFError, OSError):
-            return None
+            return None, 0
 
     def close(self) -> None:
+        if "for_notebooks" in vars(self):
+            self.for_notebooks.close()
+        self._stop()
+
+    def _stop(self) -> None:
         # Other forks of this process may hold the socket too, so closing it is not enough.
         with suppress(OSError):
             self._control.connection.shutdown(socket.SHUT_RDWR)
@@ -104,8 +126,8 @@ class Sandbox:
             )
         ours.settimeout(WORKER_SECONDS)
         self._control = Channel(ours)
-        self._control.send(self._settings)
-        self._missing = None
+        self._control.send(encode(self.settings))
+        self._greeted = None
 
 
 def _import_path() -> list[str]:

@@ -1,32 +1,16 @@
-"""The judge's side of the talk with one student process. Every reply is untrusted bytes."""
+"""The judge's side of the talk with one student process: following its program, and asking."""
 
-import pickle
-import select
-import signal
-import socket
-import time
 import traceback
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import psutil
-
-from mlgrade.errors import GraderFault
-from mlgrade.read.statements import Statement
-from mlgrade.run.channel import READY, Channel
-from mlgrade.run.limits import MEMORY_MB, STATEMENT_SECONDS, SUBMISSION_SECONDS
-from mlgrade.run.messages import Ask, Inspect, Load, Request
-from mlgrade.run.meter import Meter
-from mlgrade.run.sandbox import Sandbox
+from mlgrade.run.connection import JUNK, Connection
+from mlgrade.run.limits import Limits
+from mlgrade.run.messages import CHECKING, FAILED, FINISHED, STARTING, Ask, GoOn, Inspect, Load
 from mlgrade_checks import model
-from mlgrade_checks.model import CRASHED, TIMED_OUT, FrozenQuestion, Outcome
-from mlgrade_checks.plain import NotPlain, decode
+from mlgrade_checks.model import FrozenCheck, FrozenQuestion, Outcome, Spot
 from mlgrade_checks.wording import timed_out
 
-TICK_SECONDS = 0.1
-SEND_SECONDS = 20
-# The process reports its own timeout, with the line it was on; the judge steps in this much later.
-GRACE_SECONDS = 1
 MAX_NOTE_BYTES = 200_000
 MAX_DETAIL_CHARACTERS = 3000
 
@@ -37,93 +21,109 @@ _REPORTABLE = (
     model.UNWRITTEN,
     model.BANNED,
     model.NOT_PLAIN,
-    TIMED_OUT,
 )
-_JUNK = Outcome(CRASHED, None, "It wrote to the grader's connection, which spoiled the reply.")
 
 
-class Stopped(Exception):
-    """The process has ended, for the reason in `outcome`."""
+class Pause(NamedTuple):
+    """A point where answers can be judged: one question's check, that of all (""), or the end.
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
+    `since` are the statements that have run since the last pause.
+    """
+
+    question: str
+    since: set[Spot]
+    is_end: bool = False
+    was_cut_short: bool = False
 
 
 class Session:
-    """One confined process. `deadline` is the wall-clock backstop, in monotonic seconds."""
+    """Once it `has_seen_hidden` inputs, nothing that the process says may reach public feedback."""
 
-    def __init__(self, sandbox: Sandbox, deadline: float, stand_ins: socket.socket | None) -> None:
-        self.deadline = deadline
-        self.is_open = True
-        self.is_used = False
-        self.running: Statement | None = None
-        self._sandbox = sandbox
-        self._sources: Mapping[str, str] = {}
-        self._started = time.monotonic()
-        self._meter: Meter | None = None
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._pid = sandbox.fork([theirs, stand_ins] if stand_ins else [theirs])
-        ours.settimeout(SEND_SECONDS)
-        self._channel = Channel(ours)
-        self._incoming = select.poll()
-        self._incoming.register(ours, select.POLLIN)
+    def __init__(
+        self, connection: Connection, load: Load, limits: Limits, problems: dict[Spot, str]
+    ) -> None:
+        self.connection = connection
+        self.pauses: list[Pause] = []
+        self.running: Spot | None = None
+        self.is_used = self.has_seen_hidden = False
+        self._sources = load.sources
+        self._limits = limits
+        self._problems = problems
+        connection.start(load)
 
-    def close(self) -> int | None:
-        if not self.is_open:
-            return None
-        self.is_open = False
-        code = self._sandbox.end()
-        self._channel.close()
-        return code
-
-    def load(self, request: Load, numbered: Sequence[Statement]) -> dict[Statement, str]:
-        """Run the program. Returns the statements that failed. If Stopped, see `running`."""
-        self._sources = request.sources
-        try:
-            self._channel.receive(len(READY))
-        except (EOFError, OSError) as error:
-            raise GraderFault("A process for the student's code could not be set up.") from error
-        self._send(request)
+    def advance(self) -> None:
+        """Run the program to its next pause. If Stopped, `running` is where it was."""
+        since = {self.running} if self.running else set()
+        if self.pauses:
+            self.connection.send(GoOn())
+        seconds = self._limits.statement_seconds
         while True:
-            match self._receive(MAX_NOTE_BYTES, STATEMENT_SECONDS):
-                case int(number) if 0 <= number < len(numbered):
-                    self.running = numbered[number]
-                case dict(problems):
-                    found = ((step, problems.get(n)) for n, step in enumerate(numbered))
-                    return {step: why[:600] for step, why in found if isinstance(why, str)}
+            match self.connection.receive(MAX_NOTE_BYTES, seconds):
+                case [str(kind), str(place), int(line), *text] if place in self._sources:
+                    self._note(kind, Spot(place, line), text)
+                    since.add(Spot(place, line))
+                case [str(kind), str(question)] if kind == CHECKING:
+                    return self._pause(Pause(question, since))
+                case [str(kind), bool(was_cut_short)] if kind == FINISHED:
+                    return self._pause(Pause("", since, True, was_cut_short))
                 case [model.TIMED_OUT, *_]:
-                    raise self._stop(timed_out(STATEMENT_SECONDS, traceback.StackSummary()))
+                    raise self.connection.stop(timed_out(seconds, traceback.StackSummary()))
                 case _:
-                    raise self._stop(_JUNK)
+                    raise self.connection.stop(JUNK)
+
+    def _note(self, kind: str, spot: Spot, text: list[Any]) -> None:
+        match text:
+            case [] if kind == STARTING:
+                if self.running and self.running.place != spot.place:
+                    self.connection.enforce_quota()
+                self.running = spot
+            case [str(problem)] if kind == FAILED:
+                self.connection.rule_out_a_full_disk(problem)
+                if not self.has_seen_hidden:
+                    self._problems[spot] = self._with_limit(problem[:700], " ")
+            case _:
+                raise self.connection.stop(JUNK)
+
+    def _pause(self, pause: Pause) -> None:
+        self.connection.enforce_quota()
+        self.pauses.append(pause)
 
     def stray_global(self, question: FrozenQuestion) -> str:
-        self._send(Inspect(question.id))
-        name = self._receive(MAX_NOTE_BYTES, question.seconds)
+        self.connection.send(Inspect(question.id))
+        name = self.connection.receive(MAX_NOTE_BYTES, question.seconds)
         return name[:60] if isinstance(name, str) else ""
 
-    def ask(self, question: FrozenQuestion, hidden: bool, outcomes: list[Outcome]) -> None:
-        """Append the outcome of each public case, or of each hidden one, until Stopped."""
+    def ask(
+        self,
+        question: FrozenQuestion,
+        checks: Sequence[FrozenCheck],
+        seconds: float,
+        outcomes: list[Outcome],
+    ) -> None:
+        """Append the outcome of each case of these checks, until Stopped."""
         self.is_used = True
-        checks = [check for check in question.checks if check.hidden == hidden]
-        self._send(Ask([check.experiment for check in checks], question.banned, question.seconds))
-        for case in (case for check in checks for case in check.cases):
-            reply = self._receive(case.inputs.result_limit, question.seconds)
-            outcomes.append(self._outcome(reply, question.seconds))
+        self.has_seen_hidden |= any(check.hidden for check in checks)
+        self.connection.send(Ask([check.experiment for check in checks], question.banned, seconds))
+        cases = [case for check in checks for case in check.cases]
+        for case in cases:
+            reply = self.connection.receive(case.inputs.result_limit, seconds)
+            outcome = self._outcome(reply, seconds)
+            if case is cases[-1]:
+                self.connection.enforce_quota()
+            outcomes.append(outcome)
 
     def _outcome(self, reply: Any, seconds: float) -> Outcome:
         match reply:
+            case [model.TIMED_OUT, places, _]:
+                raise self.connection.stop(timed_out(seconds, self._frames(places)))
             case [str(kind), value, str(detail)] if kind in _REPORTABLE:
-                if kind == TIMED_OUT:
-                    raise self._stop(timed_out(seconds, self._frames(value)))
-                if (
-                    kind == model.RAISED
-                    and isinstance(value, str)
-                    and value.startswith("MemoryError")
-                ):
-                    detail += f"\nThe limit is {MEMORY_MB} MB of memory."
-                return Outcome(kind, value, detail[:MAX_DETAIL_CHARACTERS])
-        raise self._stop(_JUNK)
+                self.connection.rule_out_a_full_disk(detail)
+                return Outcome(kind, value, self._with_limit(detail[:MAX_DETAIL_CHARACTERS], "\n"))
+        raise self.connection.stop(JUNK)
+
+    def _with_limit(self, error: str, space: str) -> str:
+        limit = f"{space}The limit is {self._limits.memory_mb} MB of memory."
+        return error + limit if "MemoryError" in error else error
 
     def _frames(self, places: Any) -> traceback.StackSummary:
         """Rebuilt from the upload's text, so that a timeout cannot carry hidden inputs out."""
@@ -135,55 +135,3 @@ class Session:
                     if 0 < line <= len(lines):
                         frames.append((file, line, name[:60], lines[line - 1].strip()))
         return traceback.StackSummary.from_list(frames)
-
-    def _send(self, request: Request) -> None:
-        try:
-            self._channel.send(pickle.dumps(request))
-        except OSError:
-            raise self._crashed() from None
-
-    def _receive(self, limit: int, seconds: float) -> Any:
-        try:
-            looks, next_look = 0, time.monotonic() + TICK_SECONDS
-            while (message := self._channel.take(limit)) is None:
-                if self._incoming.poll(1000 * TICK_SECONDS):
-                    self._channel.fill()
-                # Most calls return within a tick, and are never metered.
-                if time.monotonic() >= next_look:
-                    self._enforce_limits(seconds, is_first_look=not looks)
-                    looks, next_look = looks + 1, time.monotonic() + TICK_SECONDS
-            if time.monotonic() > self.deadline:
-                self._enforce_limits(seconds, is_first_look=True)
-            return decode(message)
-        except NotPlain:
-            raise self._stop(_JUNK) from None
-        except (EOFError, OSError, psutil.Error):
-            raise self._crashed() from None
-
-    def _enforce_limits(self, seconds: float, is_first_look: bool) -> None:
-        meter = self._meter = self._meter or Meter(self._pid, self._started)
-        if is_first_look:
-            meter.restart()
-        meter.read()
-        if meter.busy + meter.asleep > seconds + GRACE_SECONDS:
-            if meter.asleep <= meter.busy:
-                raise self._stop(timed_out(seconds, traceback.StackSummary()))
-            detail = f"It was stopped at the limit of {seconds:g} s for one call, mostly asleep."
-            raise self._stop(Outcome(TIMED_OUT, None, detail))
-        if time.monotonic() > self.deadline:
-            if meter.is_starved:
-                self.close()
-                raise GraderFault("The machine was too busy to run this submission in time.")
-            detail = f"It used up its share of the {SUBMISSION_SECONDS} s limit for a submission."
-            raise self._stop(Outcome(TIMED_OUT, None, detail))
-
-    def _stop(self, outcome: Outcome) -> Stopped:
-        self.close()
-        return Stopped(outcome)
-
-    def _crashed(self) -> Stopped:
-        code = self.close()
-        if code is None:
-            raise GraderFault("The worker was stopped from outside.")
-        how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        return Stopped(Outcome(CRASHED, None, f"The Python interpreter crashed or quit ({how})."))

@@ -1,52 +1,111 @@
-"""The reference standing in for earlier questions.
+"""The reference standing in for other questions' answers.
 
 The student chooses the arguments, so it runs in a process of its own, with limits, and never in the
 judge or in the student's process.
 """
 
+import functools
 import inspect
 import os
 import signal
 import socket
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from mlgrade.author.data import data_folder
+from mlgrade.author.model import Assignment
 from mlgrade.run.channel import Channel
-from mlgrade.run.limits import SUBMISSION_SECONDS, limit_resources
+from mlgrade.run.limits import Limits, limit_resources
+from mlgrade.run.messages import StandIn
 from mlgrade.run.peer import Peer
+from mlgrade_checks.observing import snapshot
+from mlgrade_checks.plain import NotPlain, encode
 from mlgrade_checks.randomness import reseed
 
 
+def stand_ins_for(assignment: Assignment, names: Sequence[str]) -> list[StandIn]:
+    """`names` are questions' ids, or for one method of a class `Class.method`."""
+    found = []
+    for id in dict.fromkeys(name.partition(".")[0] for name in names):
+        question = assignment.question(id)
+        methods = ("__init__", *question.methods) if question.methods else ()
+        replaced = tuple(one for one in methods if id in names or f"{id}.{one}" in names)
+        found.append(StandIn(id, question.noun, methods, replaced))
+    return found
+
+
 @contextmanager
-def standing_in(functions: Mapping[str, Callable[..., Any]]) -> Iterator[socket.socket]:
-    """A socket on which `functions`, and nothing else, can be called."""
+def standing_in(
+    assignment: Assignment, stand_ins: Sequence[StandIn], limits: Limits
+) -> Iterator[socket.socket]:
+    """A socket on which these, and nothing else, can be called."""
     ours, theirs = socket.socketpair()
-    with warnings.catch_warnings():
-        # The child only computes, so the parent's other threads cannot block it.
-        warnings.simplefilter("ignore")
-        pid = os.fork()
-        if pid == 0:
-            try:
-                os.dup2(ours.fileno(), 0)
-                os.closerange(1, 4096)
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-                signal.signal(signal.SIGALRM, signal.SIG_DFL)
-                signal.alarm(SUBMISSION_SECONDS)
-                limit_resources()
-                reseed(0)
-                lenient = {name: _ignoring_extras(one) for name, one in functions.items()}
-                Peer(Channel(socket.socket(fileno=0)), lenient).serve()
-            finally:
-                os._exit(0)
-    ours.close()
-    try:
-        with theirs:
+    with data_folder(assignment) as folder, theirs:
+        with ours, warnings.catch_warnings():
+            # The child only computes, so the parent's other threads cannot block it.
+            warnings.simplefilter("ignore")
+            pid = os.fork()
+            if pid == 0:
+                try:
+                    _detach(ours, folder, limits)
+                    _reference(assignment, stand_ins).serve()
+                finally:
+                    os._exit(0)
+        try:
             yield theirs
-    finally:
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def _detach(connection: socket.socket, folder: str, limits: Limits) -> None:
+    os.dup2(connection.fileno(), 0)
+    os.closerange(1, 4096)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    os.chdir(folder)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(int(limits.submission_seconds) + 1)
+    limit_resources(limits)
+    reseed(0)
+
+
+def _reference(assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
+    functions: dict[str, Callable[..., Any]] = {}
+    classes: list[Any] = []
+    for stand_in in stand_ins:
+        question = assignment.question(stand_in.name)
+        functions[stand_in.name] = (
+            functools.partial(question.answer, question.reference)
+            if stand_in.noun == "variable"
+            else _ignoring_extras(question.reference)
+        )
+        classes += [question.reference] if stand_in.methods else []
+        for method in question.methods:
+            functions[f"{stand_in.name}.{method}"] = functools.partial(
+                _on_twin, getattr(question.reference, method), method in stand_in.replaced
+            )
+    reporting = {name: functools.partial(_with_changes, one) for name, one in functions.items()}
+    return Peer(Channel(socket.socket(fileno=0)), reporting, tuple(classes))
+
+
+def _on_twin(method: Any, is_replaced: bool, twin: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A method that is being marked is only followed: its result would be the answer."""
+    result = _ignoring_extras(method)(twin, *args, **kwargs)
+    attributes = {}
+    for name, value in vars(twin).items() if is_replaced else ():
+        with suppress(NotPlain):
+            encode(value)
+            attributes[name] = value
+    return result if is_replaced else None, attributes
+
+
+def _with_changes(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Its result, and the arguments that it has changed in place, by position or keyword."""
+    before = [(key, value, snapshot(value)) for key, value in (*enumerate(args), *kwargs.items())]
+    result = function(*args, **kwargs)
+    return result, {key: value for key, value, old in before if snapshot(value) != old}
 
 
 def _ignoring_extras(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -12,11 +12,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 
 from mlgrade.run.answering import answer, warm_up
 from mlgrade.run.channel import END, FORK, Channel
 from mlgrade.run.confine.jail import Jail
+from mlgrade.run.limits import Limits
+from mlgrade.run.messages import Settings
 from mlgrade_checks.ownership import library_folders, other_libraries
 from mlgrade_checks.plain import decode, encode
 from mlgrade_checks.randomness import repeatable_randomness
@@ -25,30 +28,39 @@ from mlgrade_checks.randomness import repeatable_randomness
 def main() -> None:
     control = Channel(socket.socket(fileno=os.dup(0)))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    secrets, banned, preload = decode(control.receive())
-    for module in preload:
-        importlib.import_module(module)
-    warm_up(banned)
+    settings = Settings(*decode(control.receive()))
     scratch = tempfile.mkdtemp(prefix="mlgrade-")
     try:
+        warm_up(settings.banned)
         other_libraries.extend([*library_folders(), os.path.dirname(__file__)])
-        jail = Jail(scratch, secrets)
-        sys.path[:] = [jail.scratch, *jail.import_path]
+        jail = Jail(scratch, settings.secrets)
         for name in ("HOME", "TMPDIR", "MPLCONFIGDIR"):
             os.environ[name] = jail.scratch
         tempfile.tempdir = None
-        other_libraries.extend(library_folders())
-        control.send(encode(jail.missing))
+        # Only now, so that libraries find their own files by the paths that the jail can use.
+        sys.path[:] = jail.import_path
+        other_libraries.extend(jail.import_path)
+        _preload(settings.preload)
+        sys.path[:] = [jail.scratch, *jail.import_path]
+        control.send(encode([jail.missing, scratch]))
         os.dup2(1, 2)
         with repeatable_randomness(), suppress(OSError):
             gc.freeze()
-            while _serve_one(control, jail) and _empty(scratch):
+            while _empty(scratch) and _serve_one(control, jail, Limits(*settings.limits)):
                 pass
     finally:
         _remove(scratch)
 
 
-def _serve_one(control: Channel, jail: Jail) -> bool:
+def _preload(modules: Sequence[str]) -> None:
+    for module in modules:
+        with suppress(ImportError):  # then the answer that needs it says so
+            importlib.import_module(module)
+    if replay := sys.modules.get("mlgrade_checks.replay"):
+        replay.shell()
+
+
+def _serve_one(control: Channel, jail: Jail, limits: Limits) -> bool:
     request, sockets, _, _ = socket.recv_fds(control.connection, 1, 2)
     if request != FORK:
         return False
@@ -57,8 +69,8 @@ def _serve_one(control: Channel, jail: Jail) -> bool:
         try:
             control.close()
             channels = [Channel(socket.socket(fileno=number)) for number in sockets]
-            jail.enter()
-            answer(jail.scratch, *channels)
+            jail.enter(limits)
+            answer(jail.scratch, limits, *channels)
         finally:
             os._exit(1)
     for number in sockets:
@@ -70,8 +82,8 @@ def _serve_one(control: Channel, jail: Jail) -> bool:
         os.kill(pid, signal.SIGKILL)
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-        status = os.waitpid(pid, 0)[1]
-    control.send(str(os.waitstatus_to_exitcode(status)).encode())
+        _, status, usage = os.wait4(pid, 0)
+    control.send(encode([os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime]))
     return request == END
 
 

@@ -1,20 +1,20 @@
 """Grading one upload, from its bytes to its result."""
 
-import time
 import traceback
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from mlgrade.author.data import data_files
 from mlgrade.author.freeze import Exam
-from mlgrade.author.load import errors_naming
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
-from mlgrade.errors import MlgradeError
+from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.handout.lesson import Handout
-from mlgrade.judge.marking import mark, unanswered
-from mlgrade.judge.notes import failed_statements, skipped_code, why_unanswered
+from mlgrade.handout.requirements import modules_to_preload
+from mlgrade.judge import versions
+from mlgrade.judge.marking import Marker, unanswered
+from mlgrade.judge.notes import failed_statements, syntax_errors
 from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
 from mlgrade.read.program import Program
 from mlgrade.read.submission import (
@@ -22,23 +22,32 @@ from mlgrade.read.submission import (
     TOO_LARGE,
     Submission,
     Ungradable,
-    read_submission,
+    read_submissions,
 )
 from mlgrade.read.upload import Upload
 from mlgrade.read.written import find_answer
-from mlgrade.run.limits import SUBMISSION_SECONDS
-from mlgrade.run.runner import Runner
+from mlgrade.run.limits import Limits
+from mlgrade.run.messages import Settings
+from mlgrade.run.runner import Manner, Runner
 from mlgrade.run.sandbox import Sandbox
 
 READING_SECONDS = 10
-SECONDS_KEPT_FOR_A_QUESTION = 20
 MAX_CODE_SHOWN = 10_000
 
 
 def open_sandbox(exam: Exam, secrets: Iterable[Path] = (), preload: Sequence[str] = ()) -> Sandbox:
     """A sandbox that hides the assignment's source, and `secrets` too."""
-    banned = [name for question in exam.questions for name in question.banned]
-    return Sandbox([exam.loaded.file.parent, *secrets], banned, preload)
+    assignment = exam.assignment
+    return Sandbox(
+        Settings(
+            secrets=[str(path) for path in (exam.loaded.file.parent, *secrets)],
+            banned=sorted({name for question in exam.questions for name in question.banned}),
+            preload=[*preload, *modules_to_preload(exam)],
+            limits=Limits(
+                assignment.memory_mb, assignment.statement_seconds, assignment.submission_seconds
+            ),
+        )
+    )
 
 
 def without_marks(exam: Exam, status: str, message: str) -> Result:
@@ -67,11 +76,15 @@ class Grader:
         self.sandbox.close()
 
     def grade(self, upload: Upload) -> Result:
-        deadline = time.monotonic() + SUBMISSION_SECONDS
         try:
             with cpu_limit(READING_SECONDS):
-                submission = read_submission(upload, self.exam.questions[0].siblings)
-            return self._grade(submission, deadline)
+                ids = self.exam.questions[0].siblings
+                first, *rivals = read_submissions(upload, ids, self._handout.statements)
+            best = self._grade(first)
+            for rival in rivals:
+                if best.status != GRADER_ERROR and best.score < best.points:
+                    best = max(best, self._grade(rival), key=self._merit)
+            return best
         except OutOfTime:
             message = f"The upload was refused. Reading it takes more than {READING_SECONDS} s."
             return without_marks(self.exam, TOO_LARGE, message)
@@ -80,52 +93,52 @@ class Grader:
         except Exception as error:
             return grader_error(self.exam, error)
 
-    def _grade(self, submission: Submission, deadline: float) -> Result:
+    def _merit(self, result: Result) -> tuple[bool, float]:
+        """A fault wins, since that document might have earned more."""
+        return result.status == GRADER_ERROR, result.score
+
+    def _grade(self, submission: Submission) -> Result:
         program = replace(submission.program, files={**submission.program.files, **self._data})
         written = {
             id: find_answer(submission.documents, id, prompt, self._handout.lines)
             for id, prompt in self._handout.written_headings.items()
         }
         try:
-            with closing(Runner(self.sandbox, program)) as runner:
-                verdicts = self._mark_all(program, runner, deadline)
+            verdicts, notes = self._mark_with_a_second_try(program)
         except MlgradeError as error:
             return replace(grader_error(self.exam, error), written=written)
-        notes = [
-            *failed_statements(runner.problems),
-            *skipped_code(program, self._handout.lines),
-        ]
-        file = submission.documents[0].path
+        document = submission.documents[0]
         result = Result(
             GRADED,
-            verdicts,
-            file=file,
+            [self._finished(verdict, program, document.python) for verdict in verdicts],
+            file=document.path,
             file_notes=list(submission.notes),
             code_notes=notes,
             written=written,
             missing_protections=self.sandbox.missing_protections,
+            versions=versions.ours(),
         )
-        if any(v.attempted or v.code for v in verdicts) or any(written.values()):
+        if any(v.attempted or v.code for v in result.questions) or any(written.values()):
             return result
-        message = f"{file} defines none of this assignment's functions. Is it the right file?"
+        message = f"{document.path} holds none of this assignment's answers. Is it the right file?"
         return replace(result, status=NOTHING_TO_GRADE, message=message)
 
-    def _mark_all(self, program: Program, runner: Runner, deadline: float) -> list[QuestionVerdict]:
-        questions = self.exam.questions
-        kept = min(SECONDS_KEPT_FOR_A_QUESTION, SUBMISSION_SECONDS / len(questions) / 2)
-        verdicts: list[QuestionVerdict] = []
-        for question in questions:
-            if reason := why_unanswered(question, program, self._handout.lines):
-                verdict = unanswered(question, *reason)
-            else:
-                used = program.reaches[question.id]
-                helpers = [earlier for earlier in verdicts if earlier.id in used]
-                later = len(questions) - len(verdicts) - 1
-                with errors_naming(self.exam.loaded.file, question.id):
-                    verdict = mark(self.exam, question, runner, deadline - kept * later, helpers)
-                if not verdict.passed and (causes := failed_statements(runner.problems, used)):
-                    verdict = replace(verdict, note="\n".join([verdict.note, *causes]).strip())
-            verdicts.append(
-                replace(verdict, code=program.answer_text(question.id)[:MAX_CODE_SHOWN])
-            )
-        return verdicts
+    def _mark_with_a_second_try(self, program: Program) -> tuple[list[QuestionVerdict], list[str]]:
+        """A full disk, a kill from outside or a starved machine may soon be over."""
+        with suppress(GraderFault):
+            return self._mark(program)
+        return self._mark(program)
+
+    def _mark(self, program: Program) -> tuple[list[QuestionVerdict], list[str]]:
+        with closing(Runner(self.sandbox, self.exam.assignment, program)) as runner:
+            marker = Marker(self.exam, runner)
+            marker.trier.try_all()
+        # In a quick run, a statement may fail only for want of one that was left out.
+        problems = runner.problems.get(Manner.AS_JUPYTER, runner.problems[Manner.QUICK])
+        notes = [*failed_statements(program, problems), *syntax_errors(program)]
+        return [marker.verdict(question) for question in self.exam.questions], notes
+
+    def _finished(self, verdict: QuestionVerdict, program: Program, python: str) -> QuestionVerdict:
+        notes = [verdict.note, versions.note_on_versions(verdict, program.files, python)]
+        code = program.answer_text(verdict.id)[:MAX_CODE_SHOWN]
+        return replace(verdict, note="\n".join(filter(None, notes)), code=code)

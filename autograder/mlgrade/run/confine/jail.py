@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from mlgrade.run.confine import files, syscalls, user
-from mlgrade.run.limits import limit_resources
+from mlgrade.run.limits import Limits, limit_resources
 from mlgrade_checks.ownership import library_folders
 
 Restriction = Callable[[], None]
@@ -37,10 +37,10 @@ class Jail:
             self.scratch = user.reachable(self.scratch)
         return drop
 
-    def enter(self) -> None:
+    def enter(self, limits: Limits) -> None:
         os.setsid()
         os.chdir(self._folder)
-        limit_resources()
+        limit_resources(limits)
         if self._user:
             self._user()
         if not self._syscalls:

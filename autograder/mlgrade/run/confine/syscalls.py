@@ -1,13 +1,14 @@
 """seccomp: the system calls that computing needs, and no others.
 
-Left out are sockets, new processes, signals to others, tracing, and changes to files' owners, modes
-and times, which Landlock does not cover.
+Left out are connections, new processes, signals to others, tracing, and changes to files' owners,
+modes and times, which Landlock does not cover.
 """
 
 import ctypes
 import errno
 import fcntl
 import os
+import socket
 import tempfile
 from collections.abc import Callable
 
@@ -34,6 +35,7 @@ _FCNTL_COMMANDS = (
     fcntl.F_SETFL,
 )
 _ACCESS_MODE = 0b11
+_SOCKET_TYPE = 0b1111
 _CLONE_THREAD = 0x10000
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _SECCOMP_MODE_FILTER = 2
@@ -79,6 +81,9 @@ def prepare() -> Callable[[], None]:
             (_ACCESS_MODE, os.O_RDWR),
         ):
             rules.add_rule(seccomp.ALLOW, name, seccomp.Arg(flags, seccomp.MASKED_EQ, mask, value))
+    # asyncio wakes itself through such a pair, which unlike a datagram's can address nobody else.
+    stream = seccomp.Arg(1, seccomp.MASKED_EQ, _SOCKET_TYPE, socket.SOCK_STREAM)
+    rules.add_rule(seccomp.ALLOW, "socketpair", seccomp.Arg(0, seccomp.EQ, socket.AF_UNIX), stream)
     rules.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(0, seccomp.EQ, 0))
     thread = seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)
     rules.add_rule(seccomp.ALLOW, "clone", thread)

@@ -12,12 +12,10 @@ from mlgrade.author.freeze import Exam
 from mlgrade.author.load import COURSE, errors_naming
 from mlgrade.author.source import Function
 from mlgrade.handout.lesson import lesson
-from mlgrade.judge.marking import mark, unanswered
-from mlgrade.judge.notes import failed_statements, why_unanswered
+from mlgrade.judge.marking import Marker
 from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.read.documents import Cell, Document
 from mlgrade.read.program import Program, plan
-from mlgrade.run.limits import SUBMISSION_SECONDS
 from mlgrade.run.runner import Runner
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import mutants_of
@@ -76,13 +74,11 @@ class _Auditor:
         return plan(Document("answer.ipynb", True, cells), self._data, {}, self._frozen.siblings)
 
     def _mark(self, answer: str, question: FrozenQuestion | None = None) -> QuestionVerdict:
-        program = self._program(answer)
-        if reason := why_unanswered(self._frozen, program):
-            return unanswered(self._frozen, *reason)
-        with closing(Runner(self._sandbox, program)) as runner:
-            deadline = time.monotonic() + SUBMISSION_SECONDS
-            verdict = mark(self._exam, question or self._frozen, runner, deadline)
-            return replace(verdict, note="\n".join(failed_statements(runner.problems)))
+        question, program = question or self._frozen, self._program(answer)
+        with closing(Runner(self._sandbox, self._exam.assignment, program)) as runner:
+            marker = Marker(self._exam, runner)
+            marker.trier.try_alone(question)
+        return marker.verdict(question)
 
     def _as_answer(self, function: Function) -> str:
         """The sandbox cannot import the author's modules, so the function travels by value."""

@@ -1,0 +1,143 @@
+"""Trying each answer in every way that could be fair to it, and in no more than it needs."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from mlgrade.author.freeze import Exam
+from mlgrade.author.load import errors_naming
+from mlgrade.judge.attempts import Attempt
+from mlgrade.run.runner import Manner, Runner, Way
+from mlgrade_checks.judging import judge
+from mlgrade_checks.model import FrozenQuestion
+
+SECONDS_KEPT_FOR_A_QUESTION = 20
+# How many of its checks an answer is judged at. Each is a guess at a variable's hidden value.
+MAX_CHECKS = {"function": 10, "class": 10, "variable": 3}
+
+
+class Trier:
+    """Gathers each question's `attempts`, of which the best counts."""
+
+    def __init__(self, exam: Exam, runner: Runner) -> None:
+        self.attempts: dict[str, list[Attempt]] = defaultdict(list)
+        self._exam = exam
+        self._runner = runner
+        self._program = runner.program
+        self._trusted: set[str] = set()
+
+    def try_all(self) -> None:
+        self._try_quickly(self._helpers_first())
+        self._try_from_the_top(self._exam.questions)
+        for question in self._exam.questions:
+            if broken := self.broken_helpers(question):
+                self._try_from_the_top([question], broken)
+
+    def try_alone(self, question: FrozenQuestion) -> None:
+        """For the audit, whose other answers are right, and whose functions hide no state."""
+        self._trusted = set(question.siblings) - {question.id}
+        if self._program.defines(question.id):
+            self._try(question, Way())
+        if question.noun == "variable":
+            self._try_from_the_top([question])
+
+    def has_passed(self, id: str) -> bool:
+        return id in self._trusted or any(attempt.passed for attempt in self.attempts[id])
+
+    def broken_helpers(self, question: FrozenQuestion) -> tuple[str, ...]:
+        helpers = self._program.helpers_of(question.id)
+        return tuple(helper for helper in helpers if not self.has_passed(helper))
+
+    def _try_quickly(self, questions: Sequence[FrozenQuestion]) -> None:
+        clock = self._runner.clock
+        share = self._exam.assignment.submission_seconds / len(questions) / 2
+        for position, question in enumerate(questions, 1):
+            later = len(questions) - position
+            clock.deadline = clock.end - later * min(SECONDS_KEPT_FOR_A_QUESTION, share)
+            if self._program.defines(question.id):
+                self._try_with_and_without_helpers(question)
+
+    def _try_with_and_without_helpers(self, question: FrozenQuestion) -> None:
+        # A broken helper may never return, so its stand-in goes first.
+        broken = self.broken_helpers(question)
+        first = self._try(question, Way(replaced=broken))
+        # A helper can pass its own checks, and still return what its caller cannot use.
+        helpers = tuple(self._program.helpers_of(question.id))
+        if helpers != broken and not (first.passed or first.only_timed_out):
+            self._try(question, Way(replaced=helpers))
+        # An answer can be written around its helper's mistake, and then passes only with that.
+        if broken and not self.has_passed(question.id):
+            self._try(question, Way())
+
+    def _try_from_the_top(
+        self, questions: Sequence[FrozenQuestion], replaced: tuple[str, ...] = ()
+    ) -> None:
+        if not self._program.may_hide_state:
+            return
+        if self._survey(questions, Way(Manner.AS_JUPYTER, replaced=replaced)):
+            self._survey(questions, Way(Manner.PAST_ERRORS, replaced=replaced))
+        own = (step for step in self._program.statements if step not in self._program.ours)
+        if self._program.is_script and any("__name__" in step.uses for step in own):
+            self._survey(questions, Way(Manner.AS_MODULE, replaced=replaced))
+
+    def _survey(self, questions: Sequence[FrozenQuestion], way: Way) -> bool:
+        """Judge the answers that still fail at their checks and at the end.
+
+        Returns whether a cell was cut short for want of something that the student may have had.
+        """
+        changed, checks = set(questions), Counter[FrozenQuestion]()
+        for number in itertools.count():
+            failing = [question for question in questions if self._is_open(question)]
+            if not failing or not (pause := self._runner.pause(way._replace(pause=number))):
+                break
+            changed.update(q for q in failing if self._program.may_affect(q.id, pause.since))
+            for question in failing:
+                is_checked = pause.question in (question.id, "")
+                has_tries = pause.is_end or checks[question] < MAX_CHECKS[question.noun]
+                if is_checked and has_tries and question in changed:
+                    self._try(question, way._replace(pause=number))
+                    changed.remove(question)
+                    checks[question] += 1
+            if pause.is_end:
+                return pause.was_cut_short
+        return False
+
+    def _is_open(self, question: FrozenQuestion) -> bool:
+        return not self.has_passed(question.id)
+
+    def _try(self, question: FrozenQuestion, way: Way) -> Attempt:
+        attempt = self._attempt(question, way)
+        # What another question left behind may neither cost it marks nor appear in its feedback.
+        is_suspect = attempt.run.was_shared and not (attempt.passed or attempt.only_timed_out)
+        if is_suspect and self._is_news(question, attempt):
+            self._runner.close()
+            attempt = self._attempt(question, way)
+        if self._is_news(question, attempt):
+            self.attempts[question.id].append(attempt)
+        return attempt
+
+    def _attempt(self, question: FrozenQuestion, way: Way) -> Attempt:
+        run = self._runner.run(question, way)
+        with errors_naming(self._exam.loaded.file, question.id):
+            return Attempt(way, run, judge(question, run.outcomes))
+
+    def _is_news(self, question: FrozenQuestion, attempt: Attempt) -> bool:
+        return not any(
+            (earlier.way.replaced, earlier.signature, earlier.lost)
+            == (attempt.way.replaced, attempt.signature, attempt.lost)
+            for earlier in self.attempts[question.id]
+        )
+
+    def _helpers_first(self) -> list[FrozenQuestion]:
+        ordered: dict[str, FrozenQuestion] = {}
+        by_id = {question.id: question for question in self._exam.questions}
+
+        def add(id: str) -> None:
+            if id not in ordered:
+                for helper in self._program.helpers_of(id):
+                    add(helper)
+                ordered[id] = by_id[id]
+
+        for id in by_id:
+            add(id)
+        return list(ordered.values())

@@ -1,0 +1,114 @@
+"""Telling students, on their own machines, what the grader will not be able to run."""
+
+import ast
+import functools
+import inspect
+import json
+import multiprocessing.process
+import os
+import platform
+import socket
+import subprocess
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from .inspection import reach
+from .names import global_names, imported_modules
+from .ownership import is_own_code
+
+OLDEST_PYTHON = (3, 10)
+VERSIONS_FILE = "mlgrade-versions.txt"
+GRADER_FILE = "grader.json"
+
+
+class Grader(NamedTuple):
+    """What the grader is sure to have, and what it knows of the handout.
+
+    `written` holds each written question's id, its untouched cell, and the next cell's first line.
+    """
+
+    numpy: str
+    numpy_names: list[str]
+    packages: list[str]
+    data: list[str]
+    written: list[tuple[str, str, str]]
+    figures: list[str]
+    statement_seconds: float
+
+
+@functools.cache
+def the_grader() -> Grader:
+    return Grader(**json.loads(Path(__file__).with_name(GRADER_FILE).read_bytes()))
+
+
+def own_versions() -> str:
+    return f"Python {platform.python_version()} and NumPy {np.__version__}"
+
+
+@contextmanager
+def as_if_confined() -> Iterator[None]:
+    """Refuse the usual ways to start a process or reach the network, as the grader will."""
+
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise PermissionError("Operation not permitted")
+
+    with ExitStack() as undo:
+        for owner, name in (
+            (os, "system"),
+            (subprocess.Popen, "_execute_child"),
+            (multiprocessing.process.BaseProcess, "start"),
+            (socket, "getaddrinfo"),
+        ):
+            if hasattr(owner, name):
+                undo.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, refuse)
+        yield
+
+
+def is_missing_there(module: str) -> bool:
+    """Whether this is a library that the grader may not have."""
+    package = module.partition(".")[0]
+    if package in (*sys.stdlib_module_names, *the_grader().packages, "__main__", ""):
+        return False
+    file = getattr(sys.modules.get(package), "__file__", None)
+    return bool(file) and not is_own_code(str(file))
+
+
+def cautions(answer: Any) -> list[str]:
+    """A sentence for each thing that `answer` uses, and that the grader may lack."""
+    found = [caution for function in reach(answer).functions for caution in _cautions(function)]
+    return [f"Careful: {caution} You have {own_versions()}." for caution in dict.fromkeys(found)]
+
+
+def _cautions(function: FunctionType) -> Iterator[str]:
+    named = [function.__globals__.get(name) for name in global_names(function.__code__)]
+    homes = [
+        v.__name__ if isinstance(v, ModuleType) else getattr(v, "__module__", "") for v in named
+    ]
+    for module in (*homes, *imported_modules(function.__code__)):
+        if isinstance(module, str) and is_missing_there(module):
+            package = module.partition(".")[0]
+            yield f"it uses {package}, which the grader may not have. Keep to requirements.txt."
+    with suppress(OSError, TypeError, SyntaxError):
+        source = textwrap.dedent(inspect.getsource(function))
+        yield from _newer_names(ast.parse(source), function.__globals__)
+        try:
+            ast.parse(source, feature_version=OLDEST_PYTHON)
+        except SyntaxError as error:
+            yield f"{error.msg}, and the grader may have Python 3.10."
+
+
+def _newer_names(tree: ast.AST, namespace: dict[str, Any]) -> Iterator[str]:
+    grader = the_grader()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(ast.Name(module), name) if namespace.get(module) is np:
+                if name not in grader.numpy_names:
+                    yield f"it uses {module}.{name}, which the grader's NumPy {grader.numpy} lacks."

@@ -1,0 +1,100 @@
+"""The last cell's fresh process: running the saved notebook, in a copy of what would be handed in.
+
+It is started as `python -m mlgrade_checks.trial_run NOTEBOOK REPORT MANNER`, in that copy.
+"""
+
+import builtins
+import json
+import linecache
+import os
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .model import Script, Spot
+from .ownership import is_own_code
+from .portability import as_if_confined, is_missing_there, the_grader
+from .public import HOME, feedback, question_ids
+from .replay import Replay
+from .watchdog import Watchdog
+from .wording import statement_failure
+
+
+class _Trial:
+    """`failures` holds the first message of each question that has not yet passed."""
+
+    def __init__(self, cells: Sequence[tuple[str, str]], past_errors: bool) -> None:
+        self.failures = dict.fromkeys(question_ids(), "")
+        self.problems: list[str] = []
+        self.replay = Replay(Script(cells, the_grader().figures, past_errors=past_errors), self)
+        self._watchdog = Watchdog(the_grader().statement_seconds, time.monotonic)
+
+    def run(self) -> None:
+        with as_if_confined(), self._watchdog:
+            self.replay.run()
+        self.checking("")
+
+    def starting(self, spot: Spot) -> None:
+        self._watchdog.restart()
+
+    def failed(self, spot: Spot, error: BaseException) -> None:
+        too_slow = f"takes more than the grader's limit of {the_grader().statement_seconds:g} s."
+        failure = too_slow if isinstance(error, KeyboardInterrupt) else statement_failure(error)
+        self.problems.append(f"The code at {spot} {failure}")
+
+    def checking(self, question: str) -> None:
+        with self._watchdog.paused():
+            for id in [id for id in self.failures if question in (id, "")]:
+                if messages := list(filter(None, feedback(id, self.replay.namespace))):
+                    self.failures[id] = self.failures[id] or messages[0]
+                else:
+                    del self.failures[id]
+
+
+def _hide_what_the_grader_lacks() -> set[str]:
+    """Returns the set, as it grows, of the files here that are read and were not written first."""
+    read, written, here = set[str](), set[str](), Path.cwd().resolve()
+
+    def opening(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or not isinstance(arguments[0], str | os.PathLike):
+            return
+        path = Path(os.path.realpath(arguments[0]))
+        if path.is_relative_to(here):
+            name = path.relative_to(here).as_posix()
+            if arguments[2] & os.O_TRUNC:
+                written.add(name)
+            elif name not in written:
+                read.add(name)
+        elif path.is_relative_to(HOME.resolve()) and is_own_code(str(path)):
+            raise PermissionError(f"{path} is a path on your machine only")
+
+    def importing(name: str, *args: Any, **kwargs: Any) -> Any:
+        module = real_import(name, *args, **kwargs)
+        if is_own_code(sys._getframe(1).f_code.co_filename) and is_missing_there(name):
+            raise ModuleNotFoundError(f"the grader may not have {name}")
+        return module
+
+    real_import, builtins.__import__ = builtins.__import__, importing
+    sys.addaudithook(opening)
+    return read
+
+
+def main(notebook: str, report: str, manner: str) -> None:
+    sys.path[:] = [os.getcwd(), *(entry for entry in sys.path if entry != str(HOME))]
+    sys.dont_write_bytecode = True
+    cells = enumerate(json.loads(Path(notebook).read_bytes())["cells"], 1)
+    code = [(f"cell {n}", "".join(c["source"])) for n, c in cells if c["cell_type"] == "code"]
+    for place, text in code:
+        linecache.cache[place] = (len(text), None, text.splitlines(keepends=True), place)
+    trial = _Trial(code, past_errors=manner == "past errors")
+    read = _hide_what_the_grader_lacks()
+    trial.run()
+    found = {"failures": trial.failures, "problems": trial.problems, "read": sorted(read)}
+    Path(report).write_text(json.dumps(found | {"was_cut_short": trial.replay.was_cut_short}))
+    os._exit(0)  # whatever threads the notebook has left running
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
