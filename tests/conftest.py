@@ -94,6 +94,7 @@ def gradescope_env(built):
         (folder / "bin" / "python3").symlink_to(python)
         path = f"{folder / 'bin'}:{os.defpath}"
         variables = os.environ | {"PATH": path, "MLGRADE_PREFIX": str(folder / "prefix")}
+        variables["MLGRADE_PYTHON"] = "0.0"  # which cannot be had, so the image's own is used
         run("bash", root / "source" / "setup.sh", env=variables)
 
     prefix = once("gradescope", set_up) / "prefix"

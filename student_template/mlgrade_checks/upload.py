@@ -40,12 +40,11 @@ def make(kernel: dict[str, Any], default_name: str) -> None:
         )
         return
     print(f"Running {names[0]}, as last saved, from the top...", flush=True)
-    files, report = _own_files(), None
+    files, report = _own_files(names[0]), None
     with suppress(KeyboardInterrupt, OSError, ValueError, subprocess.SubprocessError):
         report = _trial(names[0], files)
-    needed = [
-        name for name in files if name.endswith(".py") or not report or name in report["read"]
-    ]
+    read = report["read"] if report else [name for name in files if not name.endswith(".ipynb")]
+    needed = [name for name in files if name.endswith(".py") or name in read]
     archive = _zip([names[0], *needed])
     for paragraph in (*_warnings(report, kernel, cells), *_blank_answers(cells)):
         print(f"\n{paragraph}")
@@ -58,14 +57,14 @@ def _cells(notebook: Path) -> list[dict[str, Any]]:
     return []
 
 
-def _own_files() -> list[str]:
+def _own_files(notebook: str) -> list[str]:
     """The student's modules, then their other files from the smallest, within the limits."""
     sizes = {}
     for folder, inner, names in os.walk(HOME):
         inner[:] = [name for name in inner if _is_own_folder(Path(folder, name))]
         for path in (Path(folder, name) for name in names if not name.startswith(".")):
             name = path.relative_to(HOME).as_posix()
-            is_ours = name in the_grader().data or path.suffix in (".ipynb", ".zip")
+            is_ours = name in (notebook, *the_grader().data) or path.suffix == ".zip"
             if path.is_file() and not is_ours:
                 sizes[name] = path.stat().st_size
     kept, total = [], 0

@@ -46,6 +46,7 @@ assignment = Assignment(
     "small",
     title="Small",
     files=[Path(__file__).parent / "table.csv"],
+    statement_seconds=4,
     parts=[
         question(
             centre,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mlgrade.run.runner import Manner, Run, Way
 from mlgrade_checks.judging import Trial, first_failure, fraction_earned
-from mlgrade_checks.model import CHANGED, RAISED, RETURNED, TIMED_OUT
+from mlgrade_checks.model import CHANGED, RAISED, RETURNED, TIMED_OUT, UNWRITTEN
 from mlgrade_checks.show import brief
 
 
@@ -34,11 +34,16 @@ class Attempt:
         first = first_failure(self.trials)
         return first is not None and first.outcome.kind == TIMED_OUT
 
+    @property
+    def found_an_answer(self) -> bool:
+        return any(outcome.kind != UNWRITTEN for outcome in self.run.outcomes)
+
     @cached_property
-    def rank(self) -> tuple[float, bool, int, bool]:
+    def rank(self) -> tuple[float, bool, bool, int, bool]:
         """The least is the best. Of equals, that is the one that shows the mistake plainest."""
         unfinished = sum(trial.outcome.kind not in (RETURNED, CHANGED) for trial in self.trials)
-        return round(self.lost, 9), not self.passed, unfinished, self.way.manner is Manner.QUICK
+        is_quick = self.way.manner is Manner.QUICK
+        return round(self.lost, 9), not self.passed, not self.found_an_answer, unfinished, is_quick
 
     @cached_property
     def signature(self) -> str:

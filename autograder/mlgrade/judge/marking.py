@@ -56,7 +56,7 @@ class Marker:
 
     def verdict(self, question: FrozenQuestion) -> QuestionVerdict:
         attempts = self.trier.attempts[question.id]
-        if not (self._program.defines(question.id) or any(map(_found_an_answer, attempts))):
+        if not (self._program.defines(question.id) or any(a.found_an_answer for a in attempts)):
             return unanswered(question, *why_unanswered(question, self._program))
         broken = self.trier.broken_helpers(question)
         # Mixed with a helper's mistake, an answer's outputs cannot be diagnosed.
@@ -67,7 +67,7 @@ class Marker:
         verdict = QuestionVerdict(
             question.id,
             [self._check(trials, best) for trials in best.checks],
-            attempted=_found_an_answer(best),
+            attempted=best.found_an_answer,
             note=self._about_helpers(best, attempts, broken),
         )
         if best.passed:
@@ -77,7 +77,7 @@ class Marker:
             note = _HELPER_LOST_TOO.format(_listed(unlike)) + _HELPER_IS_UNLIKE_OURS
         elif sound:
             verdict = self._with_hints(question, verdict, plainest)
-        lines = [*causes(question, self._program, self._runner.problems[best.way.manner]), note]
+        lines = [*causes(verdict, self._program, self._runner.problems[best.way.manner]), note]
         return replace(verdict, note="\n".join(filter(None, lines)), signature=best.signature)
 
     def _with_hints(
@@ -115,10 +115,6 @@ class Marker:
         return CheckVerdict(
             check.name, check.hidden, check.points, False, detail, cause, points_lost(trials)
         )
-
-
-def _found_an_answer(attempt: Attempt) -> bool:
-    return any(outcome.kind != UNWRITTEN for outcome in attempt.run.outcomes)
 
 
 def _listed(ids: Sequence[str]) -> str:

@@ -5,12 +5,15 @@ import re
 from collections.abc import Mapping
 
 from mlgrade.author.freeze import Exam
+from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.read.program import Program
 from mlgrade.read.statements import Kind, Statement
 from mlgrade_checks.model import FrozenQuestion, Spot
 from mlgrade_checks.wording import not_defined
 
 MAX_LISTED = 12
+_MISSING_FILE = re.compile("FileNotFoundError|ModuleNotFoundError")
+_REFUSED = re.compile("(?i)graded code cannot")
 
 
 def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, bool]:
@@ -39,28 +42,38 @@ def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, boo
     return missing, is_misspelt
 
 
-def causes(question: FrozenQuestion, program: Program, problems: Mapping[Spot, str]) -> list[str]:
+def causes(verdict: QuestionVerdict, program: Program, problems: Mapping[Spot, str]) -> list[str]:
     """What may explain a failure: a statement behind it that failed, or a name set twice."""
-    names = program.reaches[question.id]
+    names = program.reaches[verdict.id]
+    said = " ".join(check.detail for check in verdict.checks if not check.hidden)
     behind = {
         spot: problem
         for spot, problem in problems.items()
         if any(not names.isdisjoint(step.binds) for step in program.at(spot))
     }
-    return [*failed_statements(program, behind), *_set_twice(question, program)][:MAX_LISTED]
+    # No name shows which statement should have made a file.
+    if _MISSING_FILE.search(" ".join([said, *behind.values()])):
+        behind |= {spot: problem for spot, problem in problems.items() if _REFUSED.search(problem)}
+    unread = [
+        f"The code at {step.spot} has a syntax error:\n{step.error}"
+        for step in program.statements
+        if step.kind is Kind.BROKEN and not names.isdisjoint(step.binds)
+    ]
+    notes = [*unread, *failed_statements(program, behind), *_set_twice(verdict.id, program)]
+    return notes[:MAX_LISTED]
 
 
-def _set_twice(question: FrozenQuestion, program: Program) -> list[str]:
+def _set_twice(id: str, program: Program) -> list[str]:
     def binders(name: str) -> list[Statement]:
         kinds = (Kind.DEFINITION, Kind.CONSTANT, Kind.OTHER)
         found = (s for s in program.statements if name in s.binds and s.kind in kinds)
         return list({step.text: step for step in found if not step.is_retry}.values())
 
-    own = binders(question.id)
+    own = binders(id)
     notes = []
-    for name in [question.id, *sorted({name for step in own for name in step.used_in_functions})]:
+    for name in [id, *sorted({name for step in own for name in step.used_in_functions})]:
         if len(steps := binders(name)) > 1:
-            what = f"`{name}`" if name == question.id else f"`{name}`, which it reads,"
+            what = f"`{name}`" if name == id else f"`{name}`, which it reads,"
             places = " and again at ".join(_quoted(step) for step in steps[-2:])
             notes.append(f"{what} is set at {places}. Keep only the one that you mean.")
     return notes

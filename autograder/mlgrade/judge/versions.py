@@ -10,7 +10,7 @@ from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade_checks.portability import VERSIONS_FILE
 
 _MAY_BE_THE_VERSION = re.compile(
-    r"AttributeError: (module '(numpy|math)|`np\.|'numpy\.)|ImportError: cannot import name"
+    r"AttributeError: (module '\w+' has no|`np\.|'numpy\.)|ImportError: cannot import name"
     r"|ModuleNotFoundError: No module named 'numpy|has a syntax error"
 )
 

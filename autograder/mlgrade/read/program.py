@@ -123,12 +123,14 @@ def plan(
         for path, script in scripts.items()
         if script is not document
     }
+    sources = {cell.place: for_this_python(cell.text) for cell in document.cells if cell.is_code}
+    # Notebooks are large, and only `%run` reads one.
+    runs = " ".join(text for text in sources.values() if "run" in text)
     beside = {
         path.removeprefix(folder): data
         for path, data in files.items()
-        if not path.lower().endswith(".ipynb")
+        if not path.lower().endswith(".ipynb") or posixpath.basename(path)[:-6] in runs
     } | {path: text.encode("utf-8", "replace") for path, text in helpers.items()}
-    sources = {cell.place: for_this_python(cell.text) for cell in document.cells if cell.is_code}
     written = _written_by(sources.values(), beside)
     helpers |= {name: data.decode() for name, data in written.items() if name.endswith(".py")}
     main = [step for place, text in sources.items() for step in statements_of(text, place)]

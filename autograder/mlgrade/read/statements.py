@@ -18,7 +18,7 @@ from mlgrade.read.separating import SCOPES, inside, one_import_each, unless_boun
 from mlgrade_checks.model import Spot
 from mlgrade_checks.names import attribute_names, first_line, global_names
 
-_DEFINED = re.compile(r"(?m)^(?:[ \t]*def +|class +|(?=\w+ *=[^=]))(\w+)")
+_DEFINED = re.compile(r"(?m)^(?:[ \t]*def +|class +|type +|(?=\w+ *=[^=]))(\w+)")
 _CONSTANT_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
 
 
@@ -85,9 +85,7 @@ def _steps(node: ast.stmt | Broken, place: str, lines: list[str]) -> Iterator[St
 
 
 def _broken(block: Broken, place: str, lines: list[str]) -> Statement:
-    defined = frozenset(
-        re.findall(r"(?m)^(?:[ \t]*def |class |(?=\w+ *=[^=]))\s*(\w+)", block.text)
-    )
+    defined = frozenset(_DEFINED.findall(block.text))
     source = lines[min(block.line, len(lines)) - 1].strip()[:200]
     error = f"{block.message}\n    {source}".rstrip()
     return Statement(place, block.line, block.text, Kind.BROKEN, defined, error=error)

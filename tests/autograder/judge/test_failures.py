@@ -7,7 +7,6 @@ import psutil
 import pytest
 
 import mlgrade
-from mlgrade.workflows import grade_one as grader_module
 from support import FULL, SMALL, cells, edited_small, feedback, notebook
 
 
@@ -121,10 +120,11 @@ def test_waiting_for_a_busy_machine_is_not_charged(grade, grader):
     assert result.scores == FULL
 
 
-def test_a_slow_question_cannot_take_the_time_of_later_ones(grade, monkeypatch):
-    monkeypatch.setattr(grader_module, "SUBMISSION_SECONDS", 8)
+def test_a_slow_question_cannot_take_the_time_of_later_ones(tmp_path):
+    folder = edited_small(tmp_path / "a", ("parts=[", "submission_seconds=8, parts=["))
     slow = energy("import time\ntime.sleep(0.9)\nreturn len(x) * x.var()")
-    result = grade(energy=slow)
+    (tmp_path / "hw.ipynb").write_bytes(notebook(cells(energy=slow)))
+    result = mlgrade.grade_submission(folder, tmp_path / "hw.ipynb")
     assert result.scores["energy"] < 3
     assert result.scores["twice"] == result.scores["grow"] == 3
     assert "its share of the" in feedback(result, "energy")
