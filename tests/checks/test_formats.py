@@ -44,7 +44,7 @@ def test_failing_checks_explain_themselves_as_the_grader_does(copy_of, student_p
     assert "limit of 1 s" in said["twice"]
     assert graded["grow"].checks[0].detail in said["grow"]
     assert "numpy.polyfit, which this question bans" in said["grow"]
-    assert not any("AssertionError" in text for _, text in outputs)
+    assert not any("AssertionError" in text or "checks.require" in text for _, text in outputs)
 
 
 def test_a_result_is_shown_as_text(copy_of, student_python):
@@ -60,13 +60,6 @@ def test_the_last_cell_makes_an_upload_that_earns_full_marks(copy_of, student_py
     mlgrade("grade", SMALL, upload, "--out", tmp_path / "out")
     [row] = gradebook(tmp_path / "out").values()
     assert row["auto"] == "12"
-
-
-def test_an_unsaved_notebook_makes_no_upload(copy_of, student_python):
-    folder = copy_of("student")
-    edited = typed_into(Path(shutil.copy(folder / "small.ipynb", folder / "open.ipynb")), **RIGHT)
-    assert "No upload was made" in shown(execute(student_python, edited), "make_upload")
-    assert not list(folder.glob("*.zip"))
 
 
 def test_the_colab_notebook_stands_alone(copy_of, environment, grade_files):

@@ -31,7 +31,7 @@ MEAN_FOR_SUM = (
 
 def slopes_only(X: np.ndarray) -> np.ndarray:
     """1 for each penalised coefficient, and 0 for the intercept."""
-    return np.sign(np.arange(X.shape[1]))
+    return np.asarray(np.arange(X.shape[1]) > 0, int)
 
 
 def with_diagonal(X: np.ndarray, y: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:

@@ -6,7 +6,7 @@ import mlgrade
 from mlgrade.api import open_assignment
 from mlgrade.read.upload import Upload
 from mlgrade.workflows.grade_one import Grader
-from support import FULL, cells, edited_small, feedback, notebook
+from support import FULL, cells, edited_small, feedback, notebook, script
 
 USE = "\ndef centre(x):\n    return x - {}"
 BANNED = {
@@ -51,6 +51,18 @@ BANNED = {
     "as a default": (
         "from scipy.special import cbrt\ndef centre(x, f=cbrt):\n    return x - f(1) * x.mean()",
         "cbrt",
+    ),
+    "a built name, through NumPy": (
+        "def centre(x):\n    f = getattr(np, 'poly' + 'fit')\n"
+        "    return x - np.apply_along_axis(f, 0, x, x, 0)",
+        "numpy.polyfit",
+    ),
+    "a built name, in a pool": (
+        "import concurrent.futures as c"
+        + USE.format(
+            "c.ThreadPoolExecutor().submit(getattr(np, 'poly' + 'fit'), x, x, 0).result()"
+        ),
+        "numpy.polyfit",
     ),
     "is the answer": ("from sklearn.preprocessing import scale as centre", "sklearn"),
 }
@@ -104,3 +116,9 @@ def test_an_author_can_ban_per_question(ban, score, tmp_path):
     assert mlgrade.grade_submission(folder, tmp_path / "hw.ipynb").scores == FULL | {
         "centre": score
     }
+
+
+@pytest.mark.parametrize("name", ["hw.py", "hw-site-packages.py", "dist-packages.py"])
+def test_a_files_name_does_not_make_it_a_library(name, grade_files):
+    result = grade_files({name: script(cells(centre=BANNED["plainly"][0]))})
+    assert result.scores == FULL | {"centre": 0}

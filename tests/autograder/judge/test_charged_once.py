@@ -1,7 +1,10 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 import mlgrade
-from support import FULL, cells, edited_small, feedback, notebook, script
+from support import FULL, cells, edited_small, feedback, notebook, script, typed_into
 
 BROKEN = {
     "wrong": "def centre(x):\n    return x - 1",
@@ -93,3 +96,79 @@ def test_a_right_helper_is_kept_while_another_is_stood_in_for(grade):
         "def grow(x, rate):\n    return twice(lambda v: v * rate**2, x, 1) + centre(np.ones(2))[0]"
     )
     assert grade(centre=None, twice=twice, grow=grow).scores == FULL | {"centre": 0}
+
+
+def marks_of(assignment, built, tmp_path, **answers):
+    """The questions that lose marks when these answers are typed into the solution."""
+    book = Path(shutil.copy(built(assignment) / f"solution/{assignment}.ipynb", tmp_path))
+    result = mlgrade.grade_submission(assignment, typed_into(book, **answers))
+    return result, {q.id: q.score for q in result.questions if not q.passed}
+
+
+DESCENT = """def {}:
+    theta = np.zeros(X.shape[1])
+    for _ in range(3000):
+        old = theta.copy()
+        for j in range(X.shape[1]):
+            rho, norm = X[:, j] @ (y - X @ theta + X[:, j] * theta[j]), X[:, j] @ X[:, j]
+            theta[j] = soft_threshold(rho, {}) / (norm + lam2) if j else rho / norm
+        if np.abs(theta - old).max() < 1e-9: break
+    return theta"""
+
+
+def test_a_stand_in_is_not_blamed_for_an_argument_that_it_lacks(built, tmp_path):
+    result, lost = marks_of(
+        "regularization",
+        built,
+        tmp_path,
+        lasso=DESCENT.format("lasso(X, y, lam, lam2=0)", "lam"),
+        elastic_net="def elastic_net(X, y, lam1, lam2):\n    return lasso(X, y, lam1, lam2)",
+    )
+    [net] = [question for question in result.questions if question.id == "elastic_net"]
+    assert set(lost) == {"lasso", "elastic_net"}
+    assert "yours takes further arguments" in net.note
+    assert "only once" not in net.note
+    assert net.hint == ""
+
+
+def test_an_earlier_answer_may_rest_on_a_wrong_later_one(built, tmp_path):
+    _, lost = marks_of(
+        "regularization",
+        built,
+        tmp_path,
+        lasso="def lasso(X, y, lam):\n    return elastic_net(X, y, lam, 0)",
+        elastic_net=DESCENT.format("elastic_net(X, y, lam1, lam2)", "lam1"),
+    )
+    assert set(lost) == {"elastic_net"}
+
+
+def test_a_stand_in_reaches_top_level_code(built, tmp_path):
+    _, lost = marks_of(
+        "perceptron",
+        built,
+        tmp_path,
+        and_weights="def and_weights():\n    return w",
+        train_perceptron=(
+            "def train_perceptron(X, y, alpha, max_updates):\n    return np.zeros(3), True\n"
+            "rows = np.array([[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1.0]])\n"
+            "w, ok = train_perceptron(rows, np.array([-1, -1, -1, 1]), 1.0, 1000)"
+        ),
+    )
+    assert set(lost) == {"train_perceptron"}
+
+
+def test_right_values_with_an_argument_changed_cost_a_quarter(grade):
+    result = grade(centre="def centre(x):\n    x -= x.mean()\n    return x")
+    assert result.scores == FULL | {"centre": 2.25}
+    assert "changed its argument `x` in place" in feedback(result, "centre")
+
+
+def test_wrong_values_with_an_argument_changed_earn_nothing_and_are_called_wrong(grade):
+    result = grade(centre="def centre(x):\n    x -= x.max()\n    return x")
+    assert result.scores["centre"] == 0
+    assert "in place" not in feedback(result, "centre")
+
+
+def test_after_a_hang_the_other_checks_are_still_tried(grade):
+    hangs_once = "def twice(f, x):\n    while x == 2: pass\n    return f(f(x))"
+    assert grade(twice=hangs_once, grow="def grow(x, r): return x * r * r").scores["twice"] == 2

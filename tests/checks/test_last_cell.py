@@ -1,0 +1,147 @@
+"""The last cell, in a real kernel. What that kernel has run may differ from what is saved."""
+
+import html
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from mlgrade.storage import write_tree
+from support import FULL, RIGHT, SMALL, execute, typed_into
+
+USES_HELPER = "def centre(x):\n    return x - middle(x)"
+HELPER = "def middle(x):\n    return x.mean()\n"
+ALL_WELL = "Every answer in the saved notebook passes"
+
+
+@pytest.fixture
+def last_cell(built, student_python, tmp_path, grade_files):
+    """Gives all that the cells said, what the last one said, and the marks of its zip."""
+
+    def run(live, saved=None, files=()):
+        folder = shutil.copytree(built(SMALL) / "student", tmp_path / "my work")
+        write_tree(folder, dict(files))
+        running = typed_into(
+            shutil.copyfile(folder / "small.ipynb", folder / "live"), **RIGHT | live
+        )
+        if isinstance(saved, bytes):
+            (folder / "small.ipynb").write_bytes(saved)
+        else:
+            typed_into(folder / "small.ipynb", **(RIGHT | live if saved is None else saved))
+        said = [html.unescape(text) for _, text in execute(student_python, running)]
+        uploads = {path.name: path.read_bytes() for path in folder.glob("*.zip")}
+        return "\n".join(said), said[-1], uploads and grade_files(uploads).scores
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("saved", "why"),
+    [
+        (
+            HELPER.replace("mean", "max") + USES_HELPER,
+            "The `middle` that you last ran is not saved",
+        ),
+        (USES_HELPER, "`middle` lives only in the kernel"),
+        (HELPER + USES_HELPER.replace(" - middle(x)", ""), "The `centre` that you last ran is not"),
+    ],
+)
+def test_it_says_why_the_saved_notebook_would_fail(saved, why, last_cell):
+    _, said, scores = last_cell({"centre": HELPER + USES_HELPER}, RIGHT | {"centre": saved})
+    assert f"`centre` passes here, but fails as saved. {why}" in said
+    assert scores == FULL | {"centre": 0}
+
+
+def test_the_zip_holds_the_modules_and_files_that_answers_read(last_cell, tmp_path):
+    files = {
+        "utils/stats.py": HELPER.encode(),
+        "settings.json": b'{"k": 1}',
+        "diary.txt": b"private",
+        "more.ipynb": json.dumps(
+            {
+                "cells": [
+                    {
+                        "cell_type": "code",
+                        "source": "J = 1",
+                        "metadata": {},
+                        "outputs": [],
+                        "execution_count": 1,
+                    }
+                ],
+                "metadata": {},
+                "nbformat": 4,
+                "nbformat_minor": 4,
+            }
+        ).encode(),
+    }
+    answer = (
+        "%run more.ipynb\nimport json\nfrom utils.stats import middle\n"
+        "def centre(x):\n    return J * json.load(open('settings.json'))['k'] * x - middle(x)"
+    )
+    _, said, scores = last_cell({"centre": answer}, files=files)
+    assert ALL_WELL in said
+    assert scores == FULL
+    [archive] = tmp_path.glob("*/*.zip")
+    assert "diary.txt" not in zipfile.ZipFile(archive).namelist()
+
+
+def test_checks_and_the_zip_work_after_a_change_of_folder(last_cell):
+    moves = f"import os\nos.makedirs('out', exist_ok=True)\n%cd out\n{RIGHT['centre']}"
+    everything, said, scores = last_cell({"centre": moves})
+    assert everything.count("passes its public checks") == 8
+    assert ALL_WELL in said
+    assert scores == FULL
+
+
+def test_a_blank_notebook_is_zipped_with_a_word_for_each_question(last_cell):
+    _, said, scores = last_cell({}, saved={})
+    assert all(f"✗ `{id}` passes here, but fails as saved" in said for id in RIGHT)
+    assert "The written answer `why` is blank" in said
+    assert scores == dict.fromkeys(FULL, 0)
+
+
+def test_an_empty_file_is_explained(last_cell):
+    _, said, scores = last_cell({}, saved=b"")
+    assert "small.ipynb is empty or not saved" in said
+    assert not scores
+
+
+def test_a_copy_lower_down_costs_nothing_once_the_check_has_passed(last_cell):
+    _, said, scores = last_cell({"grow": RIGHT["grow"] + "\ndef energy(x): return 0"})
+    assert ALL_WELL in said
+    assert scores == FULL
+
+
+def test_what_the_grader_cannot_do_is_said_before_handing_in(last_cell):
+    everything, said, scores = last_cell(
+        {
+            "centre": "import subprocess\ndef centre(x):\n    subprocess.run(['true'])\n    return x - x.mean()",
+            "twice": "import yaml\ndef twice(f, x):\n    return yaml and f(f(x))",
+            "grow": "!echo 1 > k.txt\ndef grow(x, rate):\n    return np.loadtxt('k.txt') * x * rate**2",
+        }
+    )
+    assert "Graded code cannot start a process" in everything
+    assert "it uses yaml, which the grader may not have" in everything
+    assert "✗ `centre` fails its public checks" in said
+    assert "graded code cannot run shell commands" in said
+    assert scores["centre"] == 0
+
+
+def test_a_setting_reaches_the_students_own_check(last_cell):
+    falls_back = (
+        "np.seterr(under='raise')\ndef centre(x):\n    try:\n        return x + np.exp(-1e4)\n"
+        "    except FloatingPointError:\n        return x - x.mean()"
+    )
+    everything, _, scores = last_cell({"centre": falls_back})
+    assert "fails" not in everything
+    assert scores == FULL
+
+
+def test_checks_run_without_the_private_names_of_libraries(last_cell):
+    hides = (
+        "import random, numpy.random.bit_generator as b\n"
+        "for owner, name in (random, '_inst'), (b, 'randbits'): delattr(owner, name)\n"
+    )
+    everything, _, _ = last_cell({"centre": hides + RIGHT["centre"]})
+    assert everything.count("passes its public checks") == 8
