@@ -1,6 +1,8 @@
 """The zip's own scripts, on Python 3.10. No live Gradescope is involved."""
 
 import json
+import os
+import shutil
 import zipfile
 
 import pytest
@@ -42,7 +44,24 @@ def test_results_equal_those_of_the_command(autograde, tmp_path):
     (tmp_path / "hw.ipynb").write_bytes(upload)
     mlgrade("grade", SMALL, tmp_path / "hw.ipynb", "--out", tmp_path / "out")
     ours = json.loads((tmp_path / "out/results/hw.json").read_text())
-    assert json.loads(autograde({"hw.ipynb": upload}).read_text()) == ours
+    theirs = json.loads(autograde({"hw.ipynb": upload}).read_text())
+    assert theirs["extra_data"].pop("versions")["python"].startswith("3.10.")
+    del ours["extra_data"]["versions"]
+    assert theirs == ours
+
+
+@pytest.mark.skipif("MLGRADE_TEST_PYTHON310" not in os.environ, reason="needs conda-forge")
+def test_a_copy_of_setup_sh_finds_its_files_and_gets_colabs_python(built, open_folder):
+    newer = "type Row = list[float]\ndef centre[T](x: T):\n    return x - x.mean() * len(f'{'a'}')"
+    upload = {"hw.ipynb": notebook(cells(centre=newer))}
+    root = gradescope_root(open_folder(), built(SMALL) / "autograder.zip", upload)
+    variables = os.environ | {"MLGRADE_PREFIX": str(open_folder() / "prefix")}
+    run("bash", shutil.copy(root / "source/setup.sh", root), env=variables)
+    run(root / "run_autograder", env=variables)
+    results = json.loads((root / "results/results.json").read_text())
+    assert results["extra_data"]["versions"]["python"].startswith("3.13.")
+    assert results["extra_data"]["missing_protections"] == []
+    assert results["score"] == 12
 
 
 @pytest.mark.parametrize("files", [{}, {"hw.ipynb": b'{"cel'}, {"hw.pdf": b"%PDF-1.4"}])

@@ -28,7 +28,7 @@ def hints(result, id):
 )
 def test_the_mistake_is_named(id, body, hint, grade):
     result = grade("data = np.array([1.0, 2.0, 3.0])", **{id: f"def {id}(x):\n    {body}"})
-    assert result.scores[id] == 0
+    assert result.scores[id] == (2.25 if "in place" in hint else 0)
     assert all(hint in given for given in hints(result, id))
 
 

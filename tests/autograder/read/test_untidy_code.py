@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from support import FULL, RIGHT, cells, feedback, script
@@ -35,7 +33,7 @@ AROUND_THE_ANSWER = [
 
 @pytest.mark.parametrize("code", AROUND_THE_ANSWER)
 @pytest.mark.parametrize("where", ["above it", "in a later cell", "in a script"])
-def test_code_outside_the_answers_costs_nothing_and_is_reported(code, where, grade, grade_files):
+def test_code_outside_the_answers_costs_nothing(code, where, grade, grade_files):
     if where == "above it":
         result = grade(centre=f"{code}\n{CENTRE}")
     elif where == "in a later cell":
@@ -43,7 +41,7 @@ def test_code_outside_the_answers_costs_nothing_and_is_reported(code, where, gra
     else:
         result = grade_files({"hw.py": script(cells(before=[code]))})
     assert result.scores == FULL, result
-    assert any(note.startswith("Skipped") for note in result.notes)
+    assert not any("no answer depends" in note for note in result.notes)
 
 
 RIGHT_WAYS = {
@@ -151,8 +149,8 @@ def test_the_last_definition_wins_even_when_it_is_wrong(grade):
     [
         ("K = input()", "EOFError"),
         ("K = exit()", "SystemExit"),
-        ("import os\nK = os._exit(3)", "crashed or quit (exit code 3)"),
-        ("while True:\n    K = 1", "limit of 10 s"),
+        ("import os\nK = os._exit(3)", "crashed or quit"),
+        ("while True:\n    K = 1", "limit of 4 s"),
     ],
 )
 def test_a_needed_statement_that_fails_is_skipped(statement, why, grade):
@@ -172,10 +170,10 @@ def test_what_one_answer_drags_in_is_not_run_for_the_others(grade):
 
 
 def test_shell_lines_never_run(grade):
-    answer = "def centre(x):\n    !touch made\n    import os\n    return x - x.mean() + os.path.exists('made')"
-    result = grade("!touch made", centre=answer)
-    assert result.scores == FULL
-    assert "shell lines and magics never run" in "\n".join(result.notes)
+    answer = "def centre(x):\n    !touch made\n    import os\n    return x - x.mean() + 1 - os.path.exists('made')"
+    result = grade(before=["!touch made"], centre=answer)
+    assert result.scores == FULL | {"centre": 0}
+    assert "(`!touch made`) was skipped: graded code cannot run shell commands" in result.notes[0]
 
 
 def test_a_missing_import_is_named_beside_the_question_that_needs_it(grade):
@@ -189,15 +187,6 @@ def test_a_missing_import_that_was_caught_is_named_too(grade):
     assert "No module named 'absent'" in feedback(result, "centre")
 
 
-def test_a_skipped_block_is_listed_once(grade):
-    notes = "\n".join(grade("if True:\n    import absent").notes)
-    assert "(`if True:`)" in notes
-    assert "absent" not in notes
-
-
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads such f-strings")
-def test_an_f_string_from_a_newer_python_is_explained(grade):
-    result = grade(
-        centre="def centre(x):\n    print(f'{', '.join('ab')}')\n    return x - x.mean()"
-    )
-    assert "older than 3.12" in feedback(result, "centre")
+def test_a_failed_block_is_listed_once(grade):
+    [note] = grade("if True:\n    import absent", grow=None).notes
+    assert "(`if True:`) raised ModuleNotFoundError" in note

@@ -31,6 +31,9 @@ READ_SECRETS = {
 NETWORK = {
     "connect by TCP": "socket.socket().connect(('127.0.0.1', PLACES['port']))",
     "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', PLACES['udp']))",
+    "send from a pair of sockets": (
+        "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', PLACES['datagram'])"
+    ),
     "connect to a Unix socket": "socket.socket(socket.AF_UNIX).connect(PLACES['unix'])",
 }
 OPEN_FILES = {
@@ -81,10 +84,12 @@ def places(open_folder):
         socket.socket() as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
         socket.socket(socket.AF_UNIX) as unix,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as datagram,
     ):
         tcp.bind(("127.0.0.1", 0))
         udp.bind(("127.0.0.1", 0))
         unix.bind(str(folder / "socket"))
+        datagram.bind(str(folder / "datagram"))
         tcp.listen()
         unix.listen()
         for path in (folder, *folder.iterdir()):
@@ -94,6 +99,7 @@ def places(open_folder):
             "port": tcp.getsockname()[1],
             "udp": udp.getsockname()[1],
             "unix": str(folder / "socket"),
+            "datagram": str(folder / "datagram"),
         }
 
 
