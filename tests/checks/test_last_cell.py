@@ -89,7 +89,7 @@ def test_the_zip_holds_the_modules_and_files_that_answers_read(last_cell, tmp_pa
 def test_checks_and_the_zip_work_after_a_change_of_folder(last_cell):
     moves = f"import os\nos.makedirs('out', exist_ok=True)\n%cd out\n{RIGHT['centre']}"
     everything, said, scores = last_cell({"centre": moves})
-    assert everything.count("passes its public checks") == 8
+    assert everything.count("</code> passes its public checks") == 8
     assert ALL_WELL in said
     assert scores == FULL
 
@@ -144,4 +144,4 @@ def test_checks_run_without_the_private_names_of_libraries(last_cell):
         "for owner, name in (random, '_inst'), (b, 'randbits'): delattr(owner, name)\n"
     )
     everything, _, _ = last_cell({"centre": hides + RIGHT["centre"]})
-    assert everything.count("passes its public checks") == 8
+    assert everything.count("</code> passes its public checks") == 8

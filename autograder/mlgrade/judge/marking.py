@@ -10,7 +10,7 @@ from mlgrade.judge.attempts import Attempt, points_lost
 from mlgrade.judge.notes import causes, takes_more_arguments, why_unanswered
 from mlgrade.judge.trying import Trier
 from mlgrade.judge.verdicts import CheckVerdict, QuestionVerdict
-from mlgrade.run.runner import Runner
+from mlgrade.run.runner import Manner, Runner
 from mlgrade_checks.diagnose import diagnose
 from mlgrade_checks.judging import Trial, explain, first_failure, is_only_changed
 from mlgrade_checks.model import (
@@ -77,7 +77,9 @@ class Marker:
             note = _HELPER_LOST_TOO.format(_listed(unlike)) + _HELPER_IS_UNLIKE_OURS
         elif sound:
             verdict = self._with_hints(question, verdict, plainest)
-        lines = [*causes(verdict, self._program, self._runner.problems[best.way.manner]), note]
+        by_manner = self._runner.problems
+        problems = by_manner[best.way.manner] | by_manner.get(Manner.AS_JUPYTER, {})
+        lines = [*causes(verdict, self._program, problems), note]
         return replace(verdict, note="\n".join(filter(None, lines)), signature=best.signature)
 
     def _with_hints(

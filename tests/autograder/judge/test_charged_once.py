@@ -121,7 +121,7 @@ def test_a_stand_in_is_not_blamed_for_an_argument_that_it_lacks(built, tmp_path)
         "regularization",
         built,
         tmp_path,
-        lasso=DESCENT.format("lasso(X, y, lam, lam2=0)", "lam"),
+        lasso=DESCENT.format("lasso(X, y, lam, lam2=0)", "lam / 2"),
         elastic_net="def elastic_net(X, y, lam1, lam2):\n    return lasso(X, y, lam1, lam2)",
     )
     [net] = [question for question in result.questions if question.id == "elastic_net"]
