@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from mlgrade.errors import MlgradeError
-from mlgrade.run.sandbox import require_fork
+from mlgrade.processes import core_count, require_fork
 
 if TYPE_CHECKING:
     from mlgrade.author.freeze import Exam
@@ -77,7 +77,6 @@ def grade_class(
 ) -> "ClassSummary":
     """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
     exam = open_assignment(assignment)
-    from mlgrade.processes import core_count
     from mlgrade.workflows.grade_class import Options, grade_into
 
     options = Options(
@@ -91,7 +90,6 @@ def audit_assignment(
 ) -> "list[QuestionAudit]":
     """Try right and wrong answers on each question. It is fair if its `problems` are empty."""
     exam = open_assignment(assignment)
-    from mlgrade.processes import core_count
     from mlgrade.workflows.audit.course import audit_exam
 
     if question:

@@ -9,6 +9,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from mlgrade.errors import MlgradeError
+
 Answer = TypeVar("Answer")
 
 _work: Callable[..., Any]
@@ -50,3 +52,11 @@ def _leave_with_parent() -> None:
 
 def _call(*arguments: Any) -> Any:
     return _work(*arguments)
+
+
+def require_fork() -> None:
+    if not hasattr(os, "fork"):
+        raise MlgradeError(
+            "Building and grading need Linux or macOS. On Windows, run mlgrade inside WSL "
+            "(`wsl --install`). Students can use Windows as it is."
+        )

@@ -182,7 +182,7 @@ def export(
     graded: Path, to: Literal["canvas", "moodle"], roster: Path, out: Path, column: str | None
 ) -> None:
     """Fill in a Canvas gradebook or a Moodle worksheet."""
-    from mlgrade.run.sandbox import require_fork
+    from mlgrade.processes import require_fork
 
     require_fork()
     from mlgrade.cli.terminal import show_export

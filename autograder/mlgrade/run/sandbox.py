@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from mlgrade.errors import GraderFault, MlgradeError
+from mlgrade.errors import GraderFault
 from mlgrade.run.channel import END, FORK, Channel
 from mlgrade.run.messages import Settings
 from mlgrade_checks.plain import decode, encode
@@ -34,14 +34,6 @@ _ENVIRONMENT = {
 }
 # What the interpreter and NumPy may need in order to start; no other variable is passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TMPDIR")
-
-
-def require_fork() -> None:
-    if not hasattr(os, "fork"):
-        raise MlgradeError(
-            "Building and grading need Linux or macOS. On Windows, run mlgrade inside WSL "
-            "(`wsl --install`). Students can use Windows as it is."
-        )
 
 
 class Sandbox:
