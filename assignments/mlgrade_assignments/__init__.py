@@ -7,4 +7,5 @@ NAMES = (
     "likelihood",
     "regularization",
     "logistic_regression",
+    "capstone",
 )

@@ -9,28 +9,47 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlgrade.api import audit_assignment, build_assignment, grade_class, grade_submission
-    from mlgrade.author.checks import Call, Example, Examples, Generated, Property, Scenario
+    from mlgrade.author.checks import (
+        Call,
+        Example,
+        Examples,
+        Generated,
+        Gradient,
+        Property,
+        Scenario,
+    )
+    from mlgrade.author.kinds.choice import Choice
+    from mlgrade.author.kinds.plot import Plot
+    from mlgrade.author.kinds.scored import Scored
     from mlgrade.author.kinds.value import Value
-    from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Question, Written
+    from mlgrade.author.model import Assignment, Figure, Setup, Written
+    from mlgrade.author.question import FROM_SCRATCH, Mistake, Question
     from mlgrade.errors import MlgradeError
     from mlgrade.judge.verdicts import Result
+    from mlgrade_checks.model import Tables
     from mlgrade_checks.plain import Code
 
 __all__ = [
     "FROM_SCRATCH",
     "Assignment",
     "Call",
+    "Choice",
     "Code",
     "Example",
     "Examples",
     "Figure",
     "Generated",
+    "Gradient",
     "Mistake",
     "MlgradeError",
+    "Plot",
     "Property",
     "Question",
     "Result",
     "Scenario",
+    "Scored",
+    "Setup",
+    "Tables",
     "Value",
     "Written",
     "audit_assignment",
@@ -43,8 +62,9 @@ _HOMES = (
     "mlgrade.errors",
     "mlgrade_checks.plain",
     "mlgrade.author.checks",
+    "mlgrade.author.question",
     "mlgrade.author.model",
-    "mlgrade.author.kinds.value",
+    *(f"mlgrade.author.kinds.{kind}" for kind in ("value", "choice", "plot", "scored")),
     "mlgrade.judge.verdicts",
     "mlgrade.api",
 )

@@ -2,7 +2,7 @@
 
 X has one example a row. Where a model has an intercept, the caller puts a column of ones first
 in X. Polynomial regression is the exception: its highest power comes first and its constant last.
-No function changes its arguments.
+Only ridge_step changes an argument.
 
 Every function checks its input. Lists and integer arrays become float64 arrays, and a count may
 be any whole number, 3.0 included. A ValueError names the cause of anything else: mismatched
@@ -21,7 +21,13 @@ the library does:
 - A lone number or row is accepted in place of an array where it can mean only one thing.
 - soft_threshold accepts one threshold for each entry, and a prior may be given as any
   non-negative weights.
+
+The capstone's names load on first use, since they need pandas and Matplotlib. Its classes and
+class_means do not check their input.
 """
+
+from importlib import import_module
+from typing import Any
 
 from .descent import (
     batch_lms,
@@ -139,3 +145,20 @@ __all__ = [
     "train_perceptron",
     "zero_one_loss",
 ]
+
+_CAPSTONE = (
+    "LogisticClassifier",
+    "Standardiser",
+    "baseline_accuracy",
+    "class_means",
+    "confusion_table",
+    "plot_validation_curve",
+    "predictions",
+    "ridge_step",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _CAPSTONE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.capstone"), name)

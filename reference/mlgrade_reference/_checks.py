@@ -113,6 +113,12 @@ matrix_or_empty = array("rows", "columns", may_be_empty=True)
 per_row_or_empty = array("rows", may_be_empty=True)
 
 
+def weights_to_update(name: str, value: Any, extents: Extents) -> Any:
+    if weights(name, value, extents) is not value:
+        raise ValueError(f"{name} is changed in place, so it must be an array of float64")
+    return value
+
+
 def matrix_or_row(name: str, value: Any, extents: Extents) -> Any:
     values = _floats(name, value)
     return (row if values.ndim == 1 else matrix_or_empty)(name, values, extents)

@@ -7,8 +7,9 @@ import numpy as np
 
 from .compare import as_numbers, same
 from .judging import Trial, is_only_changed
-from .model import CHANGED, RAISED, RETURNED, TIMED_OUT, KnownMistake, Outcome
+from .model import CHANGED, RAISED, RETURNED, TIMED_OUT, KnownMistake, Outcome, Rule
 from .plain import decode
+from .plain_tables import is_table
 
 # One small whole number agrees by chance too often; three, or one fraction, do not.
 ENOUGH_EVIDENCE = 3
@@ -48,7 +49,8 @@ def _matches(trials: Sequence[Trial], mistake: KnownMistake) -> bool:
     if mistake.outcomes is None:
         first = next(trial for trial in trials if trial.fault)
         return first.outcome.kind == TIMED_OUT and first is not trials[0]
-    evidence = 0
+    # With no inputs there is only one case to go on.
+    evidence = ENOUGH_EVIDENCE if trials[0].check.expects_the_solution else 0
     for trial, stored in zip(trials, mistake.outcomes, strict=False):
         if (stored is not None) != bool(trial.fault):
             return False
@@ -64,12 +66,25 @@ def _alike(trial: Trial, stored: Outcome) -> bool:
         return False
     if stored.kind == RAISED:
         return isinstance(trial.outcome.value, str) and trial.outcome.value == stored.value
+    if is_table(trial.outcome.value) != is_table(stored.value):
+        return False
+    if trial.check.probe.summarises and trial.check.accept and stored.kind == RETURNED:
+        return _is_alike_by(trial.check.accept, trial, stored.value)
     return _roughly(trial.outcome.value, stored.value, trial)
+
+
+def _is_alike_by(rule: Rule, trial: Trial, mistaken: Any) -> bool:
+    """Summaries differ in ways that do not count, and only the rule knows which."""
+    arguments, keywords = trial.case.call()
+    own, expected = trial.outcome.value, trial.case.expected
+    pairs = ((own, mistaken), (own, expected), (mistaken, expected))
+    difference, fault, its_fault = (rule(*pair, *arguments, **keywords) for pair in pairs)
+    return difference is None and fault == its_fault
 
 
 def _roughly(result: Any, other: Any, trial: Trial) -> bool:
     """Looser than the check, because a wrong method need not be a well-conditioned one."""
-    return same(result, other, 10 * trial.case.rtol, 2 * trial.case.atol)
+    return same(result, other, 10 * trial.case.rtol, 2 * trial.case.atol, trial.case.tables)
 
 
 def _evidence(value: Any) -> int:
@@ -83,13 +98,20 @@ def _evidence(value: Any) -> int:
 
 
 def _general_hint(trials: Sequence[Trial]) -> str:
-    failed = [trial.outcome for trial in trials if trial.fault]
+    trials = [trial for trial in trials if not trial.case.raises]
+    if not (failed := [trial.outcome for trial in trials if trial.fault]):
+        return ""
+    if all(_left_its_argument(trial) for trial in trials if trial.fault):
+        return (
+            "Your function leaves its argument as it was. `a = a - b` only makes a new array; "
+            "`a -= b` and `a[:] = ...` change the caller's."
+        )
     if all(outcome.kind in (RETURNED, CHANGED) and outcome.value is None for outcome in failed):
         return "Your function returns None. Printing is not returning: each path needs a `return`."
     if all(is_only_changed(trial) for trial in trials if trial.fault):
         return (
             "Your function changes an argument in place, which changes the caller's data too. "
-            "`a += b` and `a[i] = b` do that to an array; build a new one instead."
+            "`a += b` and `a[i] = b` do that to an array or a table; build a new one instead."
         )
     valued = [trial for trial in trials if not (trial.check.accept or trial.check.holds)]
     valued = [trial._replace(fault="") if is_only_changed(trial) else trial for trial in valued]
@@ -99,6 +121,14 @@ def _general_hint(trials: Sequence[Trial]) -> str:
     if all(_is_swapped_pair(trial) for trial in valued):
         return "Your two results are right, but returned in the opposite order."
     return _numeric_hint(valued)
+
+
+def _left_its_argument(trial: Trial) -> bool:
+    probe = trial.check.probe
+    given = zip(probe.parameters, decode(trial.case.arguments), strict=False)
+    return any(
+        name in probe.changes and same(trial.outcome.value, old, 0, 0) for name, old in given
+    )
 
 
 def _is_swapped_pair(trial: Trial) -> bool:

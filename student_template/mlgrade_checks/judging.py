@@ -1,7 +1,7 @@
 """From what a question's probes observed to what is wrong with each case."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from textwrap import indent
 from typing import Any, NamedTuple
@@ -97,19 +97,25 @@ def judge_check(
 
 
 def _conformed(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome: Outcome) -> Any:
+    if case.raises in outcome.error_types.split():
+        return None
+    if case.raises and outcome.kind in (RETURNED, CHANGED):
+        raise Mismatch(f"it should raise {case.raises}, but raised nothing")
     if outcome.kind not in (RETURNED, CHANGED):
         raise Mismatch(outcome.detail or "The call failed.")
     if outcome.value is not None and question.any_shape and (check.accept or check.holds):
         return outcome.value
-    return conform(outcome.value, case.expected)
+    return conform(outcome.value, case.expected, tables=case.tables)
 
 
 def _assess(check: FrozenCheck, case: Case, result: Any) -> tuple[str, float]:
+    if case.raises:
+        return "", 0
     if check.accept:
         arguments, keywords = case.call()
         return _apply(check.accept, result, case.expected, *arguments, **keywords)
     if not check.holds:
-        compare(result, case.expected, case.rtol, case.atol)
+        compare(result, case.expected, case.rtol, case.atol, tables=case.tables)
     return "", 0
 
 
@@ -144,11 +150,23 @@ def explain(trial: Trial) -> str:
     if trial.outcome.kind in (UNWRITTEN, NOT_RUN):
         return trial.fault
     lines = ["Call:", indent(pasteable(check.probe, trial.case), "    ")]
-    if not (check.accept or check.holds):
-        lines.append(f"Expected: {brief(trial.case.expected)}")
-    elif not check.expects_the_solution:
-        lines.append(f"Expected, for example: {brief(trial.case.expected)}")
-    if trial.outcome.kind in (RETURNED, CHANGED):
-        lines.append(f"Returned: {brief(trial.outcome.value)}")
+    if not check.probe.summarises:
+        lines += _values(trial)
     ends_a_sentence = "\n" in trial.fault or trial.fault[-1] in ".?!"
     return "\n".join([*lines, trial.fault + ("" if ends_a_sentence else ".")])
+
+
+def _values(trial: Trial) -> Iterator[str]:
+    check, case = trial.check, trial.case
+    if case.raises:
+        yield f"Expected: it raises {case.raises}"
+    elif not (check.accept or check.holds):
+        yield _labelled("Expected", case.expected)
+    elif not check.expects_the_solution:
+        yield _labelled("Expected, for example", case.expected)
+    if trial.outcome.kind in (RETURNED, CHANGED):
+        yield _labelled("Returned", trial.outcome.value)
+
+
+def _labelled(label: str, value: Any) -> str:
+    return f"{label}: {brief(value)}".replace(": \n", ":\n", 1)

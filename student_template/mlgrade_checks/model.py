@@ -51,11 +51,31 @@ class Script(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What a probe observed on one case. For RAISED, `value` is the exception's last line."""
+    """What a probe observed on one case.
+
+    For RAISED, `value` is the exception's last line, and `error_types` names each of its classes.
+    """
 
     kind: str
     value: Any = None
     detail: str = ""
+    error_types: str = ""
+
+
+class Tables(NamedTuple):
+    """What counts in a DataFrame or a Series, besides its columns' names and its values.
+
+        Question(top_cities, tables=Tables(row_order=False, index=False), ...)
+
+    `dtypes` tells whole numbers, floats, booleans, text, categories and dates apart. `axis_names`
+    are the names of the index, of the columns' axis and of a Series.
+    """
+
+    row_order: bool = True
+    column_order: bool = False
+    index: bool = True  # type: ignore[assignment]
+    dtypes: bool = False
+    axis_names: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,8 +83,9 @@ class Probe:
     """A small experiment that runs beside the student's code and returns plain data.
 
     `source` defines `probe(student, ...)`, whose further `parameters` come from each case. It reads
-    the student's names in `uses`, and may change the arguments in `may_change`. `shown` is the same
-    experiment as a student would type it, with ARGUMENTS where a case's go.
+    the student's names in `uses`, may change the arguments in `may_change`, and returns the final
+    values of those in `changes`. `shown` is the same experiment as a student would type it, with
+    ARGUMENTS where a case's go. If it `summarises`, what it returns is meant for rules alone.
     """
 
     source: str
@@ -72,6 +93,9 @@ class Probe:
     uses: tuple[str, ...]
     parameters: tuple[str, ...] = ()
     may_change: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    bans_loops: bool = False
+    summarises: bool = False
 
 
 class Inputs(NamedTuple):
@@ -95,7 +119,7 @@ class Case:
     """One run of a probe, and what it gives on the reference.
 
     `arguments` is an encoded tuple, so that each run gets a fresh copy. Its last items are passed
-    under the names in `keywords`.
+    under the names in `keywords`. `raises` names the error that is expected, if one is.
     """
 
     arguments: bytes
@@ -103,14 +127,19 @@ class Case:
     rtol: float
     atol: float
     keywords: tuple[str, ...] = ()
+    tables: Tables = Tables()  # noqa: RUF009
+    raises: str = ""
+
+    def __post_init__(self) -> None:
+        vars(self).update(tables=Tables(*self.tables))  # it is stored as a plain tuple
 
     @cached_property
     def inputs(self) -> Inputs:
         room_for_any_form = max(MIN_RESULT_BYTES, 32 * len(encode(self.expected)))
         return Inputs(self.arguments, self.keywords, min(room_for_any_form, 3 * MAX_RESULT_BYTES))
 
-    def call(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        return split_keywords(decode(self.arguments), self.keywords)
+    def call(self, tensors: bool = False) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return split_keywords(decode(self.arguments, tensors=tensors), self.keywords)
 
 
 def split_keywords(
@@ -126,7 +155,8 @@ class FrozenCheck:
     """One probe and its cases, smallest first, which pass or fail together.
 
     `accept` judges one result and `holds` all of them; with neither, values are compared.
-    Where there are no inputs, the expected value is the solution, and is never shown.
+    Where there are no inputs, the expected value is the solution, so a public check holds only
+    its form. `method` is the one that it marks, of a class.
     """
 
     name: str
@@ -138,6 +168,7 @@ class FrozenCheck:
     accept: Rule | None = None
     holds: Rule | None = None
     expects_the_solution: bool = False
+    method: str = ""
 
     @cached_property
     def experiment(self) -> Experiment:
@@ -149,7 +180,7 @@ class FrozenQuestion:
     """All that is needed to observe and judge an answer. Public checks come first.
 
     `noun` is what the student defines: "function", "class" or "variable". `siblings` are the ids
-    of all the assignment's questions, in order.
+    of all the assignment's questions, in order. The answer may be handed in as `file` instead.
     """
 
     id: str
@@ -159,6 +190,7 @@ class FrozenQuestion:
     seconds: float
     any_shape: bool
     siblings: tuple[str, ...]
+    file: str = ""
 
     @cached_property
     def cases(self) -> list[Case]:

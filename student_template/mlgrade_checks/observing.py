@@ -3,12 +3,14 @@
 import functools
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from .bans import BannedCall, Guard
+from .loops import LoopWatch
 from .model import (
     BANNED,
     CHANGED,
@@ -22,14 +24,15 @@ from .model import (
     Probe,
     split_keywords,
 )
-from .plain import Code, NotPlain, TooLarge, decode, encode
+from .plain import Code, NotPlain, TooLarge, any_array, decode, encode, is_tensor
+from .plain_tables import is_table
 from .randomness import repeatable_randomness, reseed
 from .wording import raised
 
 Namespace = Mapping[str, Any]
 
 
-class _Unanswered(BaseException):
+class Unanswered(BaseException):
     """Not an Exception, so that a probe which expects an error does not take it for one."""
 
 
@@ -41,16 +44,22 @@ class _Student:
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.__namespace:
-            raise _Unanswered(f"`{name}` is not defined.")
+            raise Unanswered(f"`{name}` is not defined.")
         if self.__namespace[name] is ...:
-            raise _Unanswered(f"`{name}` is still `...`. Replace that with your answer.")
+            raise Unanswered(f"`{name}` is still `...`. Replace that with your answer.")
         return self.__namespace[name]
 
 
 def observe(
-    namespace: Namespace, experiments: Sequence[Experiment], banned: tuple[str, ...] = ()
+    namespace: Namespace,
+    experiments: Sequence[Experiment],
+    banned: tuple[str, ...] = (),
+    converts: bool = True,
 ) -> Generator[bytes, None, None]:
-    """Yield the encoded Outcome of each case. This is the only loop over cases."""
+    """Yield the encoded Outcome of each case. This is the only loop over cases.
+
+    It `converts` any unknown kind of array, which would drop a part of a reference's result.
+    """
     student = _Student(namespace)
     names = {name for experiment in experiments for name in experiment.probe.uses}
     answers = [namespace[name] for name in sorted(names) if name in namespace]
@@ -59,17 +68,20 @@ def observe(
             run = functools.partial(_function_of(probe.source), student)
             reseed(seed)
             for inputs in all_inputs:
-                yield _encoded(_outcome(guard, run, probe, inputs), inputs.result_limit)
+                yield _encoded(_outcome(guard, run, probe, inputs), inputs.result_limit, converts)
 
 
 def observe_here(
-    namespace: Namespace, experiments: Sequence[Experiment], banned: tuple[str, ...] = ()
+    namespace: Namespace,
+    experiments: Sequence[Experiment],
+    banned: tuple[str, ...] = (),
+    converts: bool = True,
 ) -> Generator[Outcome, None, None]:
     """`observe` in a process that is used for other things, whose random state is kept."""
     with repeatable_randomness(), warnings.catch_warnings():
         # Only hidden: an answer may rely on the filters that its notebook has set.
         warnings.showwarning = lambda *args, **kwargs: None
-        for reply in observe(namespace, experiments, banned):
+        for reply in observe(namespace, experiments, banned, converts):
             yield Outcome(*decode(reply))
 
 
@@ -93,19 +105,24 @@ def _compiled(expression: str) -> CodeType:
 
 
 def _outcome(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs) -> Outcome:
-    given = decode(inputs.arguments)
+    given = decode(inputs.arguments, tensors=True)
     live = tuple(eval(_compiled(a.source), {"np": np}) if type(a) is Code else a for a in given)
     arguments, keywords = split_keywords(live, inputs.keywords)
     named = [*zip(probe.parameters, arguments, strict=False), *keywords.items()]
     before = [(name, a, snapshot(a)) for name, a in named if name not in probe.may_change]
+    loops = LoopWatch()
     try:
-        outcome = Outcome(RETURNED, guard.call(run, arguments, keywords))
-    except _Unanswered as missing:
+        with loops if probe.bans_loops else nullcontext():
+            outcome = Outcome(RETURNED, guard.call(run, arguments, keywords))
+    except Unanswered as missing:
         outcome = Outcome(UNWRITTEN, None, str(missing))
     except (Exception, SystemExit, BannedCall) as error:
         outcome = raised(error)
     if guard.used:
         detail = f"It calls {guard.used}, which this question bans: write the method yourself."
+        return Outcome(BANNED, None, detail)
+    if loops.found:
+        detail = f"It loops in Python, which this question bans. Use whole arrays.\n{loops.found}"
         return Outcome(BANNED, None, detail)
     if outcome.kind == RETURNED and (name := _first_changed(before)):
         return Outcome(CHANGED, outcome.value, f"It changed its argument `{name}` in place.")
@@ -120,7 +137,9 @@ def snapshot(argument: Any) -> Any:
     """Equal before and after a call, unless the call has changed the argument."""
     if isinstance(argument, np.ndarray):
         return argument.shape, argument.tobytes()
-    if isinstance(argument, list | tuple | dict | set):
+    if is_tensor(argument):
+        return snapshot(argument.numpy(force=True))  # an answer may fairly ask for its gradient
+    if isinstance(argument, list | tuple | dict | set) or is_table(argument):
         try:
             return encode(argument)
         except NotPlain:
@@ -128,12 +147,12 @@ def snapshot(argument: Any) -> Any:
     return None
 
 
-def _encoded(outcome: Outcome, limit: int) -> bytes:
+def _encoded(outcome: Outcome, limit: int, converts: bool) -> bytes:
     try:
-        return encode(list(outcome), limit)
+        return encode(list(outcome), limit, any_array if converts else None)
     except TooLarge as error:
         detail = f"The result is far too large: {error}."
     except Exception as error:
         found = error if isinstance(error, NotPlain) else "an object that cannot be read"
-        detail = f"The result is or holds {found}. Return numbers, text, arrays or containers."
-    return encode([NOT_PLAIN, None, detail])
+        detail = f"The result is or holds {found}. Return numbers, text, arrays or tables."
+    return encode(list(Outcome(NOT_PLAIN, None, detail)))

@@ -1,8 +1,10 @@
 """Plain data as bytes: a JSON header, then the arrays' raw contents. Decoding runs nothing."""
 
+import datetime
 import json
 import math
 import numbers
+import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +13,10 @@ from typing import Any
 
 import numpy as np
 
-DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+from . import plain_tables
+
+_TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in (*"YMWDhms", "ms", "us", "ns")]
+DTYPES = {np.dtype(code).str: np.dtype(code) for code in (*"?bBhHiIqQefdFD", *_TIMES)}
 MAX_DEPTH = 32
 MAX_RESULT_BYTES = 64_000_000
 MAX_TEXT_ARRAY_CHARACTERS = 4_000_000
@@ -47,6 +52,18 @@ class Handle:
 
     kind: str
     number: int
+
+
+def is_tensor(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def any_array(value: Any) -> np.ndarray | None:
+    """For `encode`: a student may return the right numbers in any kind of array."""
+    if isinstance(value, np.ma.MaskedArray):
+        return np.where(value.mask, np.nan, value.data) if value.mask.any() else value.data
+    return np.asarray(value) if hasattr(type(value), "__array__") else None
 
 
 def encode(
@@ -90,7 +107,7 @@ class _Writer:
     def describe(self, value: Any, depth: int) -> Any:
         if type(value) in _SCALARS:
             return value
-        if isinstance(value, np.ndarray):
+        if type(value) is np.ndarray or isinstance(value, np.matrix | np.memmap):
             return self.array(np.asarray(value), depth)
         if isinstance(value, tuple):
             return {"tuple": self.each(value, depth)}
@@ -108,6 +125,8 @@ class _Writer:
     def single(self, value: Any, depth: int) -> Any:
         if isinstance(value, np.bool_):
             return bool(value)
+        if isinstance(value, np.datetime64 | np.timedelta64):
+            return self.describe(value.astype(f"{value.dtype.kind}8[us]").item(), depth)
         if isinstance(value, numbers.Integral):
             return int(value)
         if isinstance(value, numbers.Real | Decimal):
@@ -120,8 +139,24 @@ class _Writer:
             return {"code": value.source}
         if isinstance(value, Handle):
             return {"handle": [value.kind, value.number]}
-        if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
-            return self.array(np.asarray(value), depth)
+        return self.rare(value, depth)
+
+    def rare(self, value: Any, depth: int) -> Any:
+        if (
+            plain_tables.is_table(value)
+            or plain_tables.is_column(value)
+            or plain_tables.is_cell(value)
+        ):
+            try:
+                return {"pandas": self.each(plain_tables.describe(value), depth)}
+            except TypeError as error:
+                raise NotPlain(str(error)) from error
+        if is_tensor(value):
+            return {"tensor": [self.array(value.numpy(force=True), depth), value.requires_grad]}
+        if isinstance(value, datetime.date):
+            return {"moment" if isinstance(value, datetime.datetime) else "day": value.isoformat()}
+        if isinstance(value, datetime.timedelta):
+            return {"duration": [value.days, value.seconds, value.microseconds]}
         if self.otherwise and (replacement := self.otherwise(value)) is not None:
             return self.describe(replacement, depth)
         raise NotPlain(f"an object of type {type(value).__name__}")
@@ -131,6 +166,8 @@ class _Writer:
         if array.dtype.str not in DTYPES:
             if array.dtype.kind == "U":
                 return {"texts": [list(array.shape), array.ravel().tolist()]}
+            if array.dtype.kind == "O":
+                return {"objects": [list(array.shape), self.each(array.ravel(), depth)]}
             if array.dtype.kind not in "iuf":
                 return self.each([array.tolist()], depth)[0]
             array = array.astype(float)
@@ -138,8 +175,13 @@ class _Writer:
         return {"array": [array.dtype.str, *array.shape]}
 
 
-def decode(data: bytes, revive: Callable[[Handle], Any] = lambda handle: handle) -> Any:
-    """The value that `data` holds. Any bytes give a value or raise NotPlain."""
+def decode(
+    data: bytes, revive: Callable[[Handle], Any] = lambda handle: handle, *, tensors: bool = False
+) -> Any:
+    """The value that `data` holds. Any bytes give a value or raise NotPlain.
+
+    A tensor comes back as an array, unless `tensors` is set.
+    """
     end = 4 + int.from_bytes(data[:4], "little")
     position = end
 
@@ -161,11 +203,15 @@ def decode(data: bytes, revive: Callable[[Handle], Any] = lambda handle: handle)
             return revive(Handle(str.__str__(body[0]), int.__index__(body[1])))
         if tag == "texts":
             return _text_array(_shape(body[0], len(data)), body[1])
+        if tag == "objects":
+            return np.fromiter(body[1], object, len(body[1])).reshape(_shape(body[0], len(data)))
+        if tag == "tensor":
+            return _tensor(*body) if tensors else body[0]
         return _REBUILDERS[tag](body)
 
     try:
         return json.JSONDecoder(object_hook=rebuild).raw_decode(data[4:end].decode())[0]
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+    except Exception as error:
         raise NotPlain("bytes that are not an encoded value") from error
 
 
@@ -189,10 +235,20 @@ def _text_array(shape: list[int], texts: list[str]) -> np.ndarray:
     return np.array(texts, dtype=str).reshape(shape)
 
 
+def _tensor(array: np.ndarray, requires_grad: bool) -> Any:
+    import torch
+
+    return torch.from_numpy(array).requires_grad_(requires_grad)
+
+
 _REBUILDERS: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
     "set": set,
     "dict": lambda body: dict(zip(*body, strict=True)),
     "complex": lambda body: complex(*body),
+    "pandas": plain_tables.rebuild,
+    "day": datetime.date.fromisoformat,
+    "moment": datetime.datetime.fromisoformat,
+    "duration": lambda body: datetime.timedelta(*body),
     "code": lambda body: Code(str.__str__(body)),
 }

@@ -2,6 +2,7 @@
 
 import functools
 import random
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -11,9 +12,11 @@ import numpy.random.bit_generator
 
 
 def reseed(seed: int) -> None:
-    """Fix what an answer gets from `np.random` and `random`."""
+    """Fix what an answer gets from `np.random`, `random` and PyTorch."""
     np.random.seed(seed)
     random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
 
 
 @contextmanager
@@ -34,6 +37,8 @@ def repeatable_randomness() -> Iterator[None]:
     with ExitStack() as undo:
         undo.callback(np.random.set_state, np.random.get_state())
         undo.callback(random.setstate, random.getstate())
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_rng_state, torch.get_rng_state())
         for owner, name, replacement in replacements:
             if hasattr(owner, name):
                 undo.callback(setattr, owner, name, getattr(owner, name))

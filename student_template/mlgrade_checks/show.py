@@ -1,13 +1,22 @@
 """Values and calls as a student reads them."""
 
+import re
 import reprlib
 from typing import Any
 
 import numpy as np
 
 from .model import ARGUMENTS, Case, Probe
+from .plain import is_tensor
+from .plain_tables import is_cell, is_column, is_table
 
 PASTEABLE_CHARACTERS = 6000
+_IMPORTS = {
+    "np.": "import numpy as np",
+    "pd.": "import pandas as pd",
+    "torch.": "import torch",
+    "datetime.": "import datetime",
+}
 
 
 class _Brief(reprlib.Repr):
@@ -19,6 +28,16 @@ class _Brief(reprlib.Repr):
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = 12
         self.maxstring = self.maxother = 120
 
+    def repr1(self, x: Any, level: int) -> str:
+        if is_table(x):
+            from .show_tables import first_rows
+
+            return first_rows(x, lambda cell: self.repr1(cell, level - 1)) if level > 0 else "..."
+        if is_column(x):
+            x = list(x[:13])
+        is_number = isinstance(x, np.number | np.bool_ | np.str_)
+        return super().repr1(x.item() if is_number else x, level)
+
     def repr_float(self, value: float, level: int) -> str:
         return "0.0" if abs(value) <= self.noise else repr(float(f"{value:.{self.figures}g}"))
 
@@ -28,9 +47,10 @@ class _Brief(reprlib.Repr):
 
 
 def brief(value: Any, figures: int = 9, noise: float = 0) -> str:
-    """`value` on one line of bounded length. Numbers no larger than `noise` show as 0."""
+    """`value` at a bounded length, on one line but for a table. Up to `noise` shows as 0."""
     text = _Brief(figures, noise).repr(value)
-    return text if len(text) <= 700 else text[:700] + " ..."
+    room = 2000 if "\n" in text else 700
+    return text if len(text) <= room else text[:room] + " ..."
 
 
 def literal(value: Any) -> str:
@@ -38,7 +58,19 @@ def literal(value: Any) -> str:
     if isinstance(value, np.ndarray):
         if value.size == 0:
             return f"np.zeros({value.shape})"
-        return f"np.array({literal(value.tolist())})"
+        cells = value.astype(str) if value.dtype.kind == "M" else value
+        is_inferred = value.dtype.kind == "U" or value.dtype in (bool, np.int64, float, complex)
+        dtype = "" if is_inferred else f", {str(value.dtype)!r}"
+        return f"np.array({literal(cells.tolist())}{dtype})"
+    if is_tensor(value):
+        gradient = ", requires_grad=True" if value.requires_grad else ""
+        return f"torch.tensor({literal(value.tolist())}, dtype={value.dtype}{gradient})"
+    if is_table(value) or is_column(value) or is_cell(value):
+        from .show_tables import source_of
+
+        return source_of(value, literal)
+    if isinstance(value, np.generic):
+        return literal(value.item())
     if isinstance(value, list):
         return "[" + ", ".join(map(literal, value)) + "]"
     if isinstance(value, tuple):
@@ -50,19 +82,36 @@ def literal(value: Any) -> str:
     return repr(value)
 
 
+def imports_for(source: str) -> list[str]:
+    """What a `literal` needs."""
+    return [
+        line
+        for prefix, line in _IMPORTS.items()
+        if re.search(rf"\b{re.escape(prefix)}\w+\(", source)
+    ]
+
+
 def pasteable(probe: Probe, case: Case) -> str:
     """The experiment as lines that, pasted into a cell, overwrite none of the student's names."""
-    arguments, keywords = case.call()
+    arguments, keywords = case.call(tensors=True)
     names = [*probe.parameters, *["..."] * len(arguments)]
     entries = [(name, "", value) for name, value in zip(names, arguments, strict=False)]
     entries += [(name, f"{name}=", value) for name, value in keywords.items()]
-    texts = [prefix + literal(value) for _, prefix, value in entries]
+    texts = [prefix + _literal_if_short(value) for _, prefix, value in entries]
+    # The handout's first cell has imported NumPy.
+    imports = [line for line in imports_for(" ".join(texts)) if line != _IMPORTS["np."]]
+    shown = "\n".join([*(line for line in imports if line not in probe.shown), probe.shown])
     if sum(map(len, texts)) <= 70:
-        return probe.shown.replace(ARGUMENTS, ", ".join(texts))
+        return shown.replace(ARGUMENTS, ", ".join(texts))
     lines = []
     for (name, prefix, value), text in zip(entries, texts, strict=True):
         if len(text) > PASTEABLE_CHARACTERS:
             size = f"shape {tuple(value.shape)}" if hasattr(value, "shape") else "long"
             text, name = f"{prefix}...", f"{name}: too long to print ({size})"
         lines.append(f"    {text},  # {name}\n")
-    return probe.shown.replace(ARGUMENTS, "".join(["\n", *lines]))
+    return shown.replace(ARGUMENTS, "".join(["\n", *lines]))
+
+
+def _literal_if_short(value: Any) -> str:
+    is_long = np.prod(getattr(value, "shape", ())) > PASTEABLE_CHARACTERS
+    return "." * (PASTEABLE_CHARACTERS + 1) if is_long else literal(value)

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Probe, Rule
 from .plain import decode, encode
 
@@ -15,15 +13,15 @@ RULES = ("accept", "holds")
 def dump(
     question: FrozenQuestion, mistakes: Sequence[KnownMistake], source_of: Callable[[Rule], str]
 ) -> bytes:
-    """Encode the public part of `question`. Its rules travel as source, its mistakes as outputs."""
+    """Encode the public part of `question`. Its mistakes travel as their outputs.
+
+    `source_of` gives source that defines a rule under the name `rule`.
+    """
     public = replace(question, checks=tuple(c for c in question.checks if not c.hidden))
     fields = asdict(public)
     for check, frozen in zip(fields["checks"], public.checks, strict=True):
-        if frozen.expects_the_solution:
-            for case in check["cases"]:
-                case["expected"] = _blanked(case["expected"])
         for key in RULES:
-            check[key] = check[key] and (check[key].__name__, source_of(check[key]))
+            check[key] = check[key] and source_of(getattr(frozen, key))
     known = []
     for mistake in mistakes:
         outcomes = mistake.outcomes and mistake.outcomes[: len(public.cases)]
@@ -34,22 +32,13 @@ def dump(
     return encode([fields, known])
 
 
-def _blanked(value: Any) -> Any:
-    """A value of the same type and shape that says nothing else."""
-    if isinstance(value, dict):
-        return {key: _blanked(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return type(value)(map(_blanked, value))
-    return np.zeros_like(value) if isinstance(value, np.ndarray) else type(value)()
-
-
 def load(data: bytes) -> tuple[FrozenQuestion, list[KnownMistake]]:
     fields, known = decode(data)
     for check in fields["checks"]:
         check["probe"] = Probe(**check["probe"])
         check["cases"] = tuple(Case(**case) for case in check["cases"])
         for key in RULES:
-            check[key] = check[key] and _define(*check[key])
+            check[key] = check[key] and _define(check[key])
     fields["checks"] = tuple(FrozenCheck(**check) for check in fields["checks"])
     mistakes = [
         KnownMistake(hint, outcomes and [outcome and Outcome(*outcome) for outcome in outcomes])
@@ -58,7 +47,7 @@ def load(data: bytes) -> tuple[FrozenQuestion, list[KnownMistake]]:
     return FrozenQuestion(**fields), mistakes
 
 
-def _define(name: str, source: str) -> Any:
+def _define(source: str) -> Any:
     namespace: dict[str, Any] = {}
     exec(source, namespace)
-    return namespace[name]
+    return namespace["rule"]

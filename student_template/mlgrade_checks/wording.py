@@ -27,7 +27,8 @@ def raised(error: BaseException) -> Outcome:
         lines.append(WHAT_IS_FORBIDDEN)
     if isinstance(error, RecursionError):
         lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
-    return Outcome(RAISED, last_line, "\n".join(lines))
+    error_types = " ".join(kind.__name__ for kind in type(error).__mro__)
+    return Outcome(RAISED, last_line, "\n".join(lines), error_types)
 
 
 def is_forbidden(error: BaseException | None) -> bool:

@@ -64,7 +64,7 @@ def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
 ):
     folder = shutil.copytree(built(name) / "solution", tmp_path / "solution")
     shown = "\n".join(text for _, text in execute(student_python, folder / f"{name}.ipynb"))
-    assert shown.count("passes its public checks") == 2 * len(full_marks(name))  # and check_all
+    assert shown.count("Hidden checks remain") == 2 * len(full_marks(name))  # and check_all
     assert shown.count("<figure>") == figures(name) > 0
     assert "Warning" not in shown
 

@@ -1,15 +1,33 @@
 """A question's cases: its calls, written or drawn, and what each gives on the reference."""
 
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from mlgrade.author.checks import Call, Check, Property, is_drawn
-from mlgrade.author.model import Question
+from mlgrade.author.forms import form_of
+from mlgrade.author.question import Question, UsualTolerance
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.compare import Mismatch, conform
-from mlgrade_checks.model import RETURNED, Case, Experiment, Inputs, Outcome, Probe
+from mlgrade_checks.model import (
+    CHANGED,
+    NOT_PLAIN,
+    RETURNED,
+    Case,
+    Experiment,
+    Inputs,
+    Outcome,
+    Probe,
+)
 from mlgrade_checks.observing import Namespace, observe_here
 from mlgrade_checks.plain import MAX_RESULT_BYTES, NotPlain, decode, encode
+
+FLOAT32_RTOL, FLOAT32_ATOL = 1e-4, 1e-5
+_ADVICE = {
+    CHANGED: " If it should, name that in `changes` or `may_change`.",
+    NOT_PLAIN: " To check such an object by what it does, write a Scenario.",
+}
 
 
 def cases_of(
@@ -21,18 +39,25 @@ def cases_of(
         try:
             calls = _calls(question, check, {inputs for its, inputs in public if its == probe})
             all_inputs = [inputs for inputs, _ in calls]
-            outcomes = observe_here(reference, [Experiment(probe, seed, all_inputs)])
+            experiments = [Experiment(probe, seed, all_inputs)]
+            outcomes = list(observe_here(reference, experiments, converts=False))
             cases = [
-                _case(question, inputs, call, outcome)
-                for (inputs, call), outcome in zip(calls, list(outcomes), strict=True)
+                _case(question, probe, inputs, call, outcome)
+                for (inputs, call), outcome in zip(calls, outcomes, strict=True)
             ]
         except (AuthoringError, NotPlain, Mismatch) as error:
             raise AuthoringError(f"check {check.name!r}: {error}") from error
+        if not check.hidden and expects_the_solution(question, probe):
+            cases = list(map(form_of, cases))
         if not check.hidden:
             public.update((probe, inputs) for inputs in all_inputs)
         if not isinstance(check, Property):
             cases.sort(key=lambda case: len(case.arguments))
         yield cases
+
+
+def expects_the_solution(question: Question, probe: Probe) -> bool:
+    return not (question.takes_inputs or probe.parameters)
 
 
 def _calls(question: Question, check: Check, public: set[Inputs]) -> list[tuple[Inputs, Call]]:
@@ -64,18 +89,41 @@ def _encoded(arguments: Any) -> tuple[Inputs, Call]:
     except NotPlain as error:
         raise AuthoringError(
             f"an argument is {error}, which cannot be sent to the student's process. Use plain "
-            'data, or Code("lambda x: ...") for a function or a random generator.'
+            'data, a table or a tensor, or Code("lambda x: ...") for a function or a generator.'
         ) from error
     return Inputs(values, tuple(call.keywords), MAX_RESULT_BYTES), call
 
 
-def _case(question: Question, inputs: Inputs, call: Call, outcome: Outcome) -> Case:
+def _case(question: Question, probe: Probe, inputs: Inputs, call: Call, outcome: Outcome) -> Case:
+    case = Case(inputs.arguments, None, 0, 0, inputs.keywords, question.tables)
+    if call.raises is not None:
+        if not (isinstance(call.raises, type) and issubclass(call.raises, Exception)):
+            raise AuthoringError("`raises` must be a class of error, such as ValueError.")
+        return replace(case, raises=call.raises.__name__)
     if outcome.kind != RETURNED or outcome.value is None:
-        raise AuthoringError(f"the reference fails. {outcome.detail or 'It returns None.'}")
+        detail = outcome.detail or "It returns None."
+        raise AuthoringError(f"the reference fails. {detail}{_ADVICE.get(outcome.kind, '')}")
     expected = outcome.value
     if call.expect is not None:
-        stated = conform(decode(encode(call.expect)), expected, "`expect`")
+        stated = conform(decode(encode(call.expect)), expected, "`expect`", tables=question.tables)
         expected = tuple(stated) if isinstance(expected, tuple) else stated
-    rtol = question.rtol if call.rtol is None else call.rtol
-    atol = question.atol if call.atol is None else call.atol
-    return Case(inputs.arguments, expected, rtol, atol, inputs.keywords)
+    is_float32 = _is_float32(question, probe, inputs.arguments, encode(outcome.value))
+
+    def tolerance(own: float | None, usual: float, for_float32: float) -> float:
+        if own is not None:
+            return own
+        return for_float32 if is_float32 and isinstance(usual, UsualTolerance) else float(usual)
+
+    return replace(
+        case,
+        expected=expected,
+        rtol=tolerance(call.rtol, question.rtol, FLOAT32_RTOL),
+        atol=tolerance(call.atol, question.atol, FLOAT32_ATOL),
+    )
+
+
+def _is_float32(question: Question, probe: Probe, *encoded: bytes) -> bool:
+    """PyTorch computes in it, even where the result is a Python float."""
+    if any(b'["<f4"' in data for data in encoded):
+        return True
+    return "torch" in sys.modules and "torch" in probe.source + question.solution({}).text()

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Union
 
-from mlgrade.author.source import Function
-from mlgrade_checks.model import Rule
+from mlgrade.author import probes
+from mlgrade.author.source import Function, Provided
+from mlgrade_checks.gradients import is_the_slope
+from mlgrade_checks.model import Probe, Rule
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -18,7 +20,8 @@ class Call:
         Call(x, keywords={"axis": 0}, expect=[1.5, 2.0], rtol=1e-3)
 
     `expect` is an answer known from elsewhere. Results are compared with it, and the reference
-    must agree with it too. `rtol` and `atol` replace the question's for this call.
+    must agree with it too. `rtol` and `atol` replace the question's for this call. `raises` is
+    the class of error that the call must raise.
     """
 
     arguments: tuple[Any, ...]
@@ -26,6 +29,7 @@ class Call:
     rtol: float | None
     atol: float | None
     keywords: Mapping[str, Any]
+    raises: type[Exception] | None
 
     def __init__(
         self,
@@ -34,9 +38,10 @@ class Call:
         rtol: float | None = None,
         atol: float | None = None,
         keywords: Mapping[str, Any] | None = None,
+        raises: type[Exception] | None = None,
     ) -> None:
         vars(self).update(arguments=arguments, expect=expect, rtol=rtol, atol=atol)
-        vars(self).update(keywords=keywords or {})
+        vars(self).update(keywords=keywords or {}, raises=raises)
 
 
 Calls = Sequence[tuple[Any, ...] | Call]
@@ -50,6 +55,10 @@ class Check:
     calls: CallsOrStrategy
     hidden: bool
     weight: float | None
+
+    def own_probe(self, reference: Function, provided: Provided) -> Probe | None:
+        """None for a check that makes the question's usual observation."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -79,11 +88,12 @@ class Example(Examples):
         *arguments: Any,
         expect: Any = None,
         keywords: Mapping[str, Any] | None = None,
+        raises: type[Exception] | None = None,
         hidden: bool = False,
         weight: float | None = None,
         accept: Rule | None = None,
     ) -> None:
-        calls = [Call(*arguments, expect=expect, keywords=keywords)]
+        calls = [Call(*arguments, expect=expect, keywords=keywords, raises=raises)]
         super().__init__(name, calls, hidden=hidden, weight=weight, accept=accept)
 
 
@@ -135,6 +145,7 @@ class Scenario(Check):
 
     The probe runs beside the student's code, so it returns values, never a verdict. `calls` is a
     list, which makes the check public by default, or a strategy, which makes it hidden.
+    Of a class, it marks the last method that it calls. `loops=False` bans loops in it alone.
     """
 
     name: str
@@ -145,10 +156,46 @@ class Scenario(Check):
     hidden: bool = None  # type: ignore[assignment]
     weight: float | None = None
     accept: Rule | None = None
+    loops: bool = True
 
     def __post_init__(self) -> None:
-        if self.hidden is None:
-            vars(self).update(hidden=is_drawn(self))
+        _hide_if_drawn(self)
+
+    def own_probe(self, reference: Function, provided: Provided) -> Probe:
+        return probes.authored(self.probe, provided)
+
+
+@dataclass(frozen=True)
+class Gradient(Check):
+    """The gradient with respect to the argument `wrt`, against finite differences of its loss.
+
+        Gradient("matches its loss", problems(), wrt="theta", of=cross_entropy)
+
+    `of` is another question's reference, with the same parameters; the student's own is used.
+    Without it, the function returns (loss, gradient). `calls` is as in a Scenario.
+    """
+
+    name: str
+    calls: CallsOrStrategy
+    _: KW_ONLY
+    wrt: str
+    of: Function | None = None
+    count: int = 4
+    hidden: bool = None  # type: ignore[assignment]
+    weight: float | None = None
+
+    accept = staticmethod(is_the_slope)
+
+    def __post_init__(self) -> None:
+        _hide_if_drawn(self)
+
+    def own_probe(self, reference: Function, provided: Provided) -> Probe:
+        return probes.differentiating(reference, self.wrt, self.of, provided)
+
+
+def _hide_if_drawn(check: Check) -> None:
+    if vars(check)["hidden"] is None:
+        vars(check).update(hidden=is_drawn(check))
 
 
 def is_drawn(check: Check) -> bool:

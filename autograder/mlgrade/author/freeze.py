@@ -6,11 +6,12 @@ from contextlib import redirect_stdout
 from dataclasses import astuple, dataclass, field
 from itertools import accumulate, pairwise
 
-from mlgrade.author.cases import cases_of
+from mlgrade.author.cases import cases_of, expects_the_solution
 from mlgrade.author.checks import Check
 from mlgrade.author.data import beside_the_data
 from mlgrade.author.load import Loaded, errors_naming
-from mlgrade.author.model import Assignment, Mistake, Question
+from mlgrade.author.model import Assignment
+from mlgrade.author.question import Mistake, Question
 from mlgrade.author.validate import validate
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import AuthoringError
@@ -32,6 +33,11 @@ class Exam:
     def assignment(self) -> Assignment:
         return self.loaded.assignment
 
+    @property
+    def uses(self) -> dict[str, list[str]]:
+        """The student's names that each question's probes read."""
+        return {question.id: question.uses for question in self.questions}
+
     def mistakes(self, question: FrozenQuestion) -> list[KnownMistake]:
         """What the question's listed mistakes do, worked out when first needed."""
         if question.id not in self._mistakes:
@@ -45,7 +51,7 @@ class Exam:
             return KnownMistake(mistake.hint, None)
         try:
             with cpu_limit(2 * question.seconds):
-                wrong = self.assignment.question(question.id).answer(mistake.function)
+                wrong = self.assignment.question(question.id).value_of(mistake.function)
                 others = self.assignment.reference_answers(question.uses[1:])
                 checks = _trials(question, others | {question.id: wrong})
         except OutOfTime:
@@ -128,9 +134,10 @@ def _assemble(
                 probe,
                 tuple(cases[seed]),
                 seed,
-                accept=None if holds else getattr(check, "accept", None) or question.accept,
+                accept=None if holds else question.rule(check),
                 holds=holds,
-                expects_the_solution=not (question.takes_inputs or probe.parameters),
+                expects_the_solution=expects_the_solution(question, probe),
+                method=question.method_marked_by(probe),
             )
         )
     return FrozenQuestion(
@@ -141,6 +148,7 @@ def _assemble(
         seconds=question.seconds,
         any_shape=question.any_shape,
         siblings=tuple(sibling.id for sibling in assignment.questions),
+        file=getattr(question, "file", ""),
     )
 
 

@@ -61,6 +61,8 @@ def _load_file(file: Path) -> Loaded:
     with _importing_from(file.parent) as modules, errors_naming(file):
         sys.modules[name] = module
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)  # its pool of threads would not survive a fork
     assignment = getattr(module, "assignment", None)
     if not isinstance(assignment, Assignment):
         raise AuthoringError(f"{file}: it must set `assignment = Assignment(...)`.")

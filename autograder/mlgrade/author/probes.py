@@ -3,13 +3,17 @@
 import ast
 import inspect
 from collections.abc import Sequence
+from dataclasses import replace
+from textwrap import indent
 
 from mlgrade.author.source import Function, Provided, lift, source_of
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import ARGUMENTS, Probe
 
+MAX_GENERATED = 1000
 
-def calling(function: Function, may_change: Sequence[str] = ()) -> Probe:
+
+def calling(function: Function) -> Probe:
     """Observes what the student's function of that name returns."""
     name = function.__name__
     return Probe(
@@ -17,8 +21,74 @@ def calling(function: Function, may_change: Sequence[str] = ()) -> Probe:
         f"{name}({ARGUMENTS})",
         uses=(name,),
         parameters=tuple(inspect.signature(function).parameters),
-        may_change=tuple(may_change),
     )
+
+
+def changing(function: Function, changed: Sequence[str]) -> Probe:
+    """Observes the final values of these arguments, after the result if the reference has one."""
+    [definition] = ast.parse(source_of(function)).body
+    call = f"student.{function.__name__}(*args, **kwargs)"
+    values = ", ".join(_argument(function, name) for name in changed)
+    body = f"return {call}, {values}" if _returns(definition) else f"{call}\nreturn {values}"
+    probe = _around(function, f"{'_and_'.join(changed)}_afterwards", body)
+    return replace(probe, changes=tuple(changed))
+
+
+def listing(function: Function) -> Probe:
+    """Observes what a generator yields."""
+    call = f"student.{function.__name__}(*args, **kwargs)"
+    body = f"return list(islice({call}, {MAX_GENERATED}))"
+    return _around(function, "yielded", body, "from itertools import islice")
+
+
+def differentiating(
+    function: Function, wrt: str, loss: Function | None, provided: Provided
+) -> Probe:
+    """Observes a gradient, and the finite differences of the student's own loss."""
+    name = function.__name__
+    if loss is not None and loss not in provided.values():
+        raise AuthoringError("`of` must be another question's reference, or given in a Setup.")
+    position = _position(function, wrt)
+    gradient = f"student.{name}(*args, **kwargs)" + ("" if loss else "[1]")
+    value = f"student.{loss.__name__}(*a, **kwargs)" if loss else f"student.{name}(*a, **kwargs)[0]"
+    body = (
+        f"slope = finite_differences(lambda *a: {value}, args, {position})\n"
+        f'return {{"gradient": {gradient}, "finite differences": slope}}'
+    )
+    imports = "from mlgrade_checks.gradients import finite_differences"
+    probe = _around(function, "gradient_and_slope", body, imports)
+    return replace(probe, uses=(name, loss.__name__) if loss else (name,))
+
+
+def _around(function: Function, name: str, body: str, imports: str = "") -> Probe:
+    """A probe with the parameters of `function`, which students see as a function `name`."""
+    start, lines = imports and f"{imports}\n", indent(body, "    ")
+    typed = f"{start}def {name}(*args, **kwargs):\n{lines.replace('student.', '')}"
+    return replace(
+        calling(function),
+        source=f"{start}def probe(student, /, *args, **kwargs):\n{lines}",
+        shown=f"{typed}\n\n{name}({ARGUMENTS})",
+    )
+
+
+def _position(function: Function, parameter: str) -> int:
+    parameters = list(inspect.signature(function).parameters)
+    if parameter not in parameters:
+        raise AuthoringError(f"it has no parameter {parameter!r}, only {', '.join(parameters)}.")
+    return parameters.index(parameter)
+
+
+def _argument(function: Function, parameter: str) -> str:
+    position = _position(function, parameter)
+    described = inspect.signature(function).parameters[parameter]
+    is_named = described.kind is described.KEYWORD_ONLY
+    return f"kwargs[{parameter!r}]" if is_named else f"args[{position}]"
+
+
+def _returns(node: ast.AST) -> bool:
+    """Whether a function's own body returns a value."""
+    inner = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.FunctionDef))
+    return (isinstance(node, ast.Return) and node.value is not None) or any(map(_returns, inner))
 
 
 def reading(name: str) -> Probe:
@@ -26,7 +96,7 @@ def reading(name: str) -> Probe:
     return Probe(f"def probe(student):\n    return student.{name}", name, uses=(name,))
 
 
-def authored(function: Function, provided: Provided, may_change: Sequence[str] = ()) -> Probe:
+def authored(function: Function, provided: Provided) -> Probe:
     """The author's `function(student, ...)`. `provided` are the notebook's own names."""
     name, source = getattr(function, "__name__", ""), source_of(function)
     student, *parameters = inspect.signature(function).parameters or [""]
@@ -51,7 +121,6 @@ def authored(function: Function, provided: Provided, may_change: Sequence[str] =
         f"{shown}\n\n{name}({ARGUMENTS})",
         uses=tuple(typed.uses),
         parameters=tuple(parameters),
-        may_change=tuple(may_change),
     )
 
 

@@ -13,7 +13,7 @@ from mlgrade.errors import AuthoringError
 from mlgrade_checks.names import first_line, global_names
 from mlgrade_checks.ownership import is_own_code
 from mlgrade_checks.plain import NotPlain, decode, encode
-from mlgrade_checks.show import literal
+from mlgrade_checks.show import imports_for, literal
 
 Function = Callable[..., Any]
 Provided = Mapping[str, Function]
@@ -41,8 +41,20 @@ def lift(function: Function, provided: Provided | None = None, text: str = "") -
     definition's own source, as a stub does.
     """
     lifter = _Lifter(provided or {})
-    lifter.add(function.__name__, text or source_of(function), _home(function))
+    text = text or source_of(function)
+    lifter.add(function.__name__, text, _home(function))
     return lifter.lifted
+
+
+def source_of_rule(rule: Function) -> str:
+    """Source that defines `rule` under that name. Students have ours already."""
+    function, arguments = getattr(rule, "func", rule), getattr(rule, "args", ())
+    if not function.__module__.startswith("mlgrade_checks."):
+        return f"{lift(rule).text()}\nrule = {rule.__name__}"
+    return (
+        f"from functools import partial\nfrom {function.__module__} import {function.__name__}\n"
+        f"rule = partial({function.__name__}, *{literal(arguments)})"
+    )
 
 
 def source_of(function: Function) -> str:
@@ -130,7 +142,9 @@ class _Lifter:
 
     def _add_name(self, name: str, home: _Home) -> None:
         value = home.names[name]
-        is_provided = any(value is provided for provided in self._provided.values())
+        is_provided = callable(value) and any(
+            value is provided for provided in self._provided.values()
+        )
         if is_provided:
             self.lifted.provided.add(value.__name__)
         elif callable(value) and _own_home(inspect.unwrap(value)) and not _is_engines(value):
@@ -145,7 +159,7 @@ class _Lifter:
         value = home.names[name]
         # Data is written out, because the statement that made it may read the author's files.
         if (data := _as_data(value)) is not None:
-            self.lifted.imports.update([NUMPY_IMPORT] if "np." in data else [])
+            self.lifted.imports.update(imports_for(data))
             self.lifted.definitions[name] = f"{name} = {data}"
             return
         if isinstance(value, ModuleType) and _is_authors(
@@ -183,7 +197,7 @@ def _library_import(node: ast.stmt, name: str) -> str:
 
 def _as_data(value: Any) -> str | None:
     try:
-        return literal(decode(encode(value)))
+        return literal(decode(encode(value), tensors=True))
     except (NotPlain, TypeError):
         return None
 

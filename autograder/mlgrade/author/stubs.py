@@ -34,6 +34,25 @@ def class_stub(source: str, given: Collection[str]) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
+def skeleton(source: str, id: str) -> str:
+    """The source with its marked solution blocks left to write, or "" if it has none."""
+
+    def blank(block: re.Match[str]) -> str:
+        return f'{block[1]}raise NotImplementedError("{id} is not written yet.")  # Your code here.'
+
+    # A comment after a definition's last line is not part of its source.
+    text, count = re.subn(
+        r"(?ms)^([ \t]*)#+ *BEGIN SOLUTION.*?(^[ \t]*#+ *END SOLUTION[^\n]*|\Z)", blank, source
+    )
+    if re.search(r"(?i)#+ *(BEGIN|END) +SOL", text):
+        raise AuthoringError("put each solution between `# BEGIN SOLUTION` and `# END SOLUTION`.")
+    return text if count else ""
+
+
+def as_comment(text: str) -> str:
+    return "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines())
+
+
 def is_private(method: str) -> bool:
     return method.startswith("_") and not method.endswith("__")
 
@@ -68,15 +87,17 @@ def with_calls_as_variables(source: str, variables: Collection[str]) -> str:
 
 
 def _as_assignment(function: ast.FunctionDef, lines: list[str]) -> str:
-    last = function.body[-1]
-    steps = [s for s in function.body[:-1] if not isinstance(s, ast.FunctionDef | ast.ClassDef)]
-    returns_early = any(isinstance(n, ast.Return) for step in steps for n in ast.walk(step))
-    if returns_early or not isinstance(last, ast.Return) or function.args.args:
+    """One that returns nothing is only its statements."""
+    steps = [s for s in function.body if not isinstance(s, ast.FunctionDef | ast.ClassDef)]
+    returns = [node for step in steps for node in ast.walk(step) if isinstance(node, ast.Return)]
+    if returns not in ([], function.body[-1:]) or function.args.args:
         raise AuthoringError(
             f"`{function.name}` becomes a variable, so it takes no arguments and has one `return`, "
             "at its end."
         )
     body = lines[_end_of_heading(function) : function.end_lineno]
-    at = last.lineno - 1 - _end_of_heading(function)
-    body[at] = body[at].replace("return", f"{function.name} =", 1)
-    return textwrap.dedent("\n".join(body)).strip()
+    for last in returns:
+        at = last.lineno - 1 - _end_of_heading(function)
+        body[at] = body[at].replace("return", f"{function.name} =", 1)
+    comment = as_comment(ast.get_docstring(function) or "")
+    return comment + textwrap.dedent("\n".join(body)).strip()

@@ -13,11 +13,13 @@ import jinja2
 
 from mlgrade.author.checks import Check, Property, Scenario, is_drawn
 from mlgrade.author.load import Loaded, errors_naming
-from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Mistake, Part, Question, Written
+from mlgrade.author.model import Assignment, Figure, Part, Setup, Written
+from mlgrade.author.question import FROM_SCRATCH, Mistake, Question
 from mlgrade.author.source import source_of
 from mlgrade.errors import AuthoringError
 from mlgrade.rendering import environment
 from mlgrade_checks.bans import resolve
+from mlgrade_checks.model import Tables
 
 # Gradebook columns, and names that the student's notebook uses.
 RESERVED_IDS = frozenset(
@@ -53,14 +55,20 @@ def _validate_assignment(assignment: Assignment) -> None:
         f"the name {assignment.name!r} names files, so keep to letters, digits, spaces and _-.()",
     )
     for part in assignment.parts:
-        _require(isinstance(part, Part), f"{part!r} is not text, a Question, Written or Figure.")
+        _require(isinstance(part, Part), f"{part!r} is not text, a question, a Figure or a Setup.")
         if isinstance(part, str):
             _require_raw_latex(part)
         elif isinstance(part, Figure):
             _require_text(part, "caption")
+        elif isinstance(part, Setup):
+            _require(
+                all(map(source_of, part.definitions)) and part.definitions, "a Setup is empty."
+            )
     _require(assignment.questions, "the assignment has no Question.")
     ids = [part.id.lower() for part in assignment.parts if isinstance(part, Question | Written)]
     _require(not _repeated(ids), f"more than one question has the id {_repeated(ids)}.")
+    both = ", ".join(q.id for q in assignment.questions if q.id in assignment.set_up)
+    _require(not both, f"{both} is a question, so a Setup cannot give it to students.")
     for field in ("files", "private_files", "requirements"):
         _require(
             not isinstance(getattr(assignment, field), str | Path), f"`{field}` must be a list."
@@ -130,11 +138,7 @@ def _has_inputs(check: Check) -> bool:
 
 
 def _validate_question(question: Question) -> None:
-    source_of(question.reference)
-    _require(
-        inspect.getdoc(question.reference),
-        "the reference has no docstring. It is the student's whole contract, so write one.",
-    )
+    question.validate()
     _require(question.all_checks, "it has no checks.")
     for check in question.all_checks:
         _require(isinstance(check, Check), f"{check!r} is not a check.")
@@ -152,12 +156,21 @@ def _validate_question(question: Question) -> None:
     if not question.takes_inputs:
         public = [c for c in question.all_checks if not c.hidden and not isinstance(c, Property)]
         _require(
-            question.accept or all(getattr(c, "accept", None) or _has_inputs(c) for c in public),
+            all(question.rule(check) or _has_inputs(check) for check in public),
             "it takes no arguments, so a public expected value would be its solution. Give each "
             "public check an `accept` rule.",
         )
+    _require(isinstance(question.tables, Tables), "write `tables` as Tables(row_order=False).")
+    for field in ("given", "changes", "may_change"):
+        _require(not isinstance(getattr(question, field), str), f"`{field}` must be a list.")
     for method in question.given:
         _require(method in vars(question.reference), f"`given` names no method of it: {method!r}.")
+    probed = [c.probe for c in question.all_checks if isinstance(c, Scenario)]
+    for name in (*question.changes, *question.may_change):
+        _require(
+            any(name in inspect.signature(one).parameters for one in (question.reference, *probed)),
+            f"`changes` or `may_change` names {name!r}, which is not a parameter.",
+        )
     for mistake in question.mistakes:
         _require(
             isinstance(mistake, Mistake) and callable(mistake.function),

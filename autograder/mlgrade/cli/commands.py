@@ -22,6 +22,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # The problems are tiny, and the cores are better spent on more students.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        os.environ["MPLBACKEND"] = "Agg"  # a reference that draws must open no window
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")  # not every terminal has every letter

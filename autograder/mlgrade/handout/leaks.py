@@ -3,11 +3,14 @@
 import ast
 import re
 from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import errors_naming
 from mlgrade.author.model import Assignment
-from mlgrade.author.source import lift
 from mlgrade.author.stubs import with_calls_as_variables
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import FrozenQuestion
@@ -15,6 +18,7 @@ from mlgrade_checks.model import FrozenQuestion
 # A formula in a prompt may match a line by chance; most of a whole body cannot.
 LEAKED_SHARE = 0.8
 TELLING_LENGTH = 25
+MAX_COLUMNS = 1000
 
 
 def refuse_leaks(exam: Exam, released: Mapping[str, bytes]) -> None:
@@ -27,6 +31,7 @@ def refuse_leaks(exam: Exam, released: Mapping[str, bytes]) -> None:
                 if any(_is_in(lines, text) for lines in secrets):
                     raise AuthoringError(f"its solution would reach students, in {name}.")
             _refuse_hidden_cases(question, released)
+            _refuse_labels(exam.assignment.question(question.id).secret_labels(), released)
     for part in exam.assignment.written:
         with errors_naming(exam.loaded.file, part.id):
             for secret in (_squeezed(text).replace("\n", "") for text in (part.answer, part.notes)):
@@ -50,6 +55,28 @@ def _refuse_hidden_cases(question: FrozenQuestion, released: Mapping[str, bytes]
                     )
 
 
+def _refuse_labels(labels: list[Any], released: Mapping[str, bytes]) -> None:
+    """In order: as an array's bytes, as a list in code, or down a column of a text file."""
+    if len(labels) < TELLING_LENGTH:
+        return
+    raw = [np.array(labels, kind).tobytes() for kind in "qd" if not isinstance(labels[0], str)]
+    in_order = " ".join(_words(str(labels)))
+    for name, data in released.items():
+        rows = [_words(line) for line in data.decode("utf-8", "replace").splitlines()]
+        width = min(len(rows[-1]), MAX_COLUMNS) if rows else 0
+        columns = [[row[n] for row in rows if len(row) > n] for n in range(width)]
+        runs = (" ".join(words) for words in (*columns, chain.from_iterable(rows)))
+        if any(form in data for form in raw) or any(in_order in run for run in runs):
+            raise AuthoringError(f"its `truth` would reach students, in {name}.")
+
+
+def _words(text: str) -> list[str]:
+    return [
+        word.rstrip("0").rstrip(".") if "." in word else word
+        for word in re.findall(r"[-\w.]+", text)
+    ]
+
+
 def _squeezed(text: str) -> str:
     # Source inside a stored check has its line ends and quotes escaped.
     return re.sub(r"[^\S\n]|\\", "", text.replace("\\n", "\n"))
@@ -68,7 +95,7 @@ def _secrets(assignment: Assignment, id: str) -> list[list[str]]:
         found = (_body(source, node) for node in nodes if isinstance(node, ast.FunctionDef))
         return [[line for line in body if line not in stub] for body in found]
 
-    definitions = lift(question.reference, assignment.provided).definitions
+    definitions = question.solution(assignment.provided).definitions
     parts = bodies(definitions.pop(id))
     own = [line for body in parts for line in body]
     helpers = [line for source in definitions.values() for body in bodies(source) for line in body]

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import Loaded, errors_naming
-from mlgrade.author.model import FROM_SCRATCH, Assignment, Figure, Question, Written
+from mlgrade.author.model import Assignment, Figure, Setup, Written
+from mlgrade.author.question import FROM_SCRATCH, Question
 from mlgrade.author.source import NUMPY_IMPORT, Lifted, lift
 from mlgrade.author.stubs import with_variables
 from mlgrade.errors import AuthoringError
@@ -21,12 +22,16 @@ FORMATS: tuple[Format, ...] = ("notebook", "colab", "script")
 
 
 class LessonCell(NamedTuple):
-    """`solution` replaces `text` in the solution. `answers` is the question answered here."""
+    """`solution` replaces `text` in the solution. `answers` is the question answered here.
+
+    What `is_students` is theirs to keep or change, although no question is answered there.
+    """
 
     is_code: bool
     text: str
     solution: str = ""
     answers: str = ""
+    is_students: bool = False
 
 
 def render(owner: Assignment, template: str, /, **context: Any) -> str:
@@ -50,8 +55,9 @@ class _Lesson:
         self._references = loaded.assignment.provided
         needed = (question.stub(self._references).imports for question in questions)
         self._imports = frozenset({NUMPY_IMPORT}.union(*needed))
+        bans = [question.banned for question in questions if question.noun != "variable"]
         self._common_bans = [
-            b for b in questions[0].banned if all(b in q.banned for q in questions)
+            b for first in bans[:1] for b in first if all(b in one for one in bans)
         ]
 
     def _render(self, template: str, **context: Any) -> str:
@@ -77,6 +83,8 @@ class _Lesson:
                 yield LessonCell(False, inspect.cleandoc(part))
             elif isinstance(part, Figure):
                 yield from self._figure(part)
+            elif isinstance(part, Setup):
+                yield self._setup(part)
             else:
                 position += 1
                 with errors_naming(self._loaded.file, part.id):
@@ -90,7 +98,7 @@ class _Lesson:
 
     def _question(self, question: Question, position: int) -> Iterator[LessonCell]:
         bans = _bans([name for name in question.banned if name not in self._common_bans])
-        prompt = inspect.cleandoc(question.prompt)
+        prompt = f"{inspect.cleandoc(question.prompt)}\n\n{question.terms}".strip()
         yield LessonCell(
             False,
             self._render(
@@ -98,9 +106,9 @@ class _Lesson:
             ),
         )
         stub = self._code(question.stub(self._references))
-        if question.noun == "function":
+        if question.noun == "function" and not question.has_skeleton:
             stub = self._render("stub.py.j2", question=question, heading=stub)
-        solution = self._code(lift(question.reference, self._references))
+        solution = self._code(question.solution(self._references))
         yield LessonCell(True, stub, solution, question.id)
         if self._format != "script":
             yield LessonCell(True, f'grader.check("{question.id}")')
@@ -114,6 +122,18 @@ class _Lesson:
         start = written.marker(question.id) + "\n\n"
         answer = inspect.cleandoc(question.answer)
         yield LessonCell(False, start + written.PLACEHOLDER, start + answer, question.id)
+        if question.plot:
+            source = lift(question.plot, self._references).text(self._imports)
+            names = [question.plot.__name__, *self._loaded.assignment.variables]
+            drawing = f"{written.PLOT_HERE}\n{with_variables(source, names)}"
+            yield LessonCell(True, written.PLOT_HERE, drawing, is_students=True)
+
+    def _setup(self, setup: Setup) -> LessonCell:
+        whole = Lifted()
+        for lifted in (lift(definition, self._references) for definition in setup.definitions):
+            whole.imports |= lifted.imports
+            whole.definitions |= lifted.definitions
+        return LessonCell(True, self._code(whole), is_students=True)
 
     def _figure(self, figure: Figure) -> Iterator[LessonCell]:
         source = self._code(lift(figure.draw, self._references))
@@ -152,13 +172,18 @@ class Handout:
     @classmethod
     def of(cls, exam: Exam) -> "Handout":
         lessons = [lesson(exam.loaded, format) for format in FORMATS]
-        texts = [cell.text for cells in lessons for cell in cells]
+        texts = [c.text for cells in lessons for c in cells if c.text != written.PLOT_HERE]
         headings = {
             cell.answers: before.text.partition("\n")[0]
             for before, cell in zip(lessons[0], lessons[0][1:], strict=False)
             if cell.answers and not cell.is_code
         }
-        ours = [c.text for cells in lessons for c in cells if c.is_code and not c.answers]
+        ours = [
+            c.text
+            for cells in lessons
+            for c in cells
+            if c.is_code and not (c.answers or c.is_students)
+        ]
         return cls(
             frozenset(line.strip() for t in texts for line in t.split("\n")) - {""},
             frozenset(step.text for text in ours for step in statements_of(text, "")),

@@ -13,11 +13,17 @@ from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.load import errors_naming
 from mlgrade.author.model import Assignment, Figure
-from mlgrade.author.source import lift
+from mlgrade.author.source import source_of_rule
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.archive import files_under, package_folder, zipped
 from mlgrade.handout.lesson import Format, LessonCell, lesson, render
-from mlgrade.handout.requirements import ALWAYS_THERE, distribution_name, for_students, modules_of
+from mlgrade.handout.requirements import (
+    ALWAYS_THERE,
+    distribution_name,
+    for_students,
+    modules_of,
+    packages,
+)
 from mlgrade.older_numpy import RENAMED
 from mlgrade.read import written
 from mlgrade_checks import stored
@@ -36,7 +42,7 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
     files = {}
     for question in exam.questions:
         with errors_naming(exam.loaded.file, question.id), beside_the_data(assignment):
-            data = stored.dump(question, exam.mistakes(question), lambda rule: lift(rule).text())
+            data = stored.dump(question, exam.mistakes(question), source_of_rule)
             # Lifted out of its module, a rule must still give the same verdict.
             require_passing(stored.load(data)[0], assignment)
             files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
@@ -88,7 +94,8 @@ def folder(
         return {name: _script(cells), **support}
     if format == "notebook":
         return {name: notebook(cells), **support}
-    requirements = [(distribution_name(r), r) for r in for_students(assignment, uses_otter=True)]
+    needed = packages(for_students(assignment, uses_otter=True))
+    requirements = [(distribution_name(requirement), requirement) for requirement in needed]
     payload = base64.b64encode(zipped(support)).decode()
     setup = render(assignment, "colab_setup.py.j2", requirements=requirements, payload=payload)
     return {name: notebook([LessonCell(True, setup), *cells])}

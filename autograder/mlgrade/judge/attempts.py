@@ -29,6 +29,18 @@ class Attempt:
         return sum(map(points_lost, self.checks))
 
     @property
+    def passed_public(self) -> bool:
+        return not any(trial.fault for trial in self.trials if not trial.check.hidden)
+
+    def fails(self, method: str) -> bool:
+        return any(trial.fault for trial in self.trials if trial.check.method == method)
+
+    def lost_on(self, method: str) -> float:
+        return sum(
+            points_lost(trials) for trials in self.checks if trials[0].check.method == method
+        )
+
+    @property
     def only_timed_out(self) -> bool:
         """Then another try of the same code would most likely wait as long, to learn the same."""
         first = first_failure(self.trials)

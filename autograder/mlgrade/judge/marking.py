@@ -1,7 +1,7 @@
 """A question's verdict, from the best of its attempts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mlgrade.author.freeze import Exam
@@ -10,15 +10,18 @@ from mlgrade.judge.attempts import Attempt, points_lost
 from mlgrade.judge.notes import causes, takes_more_arguments, why_unanswered
 from mlgrade.judge.trying import Trier
 from mlgrade.judge.verdicts import CheckVerdict, QuestionVerdict
+from mlgrade.read.pictures import safe_pictures
 from mlgrade.run.runner import Manner, Runner
 from mlgrade_checks.diagnose import diagnose
 from mlgrade_checks.judging import Trial, explain, first_failure, is_only_changed
 from mlgrade_checks.model import (
     BANNED,
+    CHANGED,
     CRASHED,
     NOT_PLAIN,
     NOT_RUN,
     RAISED,
+    RETURNED,
     TIMED_OUT,
     UNWRITTEN,
     FrozenQuestion,
@@ -58,18 +61,18 @@ class Marker:
         attempts = self.trier.attempts[question.id]
         if not (self._program.defines(question.id) or any(a.found_an_answer for a in attempts)):
             return unanswered(question, *why_unanswered(question, self._program))
+        if self.trier.is_settled(question):
+            # A note is shown at once, so one that came only with a wrong choice would give it away.
+            verdict = self._with_hints(question, self._marked(question, attempts[-1]), attempts[-1])
+            return replace(verdict, signature=attempts[-1].signature)
         broken = self.trier.broken_helpers(question)
         # Mixed with a helper's mistake, an answer's outputs cannot be diagnosed.
         sound = [attempt for attempt in attempts if set(attempt.way.replaced) >= set(broken)]
         best = min([*sound, *attempts], key=lambda attempt: attempt.rank[:2])
         plainest = min(sound or attempts, key=lambda attempt: attempt.rank)
         best = plainest if plainest.rank[:2] == best.rank[:2] else best
-        verdict = QuestionVerdict(
-            question.id,
-            [self._check(trials, best) for trials in best.checks],
-            attempted=best.found_an_answer,
-            note=self._about_helpers(best, attempts, broken),
-        )
+        notes = [self._about_helpers(best, attempts, broken), *self._about_methods(question)]
+        verdict = replace(self._marked(question, best), note="\n".join(filter(None, notes)))
         if best.passed:
             return verdict
         note = verdict.note
@@ -81,6 +84,33 @@ class Marker:
         problems = by_manner[best.way.manner] | by_manner.get(Manner.AS_JUPYTER, {})
         lines = [*causes(verdict, self._program, problems), note]
         return replace(verdict, note="\n".join(filter(None, lines)), signature=best.signature)
+
+    def pictures(self, question: FrozenQuestion) -> list[str]:
+        """What it draws for its first public case, in a process that has seen no hidden one."""
+        probe = self._exam.assignment.question(question.id).picture_probe()
+        attempts = self.trier.attempts[question.id]
+        drew = [a for a in attempts if a.trials[0].outcome.kind in (RETURNED, CHANGED)]
+        if not (probe and drew):
+            return []
+        first = question.checks[0]
+        asked = replace(question, checks=(replace(first, probe=probe, cases=first.cases[:1]),))
+        self._runner.close()
+        [outcome] = self._runner.run(asked, min(drew, key=lambda a: a.rank).way).outcomes
+        return safe_pictures(outcome.value if isinstance(outcome.value, list) else ())
+
+    def _marked(self, question: FrozenQuestion, best: Attempt) -> QuestionVerdict:
+        by_method, checks = self.trier.by_method[question.id], []
+        for position, check in enumerate(question.checks):
+            attempt = by_method.get(check.method, best)
+            checks.append(self._check(attempt.checks[position], attempt))
+        authored, last = self._exam.assignment.question(question.id), best.trials[-1].outcome
+        entry = authored.leaderboard_entry(last.value) if best.passed_public else {}
+        return QuestionVerdict(question.id, checks, best.found_an_answer, leaderboard=entry)
+
+    def _about_methods(self, question: FrozenQuestion) -> Iterator[str]:
+        for method, attempt in self.trier.by_method[question.id].items():
+            stood_in = [name.partition(".")[2] for name in attempt.way.replaced if "." in name]
+            yield f"`{method}`: {_HELPER_IS_WRONG.format(_listed(stood_in))}"
 
     def _with_hints(
         self, question: FrozenQuestion, verdict: QuestionVerdict, attempt: Attempt

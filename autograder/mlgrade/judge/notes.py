@@ -97,9 +97,11 @@ def syntax_errors(program: Program) -> list[str]:
 
 def takes_more_arguments(exam: Exam, program: Program, id: str) -> bool:
     question = exam.assignment.question(id)
+    if question.noun != "function":
+        return False
     ours = len(inspect.signature(question.reference).parameters)
     theirs = (step.parameter_count for step in program.needs[id] if id in step.binds)
-    return question.noun == "function" and max(theirs, default=0) > ours
+    return max(theirs, default=0) > ours
 
 
 def _quoted(step: Statement) -> str:

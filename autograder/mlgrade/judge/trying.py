@@ -17,14 +17,19 @@ MAX_CHECKS = {"function": 10, "class": 10, "variable": 3}
 
 
 class Trier:
-    """Gathers each question's `attempts`, of which the best counts."""
+    """Gathers each question's `attempts`, of which the best counts.
+
+    `by_method` holds, for a class, the attempt that counts instead for each method named.
+    """
 
     def __init__(self, exam: Exam, runner: Runner) -> None:
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
+        self.by_method: dict[str, dict[str, Attempt]] = defaultdict(dict)
         self._exam = exam
         self._runner = runner
         self._program = runner.program
         self._trusted: set[str] = set()
+        self._authored = {question.id: question for question in exam.assignment.questions}
 
     def try_all(self) -> None:
         self._try_quickly(self._helpers_first())
@@ -32,6 +37,7 @@ class Trier:
         for question in self._exam.questions:
             if broken := self.broken_helpers(question):
                 self._try_from_the_top([question], broken)
+            self._try_method_by_method(question)
 
     def try_alone(self, question: FrozenQuestion) -> None:
         """For the audit, whose other answers are right, and whose functions hide no state."""
@@ -45,8 +51,17 @@ class Trier:
         return id in self._trusted or any(attempt.passed for attempt in self.attempts[id])
 
     def broken_helpers(self, question: FrozenQuestion) -> tuple[str, ...]:
-        helpers = self._program.helpers_of(question.id)
-        return tuple(helper for helper in helpers if not self.has_passed(helper))
+        return tuple(helper for helper in self._helpers(question) if not self.has_passed(helper))
+
+    def is_settled(self, question: FrozenQuestion) -> bool:
+        """Whether it has had its one try: an answer in the right form, right or wrong."""
+        return self._authored[question.id].has_one_try and any(
+            attempt.passed_public for attempt in self.attempts[question.id]
+        )
+
+    def _helpers(self, question: FrozenQuestion) -> tuple[str, ...]:
+        used = self._program.helpers_of(question.id)
+        return tuple(id for id in used if self._authored[id].may_stand_in)
 
     def _try_quickly(self, questions: Sequence[FrozenQuestion]) -> None:
         clock = self._runner.clock
@@ -54,7 +69,7 @@ class Trier:
         for position, question in enumerate(questions, 1):
             later = len(questions) - position
             clock.deadline = clock.end - later * min(SECONDS_KEPT_FOR_A_QUESTION, share)
-            if self._program.defines(question.id):
+            if self._program.defines(question.id) or question.file:
                 self._try_with_and_without_helpers(question)
 
     def _try_with_and_without_helpers(self, question: FrozenQuestion) -> None:
@@ -62,11 +77,11 @@ class Trier:
         broken = self.broken_helpers(question)
         first = self._try(question, Way(replaced=broken))
         # A helper can pass its own checks, and still return what its caller cannot use.
-        helpers = tuple(self._program.helpers_of(question.id))
-        if helpers != broken and not (first.passed or first.only_timed_out):
+        helpers = self._helpers(question)
+        if helpers != broken and self._is_open(question) and not first.only_timed_out:
             self._try(question, Way(replaced=helpers))
         # An answer can be written around its helper's mistake, and then passes only with that.
-        if broken and not self.has_passed(question.id):
+        if broken and self._is_open(question):
             self._try(question, Way())
 
     def _try_from_the_top(
@@ -102,10 +117,27 @@ class Trier:
                 return pause.was_cut_short
         return False
 
+    def _try_method_by_method(self, question: FrozenQuestion) -> None:
+        """Try each failing method of a class with ours standing in for earlier ones that fail."""
+        if not self.attempts[question.id]:
+            return
+        best = min(self.attempts[question.id], key=lambda attempt: attempt.rank)
+        broken: list[str] = []
+        for method in filter(best.fails, self._authored[question.id].methods):
+            if broken and best.found_an_answer:
+                self._runner.close()
+                way = best.way._replace(replaced=(*best.way.replaced, *broken))
+                attempt = self._attempt(question, way)
+                if attempt.lost_on(method) < best.lost_on(method):
+                    self.by_method[question.id][method] = attempt
+            broken.append(f"{question.id}.{method}")
+
     def _is_open(self, question: FrozenQuestion) -> bool:
-        return not self.has_passed(question.id)
+        return not (self.has_passed(question.id) or self.is_settled(question))
 
     def _try(self, question: FrozenQuestion, way: Way) -> Attempt:
+        if self._authored[question.id].has_one_try:
+            self._runner.close()
         attempt = self._attempt(question, way)
         # What another question left behind may neither cost it marks nor appear in its feedback.
         is_suspect = attempt.run.was_shared and not (attempt.passed or attempt.only_timed_out)

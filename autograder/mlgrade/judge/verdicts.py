@@ -37,6 +37,7 @@ class QuestionVerdict:
 
     `hint` draws on every check, and `public_hint` on the public ones alone. `note` says what the
     student should know first. Two wrong answers with the same `signature` gave the same outputs.
+    `leaderboard` is its entry on Gradescope's, if it has one.
     """
 
     id: str
@@ -47,6 +48,7 @@ class QuestionVerdict:
     note: str = ""
     code: str = ""
     signature: str = ""
+    leaderboard: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def points(self) -> float:
@@ -67,7 +69,8 @@ class Result:
 
     `status` is "graded", "unreadable", "nothing_to_grade", "too_large" or "grader_error"; for all
     but the first, `message` explains it. A grader error is no mark, whatever `score` says.
-    `versions` are those of the Python and NumPy that ran it.
+    `versions` are those of the Python and NumPy that ran it. `pictures` are PNG files in Base64,
+    by question id.
     """
 
     status: str
@@ -79,6 +82,7 @@ class Result:
     written: dict[str, str] = field(default_factory=dict)
     missing_protections: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
+    pictures: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def score(self) -> float:

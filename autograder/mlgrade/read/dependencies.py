@@ -20,9 +20,9 @@ class Dependencies:
             for name in step.binds:
                 self._binders[name].append(step)
 
-    def names_behind(self, start: str) -> set[str]:
-        """The names that the definition of `start` leads to."""
-        names, waiting = {start}, [start]
+    def names_behind(self, start: Sequence[str]) -> set[str]:
+        """The names that the definitions of these lead to."""
+        names, waiting = set(start), list(start)
         while waiting:
             for step in self._binders.get(waiting.pop(), ()):
                 new = (step.uses | (step.attributes & self._exported)) - names

@@ -23,12 +23,16 @@ class TooMuchCode(Unreadable):
 
 @dataclass(frozen=True)
 class Cell:
-    """`place` is how feedback points to it: "cell 7", or a script's name."""
+    """`place` is how feedback points to it: "cell 7", or a script's name.
+
+    `pictures` are its saved PNG outputs, unchecked.
+    """
 
     is_code: bool
     text: str
     place: str
     tags: tuple[str, ...] = ()
+    pictures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,10 @@ def _cell(cell: dict[str, Any], number: int) -> Cell:
     text = _unix_lines(("" if has_ends else "\n").join(lines))
     metadata = cell.get("metadata")
     tags = _strings(metadata.get("tags")) if isinstance(metadata, dict) else []
-    return Cell(cell.get("cell_type", "code") == "code", text, f"cell {number}", tuple(tags))
+    shown = _objects([output.get("data") for output in _objects(cell.get("outputs"))])
+    pictures = tuple("".join(_strings(data["image/png"])) for data in shown if "image/png" in data)
+    is_code = cell.get("cell_type", "code") == "code"
+    return Cell(is_code, text, f"cell {number}", tuple(tags), pictures)
 
 
 def _script_cells(path: str, text: str) -> tuple[Cell, ...]:

@@ -110,12 +110,13 @@ def plan(
     document: Document,
     files: Mapping[str, bytes],
     scripts: Mapping[str, Document],
-    questions: Sequence[str],
+    questions: Mapping[str, Sequence[str]],
     handout: Collection[str] = (),
 ) -> Program:
-    """The program that defines `questions`. `files` and `scripts` are the rest of the upload.
+    """The program that defines `questions`, each with the names that its probes read.
 
-    `handout` holds the text of the statements that set up our checks and draw our figures.
+    `files` and `scripts` are the rest of the upload. `handout` holds the text of the statements
+    that set up our checks and draw our figures.
     """
     folder = f"{posixpath.dirname(document.path)}/"
     helpers = {
@@ -139,7 +140,7 @@ def plan(
     exported = {name for path in imported for step in by_file[path] for name in step.binds}
     runnable = _runnable(by_file, questions)
     graph = Dependencies(runnable, exported)
-    reaches = {name: graph.names_behind(name) for name in questions}
+    reaches = {id: graph.names_behind(names) for id, names in questions.items()}
     ours = {step for step in main if step.text in handout}
     own_idle = _idle(main) - ours
     always = own_idle.intersection(runnable)

@@ -1,6 +1,6 @@
 """Choosing which of an upload's files to grade."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from mlgrade.read.documents import Document, TooMuchCode, Unreadable, read_document
@@ -33,7 +33,7 @@ class Submission:
 
 
 def read_submissions(
-    upload: Upload, questions: Sequence[str], handout: Collection[str]
+    upload: Upload, questions: Mapping[str, Sequence[str]], handout: Collection[str]
 ) -> list[Submission]:
     """The upload as each document that answers the most questions has it, newest first."""
     if upload.refusal:

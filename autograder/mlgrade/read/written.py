@@ -1,13 +1,23 @@
 """Finding written answers by their text, since cell metadata does not always survive."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from mlgrade.read.documents import Cell, Document
+from mlgrade.read.pictures import safe_pictures
 
 PLACEHOLDER = "_Replace this line with your answer._"
+PLOT_HERE = "# Draw your plot in this cell, and save the notebook with the picture showing."
 MAX_COPIES = 5
 MAX_CHARACTERS = 20_000
 CUT_SHORT = "\n\n[Cut short here. The rest is in the upload.]"
+
+
+class Answer(NamedTuple):
+    """`pictures` are those saved under it, in Base64."""
+
+    text: str
+    pictures: list[str]
 
 
 def marker(id: str) -> str:
@@ -21,7 +31,7 @@ def tag(id: str) -> str:
 
 def find_answer(
     documents: Sequence[Document], id: str, prompt: str, handout: frozenset[str]
-) -> str:
+) -> Answer:
     """The last answer in the first document that has one. `handout` holds the handout's lines."""
     for document in documents:
         cells = document.cells
@@ -31,13 +41,13 @@ def find_answer(
         ]
         for start in [*prompts[::-1][:MAX_COPIES], *starts[::-1][:MAX_COPIES]]:
             added = list(_added(cells[start:], id, handout))
-            # A code cell there is an experiment, unless the student wrote nothing else.
-            prose = [text for cell, text in added if not cell.is_code]
-            if answer := "\n\n".join(prose or [text for _, text in added]):
-                return (
-                    answer if len(answer) <= MAX_CHARACTERS else answer[:MAX_CHARACTERS] + CUT_SHORT
-                )
-    return ""
+            # Another code cell there is an experiment, unless the student wrote nothing else.
+            asked = [text for cell, text in added if not cell.is_code or PLOT_HERE in cell.text]
+            if answer := "\n\n".join(asked or [text for _, text in added]):
+                ending = CUT_SHORT if len(answer) > MAX_CHARACTERS else ""
+                pictures = safe_pictures(file for cell, _ in added for file in cell.pictures)
+                return Answer(answer[:MAX_CHARACTERS] + ending, pictures)
+    return Answer("", [])
 
 
 def _is_answer_cell(cell: Cell, id: str) -> bool:
@@ -49,8 +59,9 @@ def _is_answer_cell(cell: Cell, id: str) -> bool:
 def _added(cells: Sequence[Cell], id: str, handout: frozenset[str]) -> Iterator[tuple[Cell, str]]:
     """What the student wrote from the first of `cells` up to the next part of the handout."""
     for position, cell in enumerate(cells):
-        lines = cell.text.replace(marker(id), "").replace(PLACEHOLDER, "").strip().split("\n")
-        if not _is_answer_cell(cell, id):
+        own = cell.text.replace(marker(id), "").replace(PLACEHOLDER, "").replace(PLOT_HERE, "")
+        lines = own.strip().split("\n")
+        if not (_is_answer_cell(cell, id) or cell.pictures or cell.text.startswith(PLOT_HERE)):
             if not position:
                 lines = [line for line in lines if line.strip() not in handout]
             elif lines[0].strip() in handout or (cell.is_code and lines[0].startswith("def ")):

@@ -40,8 +40,7 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
     ]
     tests = [_public_row(question) for question in result.questions if result.status == GRADED]
     tests += [
-        row | _row(question.id, feedback(question, hidden=True), "after_published")
-        for row, question in zip(rows, result.questions, strict=True)
+        row | _scored_row(question) for row, question in zip(rows, result.questions, strict=True)
     ]
     tests += [
         _written_row(part.id, part.points, card)
@@ -51,7 +50,9 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
     if card.penalty and card.lateness:
         late = _row("Late penalty", card.lateness.explanation, "after_published")
         tests.append(late | {"score": -card.penalty, "max_score": 0, "status": "failed"})
+    entries = [question.leaderboard for question in result.questions if question.leaderboard]
     return {
+        **({"leaderboard": entries} if entries else {}),
         "score": card.total,
         "output": summary(card),
         "output_format": "text",
@@ -88,6 +89,12 @@ def feedback(question: QuestionVerdict, hidden: bool) -> str:
 
 def _row(name: str, output: str, visibility: str) -> Row:
     return {"name": name, "output": output[:MAX_OUTPUT_CHARACTERS], "visibility": visibility}
+
+
+def _scored_row(question: QuestionVerdict) -> Row:
+    row = _row(question.id, feedback(question, hidden=True), "after_published")
+    # Gradescope shows 0 out of 0 as a pass.
+    return row if question.points or question.passed else row | {"status": "failed"}
 
 
 def _public_row(question: QuestionVerdict) -> Row:

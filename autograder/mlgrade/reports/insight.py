@@ -90,7 +90,7 @@ class Insight:
 
     def histogram(self, points: float) -> list[int]:
         """Students in each tenth of the range, with full marks apart."""
-        tenths = Counter(int(round(10 * score / points, 6)) for score in self._scores)
+        tenths = Counter(int(round(10 * score / (points or 1), 6)) for score in self._scores)
         return [tenths[tenth] for tenth in range(11)]
 
     @property

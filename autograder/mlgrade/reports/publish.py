@@ -70,7 +70,7 @@ class Publisher:
             self._sheet = read_marks(path / MARKS)
         summary = ClassSummary(notices=[*notices, *self._sheet.strangers(wanted)])
         insight, rows, scores = Insight(), [gradebook.header(outline)], {}
-        answers = defaultdict(list)
+        answers, pictures = defaultdict(list), {}
         for record in self._folder.records():
             card, key = self.publish(record), record.student.key
             insight.add(card, record.intake_notes)
@@ -83,11 +83,14 @@ class Publisher:
             ]
             for id, mark in card.marks.items():
                 answers[id].append((key, record.result.written.get(id, ""), mark))
+                if files := record.result.pictures.get(id):
+                    pictures[id, key] = files
         write_atomically(path / "gradebook.csv", to_csv(rows))
         report = self._page("report", insight=insight, notices=summary.notices)
         write_atomically(path / "report.html", report)
         if outline.written:
-            write_atomically(path / "written.html", self._page("written", answers=answers))
+            page = self._page("written", answers=answers, pictures=pictures)
+            write_atomically(path / "written.html", page)
         self._folder.save_manifest(replace(started, finished=True, scores=scores))
         summary.statuses = {line.key: line.status for line in insight.lines}
         summary.totals = {line.key: line.total for line in insight.lines}

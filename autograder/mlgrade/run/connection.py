@@ -107,8 +107,8 @@ class Connection:
             raise self.stop(Outcome(CRASHED, None, f"It wrote more than {limit}."))
 
     def rule_out_a_full_disk(self, error: str) -> None:
-        """Anyone can raise such an error, so the disk is asked too."""
-        if "No space left on device" in error and is_short_of_room(self._sandbox.scratch):
+        """Libraries word it in many ways, and anyone can raise one, so the disk is asked."""
+        if "OSError" in error and is_short_of_room(self._sandbox.scratch):
             raise GraderFault(f"The disk that holds {self._disk} is full.")
 
     @property

@@ -1,20 +1,42 @@
 """Calls in both directions between an answer and the reference that stands in for other ones.
 
-Both ends treat the other as untrusted. A callable crosses as a handle that calls back, a random
-generator as a seed drawn from it, and one of the reference's objects as a handle to pass back.
+Both ends treat the other as untrusted. A callable or a generator crosses as a handle that calls
+back, and so does a fitted model. A random generator crosses as a seed drawn from it, and one of
+the reference's objects as a handle to pass back.
 """
 
+import builtins
 import functools
-from collections.abc import Callable, Iterator, Mapping, ValuesView
-from itertools import islice
+from collections.abc import Callable, Generator, Iterator, Mapping, ValuesView
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from mlgrade.run.channel import Channel
-from mlgrade_checks.plain import MAX_RESULT_BYTES, Handle, decode, encode
+from mlgrade_checks.plain import MAX_RESULT_BYTES, Handle, any_array, decode, encode
 
-_CALLABLE, _SEED, _OBJECT = "callable", "seed", "object"
+_CALLABLE, _GENERATOR, _MODEL, _SEED, _OBJECT = "callable", "generator", "model", "seed", "object"
+# Any other method might read or write files in a process that is not confined.
+_MODEL_METHODS = ("fit", "predict", "predict_proba", "decision_function", "score", "transform")
+
+
+class _Model:
+    """A fitted model at the other end."""
+
+    def __init__(self, attribute: Callable[[str], Any]) -> None:
+        self._attribute = attribute
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._attribute(name)
+
+
+def _attribute_of(model: Any, name: str) -> Any:
+    if name not in _MODEL_METHODS and not (name.endswith("_") and name[0] != "_"):
+        raise AttributeError(f"a stand-in for a model has no `{name}`")
+    return getattr(model, name)
 
 
 class Peer:
@@ -28,6 +50,7 @@ class Peer:
     ) -> None:
         self._channel = channel
         self._functions = dict(functions)
+        self._is_reference = bool(functions)
         self._classes = classes
         self._objects: dict[int, Any] = {}
 
@@ -38,36 +61,54 @@ class Peer:
     def serve(self) -> Any:
         """Answer the other end's calls until it returns from ours."""
         while True:
-            kind, content = decode(self._channel.receive(MAX_RESULT_BYTES), self._revive)
+            message = self._channel.receive(MAX_RESULT_BYTES)
+            kind, content = decode(message, self._revive, tensors=True)
             if kind == "return":
                 return content
             if kind == "raise":
-                raise ValueError(content)
+                raise _built_in_error(content[0])(content[1])
             name, args, kwargs = content
             try:
                 self._send("return", self._functions[name](*args, **kwargs))
             except Exception as error:
-                self._send("raise", f"{name} was called wrongly: {error}")
+                kinds = [kind.__name__ for kind in type(error).__mro__]
+                self._send("raise", (kinds, f"{name} was called wrongly: {error}"))
 
     def _send(self, kind: str, content: Any) -> None:
         self._channel.send(encode([kind, content], MAX_RESULT_BYTES, self._handle))
 
-    def _handle(self, value: Any) -> Handle | list[Any] | None:
+    def _handle(self, value: Any) -> Any:
         if isinstance(value, self._classes):
             self._objects[id(value)] = value
             return Handle(_OBJECT, id(value))
+        if isinstance(value, Generator) and self._is_reference:
+            return self._calling_back(_GENERATOR, lambda: list(islice(value, 1)))
         if isinstance(value, Iterator | ValuesView):
             return list(islice(value, MAX_RESULT_BYTES))
         if isinstance(value, np.random.Generator):
             return Handle(_SEED, int(value.integers(2**63)))
-        if not callable(value):
-            return None
-        self._functions[f"{_CALLABLE} {id(value)}"] = value
-        return Handle(_CALLABLE, id(value))
+        if callable(value):
+            return self._calling_back(_CALLABLE, value)
+        if hasattr(type(value), "fit"):
+            return self._calling_back(_MODEL, functools.partial(_attribute_of, value))
+        return any_array(value)
+
+    def _calling_back(self, kind: str, function: Callable[..., Any]) -> Handle:
+        self._functions[f"{kind} {id(function)}"] = function
+        return Handle(kind, id(function))
 
     def _revive(self, handle: Handle) -> Any:
         if handle.kind == _SEED:
             return np.random.default_rng(handle.number)
-        if handle.kind == _CALLABLE:
-            return functools.partial(self.call, f"{_CALLABLE} {handle.number}")
-        return self._objects.get(handle.number, handle)
+        call_back = functools.partial(self.call, f"{handle.kind} {handle.number}")
+        if handle.kind == _GENERATOR:
+            return chain.from_iterable(iter(call_back, []))
+        if handle.kind == _MODEL:
+            return _Model(call_back)
+        return call_back if handle.kind == _CALLABLE else self._objects.get(handle.number, handle)
+
+
+def _built_in_error(kinds: list[str]) -> type[Exception]:
+    """The nearest that both ends know, so that an answer can catch what its helper raises."""
+    found = (getattr(builtins, name, None) for name in kinds)
+    return next(kind for kind in found if isinstance(kind, type) and issubclass(kind, Exception))

@@ -13,7 +13,7 @@ from mlgrade.run.peer import Peer
 from mlgrade_checks.bans import redirect
 from mlgrade_checks.inspection import reach
 from mlgrade_checks.ownership import is_own_code
-from mlgrade_checks.plain import Handle
+from mlgrade_checks.plain import Handle, is_tensor
 
 _TWIN = "_mlgrade_twin"
 _ABSENT = object()
@@ -42,7 +42,9 @@ class Replacer:
             self.apply(home)
 
     def _variable(self, stand_in: StandIn, own: Any) -> Any:
-        return self._call(stand_in.name)
+        with suppress(ValueError):  # its value cannot cross
+            return self._call(stand_in.name)
+        return ... if own is _ABSENT else own
 
     def _function(self, stand_in: StandIn, own: Any) -> Any:
         call = _by_position(own, functools.partial(self._call, stand_in.name))
@@ -110,7 +112,7 @@ def _overwrite(argument: Any, value: Any) -> None:
     elif hasattr(argument, "columns"):
         argument.__init__(value)
     else:
-        argument[:] = value
+        (argument.data if is_tensor(argument) else argument)[:] = value
 
 
 def _by_position(own: Any, stand_in: Callable[..., Any]) -> Callable[..., Any]:

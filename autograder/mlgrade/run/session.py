@@ -116,9 +116,10 @@ class Session:
         match reply:
             case [model.TIMED_OUT, places, _]:
                 raise self.connection.stop(timed_out(seconds, self._frames(places)))
-            case [str(kind), value, str(detail)] if kind in _REPORTABLE:
+            case [str(kind), value, str(detail), str(error_types)] if kind in _REPORTABLE:
                 self.connection.rule_out_a_full_disk(detail)
-                return Outcome(kind, value, self._with_limit(detail[:MAX_DETAIL_CHARACTERS], "\n"))
+                detail = self._with_limit(detail[:MAX_DETAIL_CHARACTERS], "\n")
+                return Outcome(kind, value, detail, error_types)
         raise self.connection.stop(JUNK)
 
     def _with_limit(self, error: str, space: str) -> str:

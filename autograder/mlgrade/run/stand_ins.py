@@ -77,7 +77,7 @@ def _reference(assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
     for stand_in in stand_ins:
         question = assignment.question(stand_in.name)
         functions[stand_in.name] = (
-            functools.partial(question.answer, question.reference)
+            functools.partial(question.value_of, question.reference)
             if stand_in.noun == "variable"
             else _ignoring_extras(question.reference)
         )

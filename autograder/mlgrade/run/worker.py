@@ -54,7 +54,7 @@ def main() -> None:
 
 def _preload(modules: Sequence[str]) -> None:
     for module in modules:
-        with suppress(ImportError):  # then the answer that needs it says so
+        with suppress(Exception):  # then the answer that needs it says so
             importlib.import_module(module)
     if replay := sys.modules.get("mlgrade_checks.replay"):
         replay.shell()

@@ -78,8 +78,7 @@ class Grader:
     def grade(self, upload: Upload) -> Result:
         try:
             with cpu_limit(READING_SECONDS):
-                ids = self.exam.questions[0].siblings
-                first, *rivals = read_submissions(upload, ids, self._handout.statements)
+                first, *rivals = read_submissions(upload, self.exam.uses, self._handout.statements)
             best = self._grade(first)
             for rival in rivals:
                 if best.status != GRADER_ERROR and best.score < best.points:
@@ -94,26 +93,30 @@ class Grader:
             return grader_error(self.exam, error)
 
     def _merit(self, result: Result) -> tuple[bool, float]:
-        """A fault wins, since that document might have earned more."""
-        return result.status == GRADER_ERROR, result.score
+        """A fault wins, since that document might have earned more. A copy is no second guess."""
+        pairs = zip(self.exam.assignment.questions, result.questions, strict=True)
+        earned = sum(verdict.score for question, verdict in pairs if not question.has_one_try)
+        return result.status == GRADER_ERROR, round(earned, 2)
 
     def _grade(self, submission: Submission) -> Result:
         program = replace(submission.program, files={**submission.program.files, **self._data})
-        written = {
+        answers = {
             id: find_answer(submission.documents, id, prompt, self._handout.lines)
             for id, prompt in self._handout.written_headings.items()
         }
+        written = {id: answer.text for id, answer in answers.items()}
         try:
-            verdicts, notes = self._mark_with_a_second_try(program)
+            marked = self._mark_with_a_second_try(program)
         except MlgradeError as error:
             return replace(grader_error(self.exam, error), written=written)
         document = submission.documents[0]
-        result = Result(
-            GRADED,
-            [self._finished(verdict, program, document.python) for verdict in verdicts],
+        pictures = marked.pictures | {id: answer.pictures for id, answer in answers.items()}
+        result = replace(
+            marked,
+            questions=[self._finished(one, program, document.python) for one in marked.questions],
+            pictures={id: files for id, files in pictures.items() if files},
             file=document.path,
             file_notes=list(submission.notes),
-            code_notes=notes,
             written=written,
             missing_protections=self.sandbox.missing_protections,
             versions=versions.ours(),
@@ -123,20 +126,22 @@ class Grader:
         message = f"{document.path} holds none of this assignment's answers. Is it the right file?"
         return replace(result, status=NOTHING_TO_GRADE, message=message)
 
-    def _mark_with_a_second_try(self, program: Program) -> tuple[list[QuestionVerdict], list[str]]:
+    def _mark_with_a_second_try(self, program: Program) -> Result:
         """A full disk, a kill from outside or a starved machine may soon be over."""
         with suppress(GraderFault):
             return self._mark(program)
         return self._mark(program)
 
-    def _mark(self, program: Program) -> tuple[list[QuestionVerdict], list[str]]:
+    def _mark(self, program: Program) -> Result:
         with closing(Runner(self.sandbox, self.exam.assignment, program)) as runner:
             marker = Marker(self.exam, runner)
             marker.trier.try_all()
+            pictures = {question.id: marker.pictures(question) for question in self.exam.questions}
         # In a quick run, a statement may fail only for want of one that was left out.
         problems = runner.problems.get(Manner.AS_JUPYTER, runner.problems[Manner.QUICK])
         notes = [*failed_statements(program, problems), *syntax_errors(program)]
-        return [marker.verdict(question) for question in self.exam.questions], notes
+        verdicts = [marker.verdict(question) for question in self.exam.questions]
+        return Result(GRADED, verdicts, code_notes=notes, pictures=pictures)
 
     def _finished(self, verdict: QuestionVerdict, program: Program, python: str) -> QuestionVerdict:
         notes = [verdict.note, versions.note_on_versions(verdict, program.files, python)]

@@ -210,6 +210,6 @@ JSON = st.recursive(
 def test_any_bytes_give_a_program_or_a_clean_error(data, name):
     received = upload.receive([ListedFile(name, len(data), lambda: io.BytesIO(data))])
     try:
-        assert read_submissions(received, list(RIGHT), ())[0].documents
+        assert read_submissions(received, {id: [id] for id in RIGHT}, ())[0].documents
     except Ungradable as reason:
         assert reason.status in ("unreadable", "nothing_to_grade", "too_large")

@@ -7,14 +7,24 @@ from typing import Any
 
 from mlgrade.author import probes
 from mlgrade.author.checks import Check, Example
-from mlgrade.author.model import Question
+from mlgrade.author.question import Question
 from mlgrade.author.source import Function, Lifted, Provided
+from mlgrade.author.stubs import as_comment
+from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import Probe
 from mlgrade_checks.randomness import repeatable_randomness, reseed
+from mlgrade_checks.rules import any_value
 
 
-def any_value(result: object, expected: object) -> None:
-    """A rule sees only results of the right type and shape, and this one asks no more."""
+def computed(function: Function) -> Any:
+    """The value of a variable that is written as a function."""
+    with repeatable_randomness():
+        reseed(0)
+        return function()
+
+
+def blank_to_fill(id: str, contract: str) -> Lifted:
+    return Lifted(definitions={id: f"{as_comment(contract)}{id} = ..."})
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Value(Question):
 
     _: KW_ONLY
     checks: Sequence[Check] = ()
+    banned: Sequence[str] = ()
 
     @property
     def noun(self) -> str:
@@ -45,15 +56,18 @@ class Value(Question):
             Example("has the right value", hidden=True),
         ]
 
+    def validate(self) -> None:
+        super().validate()
+        if self.noun == "variable" and (self.banned or not self.loops):
+            raise AuthoringError(
+                "a variable is computed before it is checked, so bans cannot hold."
+            )
+
     def own_probe(self) -> Probe:
         return probes.reading(self.id)
 
-    def answer(self, function: Function) -> Any:
-        with repeatable_randomness():
-            reseed(0)
-            return function()
+    def value_of(self, function: Function) -> Any:
+        return computed(function)
 
     def stub(self, provided: Provided) -> Lifted:
-        contract = (inspect.getdoc(self.reference) or "").split("\n")
-        comments = "".join(f"# {line}".rstrip() + "\n" for line in contract)
-        return Lifted(definitions={self.id: f"{comments}{self.id} = ..."})
+        return blank_to_fill(self.id, inspect.getdoc(self.reference) or "")

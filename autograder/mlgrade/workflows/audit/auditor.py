@@ -11,7 +11,7 @@ from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import COURSE, errors_naming
 from mlgrade.author.source import Function
-from mlgrade.handout.lesson import lesson
+from mlgrade.handout.lesson import LessonCell, lesson
 from mlgrade.judge.marking import Marker
 from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.read.documents import Cell, Document
@@ -21,8 +21,9 @@ from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import mutants_of
 from mlgrade.workflows.audit.rules import fragile_rules
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.judging import first_failure, judge
+from mlgrade_checks.judging import first_failure, fraction_earned, judge
 from mlgrade_checks.model import RETURNED, FrozenCheck, FrozenQuestion, Outcome
+from mlgrade_checks.show import brief
 
 MIN_ALTERNATIVES = 2
 # Many mutants never end. One call may take this many times as long as all the reference's calls.
@@ -40,9 +41,9 @@ class _Auditor:
         self._exam = exam
         self._frozen = question
         self._written = exam.assignment.question(question.id)
-        self._cells = {
-            c.answers: c for c in lesson(exam.loaded, "script") if c.is_code and c.answers
-        }
+        code = [cell for cell in lesson(exam.loaded, "script") if cell.is_code]
+        self._cells = {cell.answers: cell for cell in code if cell.answers}
+        self._before = _cells_before(question.id, code, exam.assignment.variables)
         self._data = data_files(exam.assignment)
         self._sandbox = open_sandbox(exam, preload=["cloudpickle"])
         self._found = QuestionAudit(exam.assignment.name, question.id)
@@ -62,16 +63,18 @@ class _Auditor:
             return self._found
         self._stub()
         self._memoriser()
+        self._guesser()
         self._mistakes(hurried)
-        self._mutants(hurried)
+        if self._written.has_mutants:
+            self._mutants(hurried)
         return self._found
 
     def _program(self, answer: str) -> Program:
         """The solution, with `answer` in place of this question's."""
         # Last, so that its copy of a shared helper is the one that counts.
-        texts = [*(c.solution for id, c in self._cells.items() if id != self._frozen.id), answer]
+        texts = [*self._before, answer]
         cells = tuple(Cell(True, text, f"cell {n}") for n, text in enumerate(texts, 1))
-        return plan(Document("answer.ipynb", True, cells), self._data, {}, self._frozen.siblings)
+        return plan(Document("answer.ipynb", True, cells), self._data, {}, self._exam.uses)
 
     def _mark(self, answer: str, question: FrozenQuestion | None = None) -> QuestionVerdict:
         question, program = question or self._frozen, self._program(answer)
@@ -86,7 +89,7 @@ class _Auditor:
             if name.partition(".")[0] in (COURSE, "mlgrade_reference"):
                 cloudpickle.register_pickle_by_value(module)
         with beside_the_data(self._exam.assignment):
-            answer = self._written.answer(function)
+            answer = self._written.value_of(function)
         pickled = cloudpickle.dumps(answer)
         return f"import cloudpickle\n{self._frozen.id} = cloudpickle.loads({pickled!r})"
 
@@ -125,6 +128,7 @@ class _Auditor:
             for check in question.checks
             if not check.hidden
             for case in check.cases
+            if not case.raises
         }
         fooled: set[FrozenCheck] = set()
         for guess in known.values():
@@ -143,6 +147,15 @@ class _Auditor:
             for check in question.checks
             if check in fooled
         ]
+
+    def _guesser(self) -> None:
+        question = self._frozen
+        for guess in self._written.guesses():
+            checks = judge(question, [Outcome(RETURNED, guess)] * len(question.cases))
+            earned = sum(trials[0].check.points * fraction_earned(trials) for trials in checks)
+            self._found.memorised_score = max(self._found.memorised_score or 0, earned)
+            if earned:
+                self._found.problems.append(f"the guess {brief(guess)} earns {earned:g} points.")
 
     def _mistakes(self, hurried: FrozenQuestion) -> None:
         named = 0
@@ -183,6 +196,14 @@ class _Auditor:
             f"no surviving mutant is labelled {label!r}, so remove its excuse."
             for label in sorted(excused.keys() - {survivor.label for survivor in survivors})
         ]
+
+
+def _cells_before(id: str, code: list[LessonCell], variables: list[str]) -> list[str]:
+    """The solution's other code, less the later variables, which may change what this one reads."""
+    position = [cell.answers for cell in code].index(id)
+    later = [cell for cell in code[position + 1 :] if cell.answers not in ("", *variables)]
+    kept = [cell for cell in (*code[:position], *later) if cell.answers or cell.is_students]
+    return [cell.solution if cell.answers else cell.text for cell in kept]
 
 
 def _name(function: Function) -> str:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.operators.provider import OperatorProvider
 
+from mlgrade.author.stubs import skeleton
+
 # Cosmic Ray also swaps in bitwise operators, which only raise and would flatter the catch rate.
 _ARITHMETIC = """
     Add_Sub Add_Mul Sub_Add Sub_Mul Mul_Div Mul_Add Div_Mul Div_FloorDiv FloorDiv_Div Pow_Mul
@@ -51,7 +53,7 @@ class Mutant:
 def mutants_of(source: str, stub: str = "", at_top_level: bool = False) -> list[Mutant]:
     """Changes to functions and classes, and to the rest if the answer is `at_top_level`.
 
-    The methods that `stub` hands out whole are not the student's work, so they are left alone.
+    Methods that `stub` hands out whole, and a skeleton's lines, are not the student's work.
     """
     given = set(map(ast.dump, _functions(ast.parse(stub))))
     seen, labels, mutants = {_behaviour(source, at_top_level)}, Counter[str](), []
@@ -74,7 +76,7 @@ def _functions(tree: ast.AST) -> list[ast.FunctionDef]:
 
 def _keeps(given: set[str], source: str, changed: str) -> bool:
     before, after = (set(map(ast.dump, _functions(ast.parse(text)))) for text in (source, changed))
-    return before & given <= after
+    return before & given <= after and skeleton(source, "") == skeleton(changed, "")
 
 
 def _by_cosmic_ray(source: str) -> Iterator[str]:

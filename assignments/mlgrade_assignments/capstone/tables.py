@@ -1,0 +1,189 @@
+"""The questions on tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+from mlgrade import Example, Examples, Generated, Mistake, Question, Tables, Value
+from mlgrade_assignments.common import Arguments, floats, vectors
+from mlgrade_reference.capstone import baseline_accuracy, cancer, class_means, confusion_table
+
+GROWTHS = pd.DataFrame(
+    {"malignant": [1, 0, 1, 0, 0], "size": [9.0, 2.5, 6.0, 1.0, 4.5], "age": [61, 35, 48, 52, 40]}
+)
+TREES = pd.DataFrame(
+    {
+        "height": [12.5, 30.0, 9.0, 21.0],
+        "kind": ["oak", "elm", "oak", "ash"],
+        "age": [8, 40, 5, 19],
+    },
+    index=[7, 3, 9, 4],
+)
+CLASSES: list[list[Any]] = [[2, 0, 1], ["wren", "kite"], [10.5, -1.0, 9.0], [1, 0]]
+
+
+@st.composite
+def labelled_tables(draw: st.DrawFn) -> Arguments:
+    """The labels first appear out of order, and neither the index nor the columns are sorted."""
+    classes = draw(st.sampled_from(CLASSES))
+    labels = [*classes, *draw(st.lists(st.sampled_from(classes), min_size=4, max_size=6))]
+    label, *others = draw(st.permutations(["width", "class", "depth", "mass"]))
+    columns = {name: draw(vectors(len(labels), -9, 9)) for name in others} | {label: labels}
+    index = draw(st.permutations(range(10, 10 + len(labels))))
+    return pd.DataFrame(columns, index)[draw(st.permutations(list(columns)))], label
+
+
+def means_by_masks(table: pd.DataFrame, label: str) -> pd.DataFrame:
+    classes, others = sorted(set(table[label])), table.drop(columns=label)
+    return pd.DataFrame([others[table[label] == one].mean() for one in classes], index=classes)
+
+
+def means_by_pivot(table: pd.DataFrame, label: str) -> pd.DataFrame:
+    return table.pivot_table(index=label)[[name for name in table if name != label]]
+
+
+CLASS_MEANS = Question(
+    class_means,
+    title="Look at the classes",
+    points=3,
+    prompt="""
+        Before fitting anything, see how the classes differ. Once this passes, try
+        `class_means(cancer, "malignant")`, and notice how unlike the columns' scales are.
+    """,
+    tables=Tables(column_order=True),
+    checks=[
+        Example("two classes", GROWTHS, "malignant"),
+        Example("labels that are text", TREES, "kind"),
+        Generated("random tables", labelled_tables()),
+        Examples(
+            "one class, one column, and a repeated index",
+            [
+                (GROWTHS[GROWTHS["malignant"] == 0], "malignant"),
+                (TREES[["age", "kind"]], "kind"),
+                (GROWTHS.set_axis([0, 0, 1, 1, 0]), "malignant"),
+            ],
+            hidden=True,
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            lambda table, label: class_means(table, label).reset_index(),
+            "The classes are in a column. They should be the index.",
+        ),
+        Mistake(
+            lambda table, label: table.groupby(label, sort=False).mean(),
+            "Your classes are in order of first appearance. Sort them.",
+        ),
+        Mistake(
+            lambda table, label: table.pivot_table(index=label),
+            "Your columns are in alphabetical order. Keep the table's own.",
+        ),
+        Mistake(lambda table, label: table.groupby(label).sum(), "Those are sums, not means."),
+        Mistake(lambda table, label: table.groupby(label).median(), "Those are medians."),
+        Mistake(
+            lambda table, label: class_means(table, label).T,
+            "Your table is transposed. Each class should be a row.",
+        ),
+        Mistake(
+            lambda table, label: class_means(table, label).to_numpy(),
+            "Your numbers are right, but have lost their labels. Return the DataFrame itself.",
+        ),
+        Mistake(
+            lambda table, label: table.groupby("malignant").mean(),
+            'You always group by "malignant". Use the argument `label`.',
+        ),
+    ],
+    alternatives=[means_by_masks, means_by_pivot],
+)
+
+BASELINE_ACCURACY = Value(
+    baseline_accuracy,
+    title="The score to beat",
+    points=1,
+    prompt="A classifier that always names the commoner class is right surprisingly often. "
+    "How often, on `cancer`?",
+    mistakes=[
+        Mistake(lambda: cancer()["malignant"].mean(), "That is the share of the rarer class."),
+        Mistake(lambda: 100 * baseline_accuracy(), "That is a percentage. Give a share of 1."),
+        Mistake(lambda: (cancer()["malignant"] == 0).sum(), "That is a count, not a share."),
+        Mistake(lambda: 0.5, "The two classes are not the same size."),
+    ],
+    alternatives=[
+        lambda: 1 - cancer()["malignant"].mean(),
+        lambda: np.bincount(cancer()["malignant"]).max() / len(cancer()),
+    ],
+)
+
+
+@st.composite
+def predicted(draw: st.DrawFn) -> Arguments:
+    """The four counts all differ."""
+    counts = draw(st.lists(st.integers(0, 6), min_size=4, max_size=4, unique=True))
+    pairs = [divmod(cell, 2) for cell, count in enumerate(counts) for _ in range(count)]
+    y_true, y_pred = floats(*draw(st.permutations(pairs))).T
+    return y_true.copy(), y_pred.copy()
+
+
+def by_crosstab(y_true: np.ndarray, y_pred: np.ndarray) -> pd.DataFrame:
+    return pd.crosstab(y_true, y_pred).reindex(index=[0, 1], columns=[0, 1], fill_value=0)
+
+
+def by_tallying(y_true: np.ndarray, y_pred: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(0.0, index=[0, 1], columns=[0, 1])
+    for truth, guess in zip(y_true, y_pred, strict=True):
+        table.loc[int(truth), int(guess)] += 1
+    return table
+
+
+CONFUSION_TABLE = Question(
+    confusion_table,
+    title="Which errors?",
+    points=3,
+    prompt="One figure for accuracy hides the difference between a missed cancer and a false "
+    "alarm. Count them apart.",
+    tables=Tables(column_order=True),
+    checks=[
+        Example("all four pairs", floats(0, 0, 0, 1, 1, 0, 1), floats(0, 1, 1, 1, 0, 0, 1)),
+        Example("a class that is never predicted", floats(0, 1, 1), floats(0, 0, 0)),
+        Generated("random labels", predicted()),
+        Examples(
+            "pairs that never occur",
+            [
+                (floats(1, 1, 1), floats(1, 0, 1)),
+                (floats(0, 1, 0), floats(1, 1, 1)),
+                (floats(0), floats(0)),
+                (floats(1, 0, 1), floats(1, 0, 1)),
+            ],
+            hidden=True,
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            lambda y_true, y_pred: confusion_table(y_pred, y_true),
+            "Your table is transposed. The true class is the row.",
+        ),
+        Mistake(
+            lambda y_true, y_pred: pd.crosstab(y_true, y_pred),
+            "A class that never occurs is missing from your table. It needs its zeros.",
+        ),
+        Mistake(
+            lambda y_true, y_pred: pd.crosstab(y_true, y_pred).reindex([0, 1], columns=[0, 1]),
+            "A pair that never occurs is NaN in your table. It should be 0.",
+        ),
+        Mistake(
+            lambda y_true, y_pred: confusion_table(y_true, y_pred) / len(y_true),
+            "Those are shares. The table should hold counts.",
+        ),
+        Mistake(
+            lambda y_true, y_pred: confusion_table(1 - y_true, 1 - y_pred),
+            "Your counts put class 1 first, under the label 0.",
+        ),
+        Mistake(
+            lambda y_true, y_pred: confusion_table(y_true, y_pred).to_numpy(),
+            "Your counts are right, but are not in a DataFrame.",
+        ),
+    ],
+    alternatives=[by_crosstab, by_tallying],
+)

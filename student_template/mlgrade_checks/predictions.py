@@ -1,0 +1,25 @@
+"""Reading predictions that were handed in as a file."""
+
+import csv
+import os
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from .observing import Unanswered
+
+
+def variable_or_file(student: Any, name: str, file: str, count: int) -> Any:
+    """The variable if it is set. Otherwise the file's last column, without any header."""
+    with suppress(Unanswered):
+        return getattr(student, name)
+    if not os.path.exists(file):
+        raise Unanswered(f"`{name}` is not set, and there is no {file}.")
+    with open(file, encoding="utf-8-sig", newline="") as opened:
+        cells = [row[-1].strip() for row in csv.reader(opened) if any(row)]
+    # A header of numbers, as pandas writes for an unnamed column, shows only in the count.
+    cells = cells[1:] if len(cells) == count + 1 else cells
+    with suppress(ValueError):
+        return np.array(cells, float)
+    return cells
