@@ -157,7 +157,12 @@ LOGISTIC_CLASSIFIER = Question(
     """,
     given=["__init__"],
     checks=[
-        Scenario("fit returns self", what_fit_returns, [((0.1, 2, 0.5), *FOUR_ROWS)], weight=0.5),
+        Scenario(
+            "fit returns self",
+            what_fit_returns,
+            [((0.1, steps, 0.5), *FOUR_ROWS) for steps in (0, 2)],
+            weight=0.5,
+        ),
         Scenario(
             "probabilities",
             probabilities,

@@ -112,7 +112,8 @@ class Question:
 
     @property
     def takes_inputs(self) -> bool:
-        return self.noun == "class" or bool(inspect.signature(self.reference).parameters)
+        is_class = isinstance(self.reference, type)
+        return is_class or bool(inspect.signature(self.reference).parameters)
 
     @property
     def all_checks(self) -> Sequence[Check]:

@@ -47,14 +47,19 @@ def lesson(loaded: Loaded, format: Format) -> list[LessonCell]:
         return list(_Lesson(loaded, format).cells())
 
 
+def common_imports(assignment: Assignment) -> frozenset[str]:
+    """The first cell's: what the stubs need."""
+    needed = (question.stub(assignment.provided).imports for question in assignment.questions)
+    return frozenset({NUMPY_IMPORT}.union(*needed))
+
+
 class _Lesson:
     def __init__(self, loaded: Loaded, format: Format) -> None:
         self._loaded = loaded
         self._format = format
         questions = loaded.assignment.questions
         self._references = loaded.assignment.provided
-        needed = (question.stub(self._references).imports for question in questions)
-        self._imports = frozenset({NUMPY_IMPORT}.union(*needed))
+        self._imports = common_imports(loaded.assignment)
         bans = [question.banned for question in questions if question.noun != "variable"]
         self._common_bans = [
             b for first in bans[:1] for b in first if all(b in one for one in bans)

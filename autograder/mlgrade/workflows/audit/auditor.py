@@ -11,7 +11,7 @@ from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import COURSE, errors_naming
 from mlgrade.author.source import Function
-from mlgrade.handout.lesson import LessonCell, lesson
+from mlgrade.handout.lesson import LessonCell, common_imports, lesson
 from mlgrade.judge.marking import Marker
 from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.read.documents import Cell, Document
@@ -43,7 +43,10 @@ class _Auditor:
         self._written = exam.assignment.question(question.id)
         code = [cell for cell in lesson(exam.loaded, "script") if cell.is_code]
         self._cells = {cell.answers: cell for cell in code if cell.answers}
-        self._before = _cells_before(question.id, code, exam.assignment.variables)
+        self._before = [
+            *common_imports(exam.assignment),
+            *_cells_before(question.id, code, exam.assignment.variables),
+        ]
         self._data = data_files(exam.assignment)
         self._sandbox = open_sandbox(exam, preload=["cloudpickle"])
         self._found = QuestionAudit(exam.assignment.name, question.id)
