@@ -1,12 +1,13 @@
 """Doing work in forked processes, which inherit what cannot be pickled."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from mlgrade.errors import MlgradeError
@@ -39,6 +40,10 @@ def forked_pool(
 def _start(work: Callable[..., Any]) -> None:
     global _work
     _work = work
+    gc.freeze()
+    with suppress(AttributeError, OSError):
+        # Linux then lets a student's process go on, and does not wake the judge for each reply.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 

@@ -27,6 +27,8 @@ def conform(
     """`result` in the types of `expected`, if its type, shape, labels and finiteness are right."""
     if result is None and expected is not None:
         raise Mismatch(f"{where} is None, not {kind_of(expected)}")
+    if _is_numeric(expected) and _is_numeric(result):
+        return _numbers(result, expected, where, finite)
     if is_table(expected):
         from .compare_tables import aligned
 
@@ -66,13 +68,14 @@ def compare(
     tables: Tables = _USUAL,
 ) -> None:
     """Raise Mismatch unless a conformed `result` has the values of `expected`."""
+    if _is_numeric(expected):
+        return _compare_numbers(result, expected, rtol, atol, where)
     if is_table(expected):
         from .compare_tables import compare_cells
 
         return compare_cells(result, expected, rtol, atol, where, tables)
-    expected = _without_labels(expected, None)
-    if _is_numeric(expected):
-        _compare_numbers(result, expected, rtol, atol, where)
+    if is_column(expected):
+        compare(result, _without_labels(expected, None), rtol, atol, where)
     elif isinstance(expected, tuple | list | np.ndarray):
         for index, (got, wanted) in enumerate(zip(result, _items(expected), strict=True)):
             compare(got, wanted, rtol, atol, f"item {index} of {where}", tables)
@@ -135,7 +138,7 @@ def _items(sequence: Any) -> Any:
 def _is_numeric(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "biuf"
-    return isinstance(value, bool | int | float | np.number)
+    return isinstance(value, (int, float, np.number))
 
 
 def _numbers(result: Any, expected: Any, where: str, finite: bool) -> Any:

@@ -84,7 +84,7 @@ def stray_global(answer: Any) -> str:
         return ""
     code = answer.__code__
     parameters = code.co_varnames[: code.co_argcount - len(answer.__defaults__ or ())]
-    ignores_an_argument = not set(local_names(code)).issuperset(parameters)
+    ignores_an_argument = not local_names(code).issuperset(parameters)
     for name in global_names(code):
         value = answer.__globals__.get(name)
         is_data = isinstance(value, np.ndarray | list)

@@ -2,7 +2,7 @@
 
 import ast
 import dis
-import functools
+import re
 from collections.abc import Iterator
 from types import CodeType
 
@@ -34,27 +34,37 @@ def imported_modules(code: CodeType) -> list[str]:
     return _operands(code, ("IMPORT_NAME",))
 
 
-def local_names(code: CodeType) -> list[str]:
+def local_names(code: CodeType) -> set[str]:
     """The parameters and local variables that `code` reads."""
-    return _operands(code, ("LOAD_FAST", "LOAD_DEREF"))
+    steps = (step for inner in with_inner_code(code) for step in dis.get_instructions(inner))
+    read = [step.argval for step in steps if re.search("LOAD_(FAST|DEREF)", step.opname)]
+    # From Python 3.13 one step may load two names.
+    return {name for names in read for name in (names if isinstance(names, tuple) else [names])}
 
 
 def _operands(code: CodeType, operations: tuple[str, ...]) -> list[str]:
-    found = [
-        name
-        for operation, names in _named_steps(code)
-        if any(wanted in operation for wanted in operations)
-        for name in names
-    ]
-    return list(dict.fromkeys(found))
+    """Read from the bytes, since `dis` takes longer over a submission than judging it does."""
+    wanted = {dis.opmap[name]: bits for name, bits in _FLAG_BITS.items() if name in operations}
+    found = {}
+    for inner in with_inner_code(code):
+        steps, operand = iter(inner.co_code), 0
+        for operation, low_byte in zip(steps, steps, strict=True):
+            operand |= low_byte
+            if operation in wanted:
+                found[inner.co_names[operand >> wanted[operation]]] = None
+            operand = operand << 8 if operation == dis.EXTENDED_ARG else 0
+    return list(found)
 
 
-@functools.lru_cache(maxsize=256)
-def _named_steps(code: CodeType) -> list[tuple[str, tuple[str, ...]]]:
-    # From Python 3.13 one step may load two names.
-    return [
-        (step.opname, step.argval if isinstance(step.argval, tuple) else (step.argval,))
-        for inner in with_inner_code(code)
-        for step in dis.get_instructions(inner)
-        if step.opname != "LOAD_CONST" and isinstance(step.argval, str | tuple)
-    ]
+def _flag_bits() -> dict[str, int]:
+    """How many low bits of each operand are flags, and not a name's index, in this Python."""
+    sample = compile("a; b; import c; from d import e; lambda: (f, g.h, g.i())", "", "exec")
+    return {
+        step.opname: (step.arg // index).bit_length() - 1
+        for code in with_inner_code(sample)
+        for step in dis.get_instructions(code)
+        if step.arg and step.opcode in dis.hasname and (index := code.co_names.index(step.argval))
+    }
+
+
+_FLAG_BITS = _flag_bits()

@@ -24,6 +24,8 @@ from mlgrade_checks.wording import timed_out
 
 TICK_SECONDS = 0.1
 SEND_SECONDS = 60
+# No disk takes a whole quota in less time than this.
+QUOTA_SECONDS = 0.03
 # The process reports its own timeout, with the line it was on; the judge steps in this much later.
 GRACE_SECONDS = 1
 
@@ -44,6 +46,7 @@ class Connection:
         self._limits = sandbox.settings.limits
         self._clock = clock
         self._meter: Meter | None = None
+        self._quota_seen = time.monotonic()
         self._given: Mapping[str, bytes] = {}
         ours, theirs = socket.socketpair()
         with theirs:
@@ -101,6 +104,9 @@ class Connection:
             raise self._crashed() from None
 
     def enforce_quota(self) -> None:
+        if time.monotonic() < self._quota_seen + QUOTA_SECONDS:
+            return
+        self._quota_seen = time.monotonic()
         given = sum(map(len, self._given.values())), len(self._given)
         if is_past_quota(self._sandbox.scratch, self._pid, *given):
             limit = f"the limit of {SCRATCH_MB} MB or {SCRATCH_FILES:,} files"

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from mlgrade.author import probes
 from mlgrade.author.checks import Check, Example, Scenario
 from mlgrade.author.question import Question
+from mlgrade.author.source import Lifted, Provided
 from mlgrade_checks.compare_plots import draws_something, same_drawing
 from mlgrade_checks.model import Probe, Rule
 
@@ -35,6 +36,11 @@ class Plot(Question):
             Example("draws something", weight=0, accept=draws_something),
             Example("draws the right thing", hidden=True),
         ]
+
+    def stub(self, provided: Provided) -> Lifted:
+        stub = super().stub(provided)
+        stub.imports.add("import matplotlib.pyplot as plt")
+        return stub
 
     def own_probe(self) -> Probe:
         return self._looking_with("drawn_by")
