@@ -35,6 +35,11 @@ def once(name, make):
     return shared / name
 
 
+@pytest.fixture(scope="session", name="once")
+def once_as_a_fixture():
+    return once
+
+
 @pytest.fixture(scope="session")
 def open_folder():
     """Makes a new folder that every user can reach."""

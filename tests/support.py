@@ -144,6 +144,10 @@ def _shown(output):
     return "".join(output.get("text") or data.get("text/html") or data.get("text/plain") or "")
 
 
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs" / page).read_text(), re.DOTALL)
+
+
 def typed_into(path, **answers):
     """Replace the stubs of a built notebook."""
     book = json.loads(path.read_bytes())

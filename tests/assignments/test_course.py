@@ -39,8 +39,8 @@ def figures(name):
     return sum(isinstance(part, Figure) for part in ASSIGNMENTS[name].parts)
 
 
-def test_the_course_has_its_38_questions_each_with_drawn_checks():
-    questions = [q for assignment in ASSIGNMENTS.values() for q in assignment.questions]
+def test_the_first_six_have_their_38_questions_each_with_drawn_checks():
+    questions = [q for name in NAMES[:6] for q in ASSIGNMENTS[name].questions]
     assert len(questions) == 38
     assert sum(len(question.mistakes) for question in questions) >= 120
     for question in questions:
@@ -65,7 +65,8 @@ def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
     folder = shutil.copytree(built(name) / "solution", tmp_path / "solution")
     shown = "\n".join(text for _, text in execute(student_python, folder / f"{name}.ipynb"))
     assert shown.count("Hidden checks remain") == 2 * len(full_marks(name))  # and check_all
-    assert shown.count("<figure>") == figures(name) > 0
+    plots = sum(bool(part.plot) for part in ASSIGNMENTS[name].written)
+    assert shown.count("<figure>") - plots == figures(name) > 0
     assert "Warning" not in shown
 
     (tmp_path / "class").mkdir()
