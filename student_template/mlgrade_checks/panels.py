@@ -97,7 +97,7 @@ def _series(axes: Any, entries: list[tuple[Any, str]]) -> Iterator[Series]:
             yield series("points", points, scatter, colour)
     for bars in (one for one in axes.containers if isinstance(one, BarContainer) and one.patches):
         is_upright = bars.orientation != "horizontal"
-        centres = [bar.get_center()[not is_upright] for bar in bars]
+        centres = [bar.get_center()[0 if is_upright else 1] for bar in bars]
         lengths = [bar.get_height() if is_upright else bar.get_width() for bar in bars]
         found = series("bars", np.c_[centres, lengths], bars[0], label=bars.get_label() or "")
         found["names"] = _names(axes.xaxis if is_upright else axes.yaxis, found["points"][:, 0])
@@ -112,12 +112,14 @@ def _floats(values: Any) -> np.ndarray:
 
 
 def _line_points(line: Any) -> Any:
-    x = line.get_xdata()
-    if len(x) and hasattr(next(iter(x)), "to_timestamp"):  # pandas draws regular dates as periods
-        return np.c_[
-            dates.date2num([period.to_timestamp() for period in x]), line.get_xydata()[:, 1]
-        ]
-    return line.get_xydata()
+    points = line.get_xydata()
+    # pandas draws regular dates as numbered periods, and leaves their length on the axes.
+    if frequency := getattr(line.axes, "freq", None):
+        import pandas as pd
+
+        periods = pd.PeriodIndex.from_ordinals(points[:, 0].astype(int), freq=frequency)
+        return np.c_[dates.date2num(periods.to_timestamp()), points[:, 1]]
+    return points
 
 
 def _by_colour(scatter: Any) -> list[tuple[str, Any]]:

@@ -5,7 +5,7 @@ import pytest
 from mlgrade_checks.compare import Mismatch, compare, conform
 from mlgrade_checks.diagnose import diagnose
 from mlgrade_checks.judging import Trial
-from mlgrade_checks.model import RETURNED, Case, FrozenCheck, KnownMistake, Outcome
+from mlgrade_checks.model import RETURNED, Case, FrozenCheck, KnownMistake, Outcome, Probe
 from mlgrade_checks.plain import decode, encode
 
 VECTOR = np.array([1.0, 2.0])
@@ -64,7 +64,10 @@ def test_each_stage_says_what_differs(result, expected, message):
 def trial(result, expected):
     case = Case(encode(()), expected, 1e-6, 1e-8)
     return Trial(
-        FrozenCheck("c", False, 1, None, (case,)), case, Outcome(RETURNED, result), "wrong"
+        FrozenCheck("c", False, 1, Probe("", "", ()), (case,)),
+        case,
+        Outcome(RETURNED, result),
+        "wrong",
     )
 
 

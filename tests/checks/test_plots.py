@@ -11,10 +11,11 @@ from mlgrade_checks.drawing import drawn_by, picture_of
 from mlgrade_checks.plain import decode, encode
 
 plt.switch_backend("Agg")
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 NAMES = {
     "plt": plt, "np": np, "pd": pd, "Figure": Figure, "show": plt.show,
-    "x": np.array([1.0, 10.0, 100.0]), "a": np.array([0.3, 0.1, 0.2]), "b": np.array([5.0, 7.0, 6.0]),
+    "x": np.array([0.1, 1.0, 100.0]), "a": np.array([0.3, 0.1, 0.2]), "b": np.array([5.0, 7.0, 6.0]),
     "kinds": ["oak", "elm", "ash"], "months": pd.date_range("2024-01-01", periods=3, freq="MS"),
 }  # fmt: skip
 TWO = "plt.plot(x, a, label='train'); plt.plot(x, b, label='valid'); plt.legend()"

@@ -122,7 +122,8 @@ def test_a_script_and_a_colab_notebook_pass_too(kinds, built, warm, environment,
 
 def test_a_cluster_gives_the_same_marks_and_pictures(kinds, filled, tmp_path):
     file, out = tmp_path / "scheduler.json", tmp_path / "out"
-    shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+    shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
+    shared += ["--dashboard-address", "127.0.0.1:0"]
     commands = (["scheduler", "--port", "0"], ["worker", "--nthreads", "1", "--no-nanny"])
     cluster = [subprocess.Popen([BIN / "dask", *c, *shared], cwd=tmp_path) for c in commands]
     try:
