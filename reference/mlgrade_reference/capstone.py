@@ -57,7 +57,8 @@ class Standardiser:
         """Keep the mean and standard deviation of each column of X, and return self.
 
         X has shape (n, k), with n ≥ 1. The deviation divides by n, not n − 1. For a column
-        whose values are all equal, keep 1 instead. A second fit replaces the first.
+        whose values are all equal, keep 1 instead; in the checks, its deviation is exactly 0.
+        A second fit replaces the first.
         """
         self.mean = X.mean(axis=0)
         self.deviation = np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
@@ -149,7 +150,7 @@ def plot_validation_curve(
     """Draw both series of errors against lams, on one pair of axes.
 
     Make the x axis logarithmic, and label both axes. Add a legend in which the training
-    series' entry holds "train" and the other's holds "valid", in any letter case.
+    series' entry contains "train" and the other's contains "valid", in any letter case.
 
     Use Matplotlib or pandas, in any style. All three arrays have shape (n,), and lams is
     positive. What you return is ignored.

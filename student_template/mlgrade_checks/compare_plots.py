@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 RTOL = 1e-5
 NOTHING = "Nothing was drawn. Draw with Matplotlib or pandas, inside the function."
+_APART = "You drew on more pairs of axes than were asked for. Each `plt.show()` starts a new one."
 _MIX_UPS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "has x and y swapped": lambda points: points[:, ::-1],
     "is drawn against 0, 1, 2, …, not against its x values": lambda points: np.c_[
@@ -39,7 +40,8 @@ def same_drawing(result: Any, expected: list[Panel], /, *args: Any, **kwargs: An
         for number, wanted in enumerate(expected, 1):
             if faults := min((list(_faults(panel, wanted)) for panel in result), key=_gravity):
                 where = f"In panel {number} of {len(expected)}: " if len(expected) > 1 else ""
-                return where + " ".join(faults[:4])
+                apart = [_APART] if len(result) > len(expected) else []
+                return where + " ".join([*faults[:4], *apart])
     except (TypeError, ValueError, LookupError, AttributeError):
         return "What was drawn could not be read."
     return None
@@ -95,7 +97,7 @@ def _series_faults(name: str, wanted: Series, drawn: list[Series]) -> Iterator[s
         if not any(word.casefold() in series["legend"].casefold() for series in found):
             called = found[0]["legend"]
             yield (
-                f"The legend calls {name} {brief(called)}; its entry should hold {word!r}."
+                f"The legend's entry for {name} is {brief(called)}, but should contain {word!r}."
                 if called
                 else f"{subject} has no entry in a legend."
             )

@@ -25,7 +25,7 @@ def unlabelled(value: Any, as_dict: bool) -> Any:
 
 
 def aligned(result: Any, expected: Any, where: str, counts: Tables) -> Any:
-    """`result` with the rows and columns in the order of `expected`, if its labels are right."""
+    """`result` with its columns in the order of `expected`, if its labels are right."""
     if isinstance(expected, pd.Series):
         result = _as_series(result, needs_labels=counts.index and _has_labels(expected))
     if type(result) is not type(expected):
@@ -34,7 +34,7 @@ def aligned(result: Any, expected: Any, where: str, counts: Tables) -> Any:
         order = _order(result.columns, expected.columns, "column", where, counts.column_order)
         result = result.iloc[:, order]
     if counts.index and len(result) <= 2 * len(expected) + 100:
-        result = result.iloc[_order(result.index, expected.index, "row", where, counts.row_order)]
+        _order(result.index, expected.index, "row", where, counts.row_order)
     if len(result) != len(expected):
         raise Mismatch(f"{where} has {len(result)} rows, not {len(expected)}")
     if counts.dtypes:

@@ -105,7 +105,9 @@ def _conformed(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome
         raise Mismatch(outcome.detail or "The call failed.")
     if outcome.value is not None and question.any_shape and (check.accept or check.holds):
         return outcome.value
-    return conform(outcome.value, case.expected, tables=case.tables)
+    # Whether the rows are in a right order is for a rule to say.
+    tables = case.tables._replace(row_order=False) if check.accept or check.holds else case.tables
+    return conform(outcome.value, case.expected, tables=tables)
 
 
 def _assess(check: FrozenCheck, case: Case, result: Any) -> tuple[str, float]:
@@ -165,7 +167,7 @@ def _values(trial: Trial) -> Iterator[str]:
     elif not check.expects_the_solution:
         yield _labelled("Expected, for example", case.expected)
     if trial.outcome.kind in (RETURNED, CHANGED):
-        yield _labelled("Returned", trial.outcome.value)
+        yield _labelled("Afterwards" if check.probe.changes else "Returned", trial.outcome.value)
 
 
 def _labelled(label: str, value: Any) -> str:

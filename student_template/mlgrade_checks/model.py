@@ -179,11 +179,12 @@ class FrozenCheck:
 class FrozenQuestion:
     """All that is needed to observe and judge an answer. Public checks come first.
 
-    `noun` is what the student defines: "function", "class" or "variable". `siblings` are the ids
-    of all the assignment's questions, in order. The answer may be handed in as `file` instead.
+    The student defines `name`, which is a `noun`: "function", "class" or "variable". They may hand
+    in `file` instead. `siblings` are the ids of all the assignment's questions, in order.
     """
 
     id: str
+    name: str
     noun: str
     checks: tuple[FrozenCheck, ...]
     banned: tuple[str, ...]
@@ -200,7 +201,7 @@ class FrozenQuestion:
     def uses(self) -> list[str]:
         """The student's names that its probes read, its own first."""
         names = (name for check in self.checks for name in check.probe.uses)
-        return list(dict.fromkeys([self.id, *names]))
+        return list(dict.fromkeys([self.name, *names]))
 
 
 @dataclass(frozen=True, eq=False)

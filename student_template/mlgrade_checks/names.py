@@ -45,7 +45,7 @@ def local_names(code: CodeType) -> set[str]:
 def _operands(code: CodeType, operations: tuple[str, ...]) -> list[str]:
     """Read from the bytes, since `dis` takes longer over a submission than judging it does."""
     wanted = {dis.opmap[name]: bits for name, bits in _FLAG_BITS.items() if name in operations}
-    found = {}
+    found: dict[str, None] = {}
     for inner in with_inner_code(code):
         steps, operand = iter(inner.co_code), 0
         for operation, low_byte in zip(steps, steps, strict=True):

@@ -85,7 +85,7 @@ def feedback(name: str, namespace: dict[str, Any]) -> list[str]:
 def _hint_about_helpers(
     question: FrozenQuestion, trials: list[Trial], namespace: dict[str, Any]
 ) -> str:
-    used = reach(namespace.get(question.id)).names | set(question.uses)
+    used = reach(namespace.get(question.name)).names | set(question.uses)
     errors = " ".join(trial.outcome.value for trial in trials if trial.outcome.kind == RAISED)
     for name in (name for name in question.siblings if name in used - {question.id}):
         theirs = [trial for check in _trials(load(name)[0], namespace) for trial in check]
@@ -104,7 +104,7 @@ def _hint_about_helpers(
 def _trials(question: FrozenQuestion, namespace: dict[str, Any]) -> list[list[Trial]]:
     is_variable = question.noun == "variable"
     defined = [name for name, value in namespace.items() if is_variable or callable(value)]
-    if question.id not in defined and not question.file:
+    if question.name not in defined and not question.file:
         reason = not_defined(question, defined) + " Run its cell, and give nothing else that name."
         return judge(question, [Outcome(UNWRITTEN, None, reason)] * len(question.cases))
     outcomes: list[Outcome] = []

@@ -35,4 +35,4 @@ def chosen(answer: Any, options: Sequence[Any], many: bool) -> Any:
     several = list(answer) if isinstance(answer, list | tuple | set | frozenset) else [answer]
     if many:
         return set(map(meant, several))
-    return meant(several[0]) if len(several) == 1 else answer
+    return meant(several[0] if len(several) == 1 else answer)

@@ -24,7 +24,7 @@ class _Brief(reprlib.Repr):
         super().__init__()
         self.figures = figures
         self.noise = noise
-        self.maxlevel = 3
+        self.maxlevel = 4
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = 12
         self.maxstring = self.maxother = 120
 

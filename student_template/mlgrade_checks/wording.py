@@ -84,6 +84,6 @@ def places(frames: traceback.StackSummary) -> list[str]:
 def not_defined(question: FrozenQuestion, defined: Iterable[str]) -> str:
     """Say that the answer is missing, and whether one of `defined` has nearly its name."""
     names = {name.lower(): name for name in defined if name not in question.siblings}
-    near = difflib.get_close_matches(question.id.lower(), names, n=1, cutoff=0.8)
+    near = difflib.get_close_matches(question.name.lower(), names, n=1, cutoff=0.8)
     suggestion = f" You define `{names[near[0]]}`: did you misspell it?" if near else ""
-    return f"There is no {question.noun} called `{question.id}`.{suggestion}"
+    return f"There is no {question.noun} called `{question.name}`.{suggestion}"

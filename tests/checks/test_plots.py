@@ -72,7 +72,7 @@ def test_any_route_passes(reference, code):
         (TWO, TWO.replace("x, a", "a, x"), "has x and y swapped"),
         (TWO, TWO.replace("x, a", "a"), "is drawn against 0, 1, 2"),
         (TWO, TWO.replace("; plt.legend()", ""), "has no entry in a legend"),
-        (TWO, TWO.replace("legend()", "legend(['valid', 'train'])"), "calls the series 'train' 'valid'"),
+        (TWO, TWO.replace("legend()", "legend(['valid', 'train'])"), "entry for the series 'train' is 'valid'"),
         (LABELLED, "plt.plot(np.log10(x), a)", "against the logarithm of x"),
         (LABELLED, "plt.semilogy(x, a); plt.xlabel('x')", "scale should be 'log', not 'linear'"),
         (LABELLED, "plt.semilogx(x, a); plt.show(); plt.xlabel('x')", "The x axis has no label"),

@@ -47,8 +47,9 @@ assignment = Assignment(
             "reading_the_curve",
             title="Reading a validation curve",
             points=4,
-            prompt="Go back to `cancer`. Hold out a third of its rows at random, and draw the "
-            "validation curve for λ from 0.01 to 1000. Which λ would you choose? Explain what "
+            prompt="Go back to `cancer`. Hold out a third of its rows at random, standardise, and "
+            "draw the validation curve for λ from 0.01 to 1000. Take 500 steps with α = 0.0005: a "
+            "longer step overshoots at the largest λ. Which λ would you choose? Explain what "
             "happens to both errors as λ grows, and say why the lowest validation error is a "
             "slightly hopeful estimate of the error on new tumours.",
             answer="Both errors are low and nearly flat for λ up to about 10, and any λ there is a "
@@ -58,8 +59,7 @@ assignment = Assignment(
             "error on them is biased low. Only rows that chose nothing give a fair estimate.",
             notes="1 point for a curve from a held-out split, scaled by the training rows alone. "
             "1 for a λ that their own validation series supports. 1 for underfitting at large λ. "
-            "1 for the bias that comes of choosing on the same rows. Errors that leap at large λ "
-            "come from too long a step; do not deduct if they say so.",
+            "1 for the bias that comes of choosing on the same rows.",
             plot=plot_cancer_curve,
         ),
     ],

@@ -170,6 +170,13 @@ LOGISTIC_CLASSIFIER = Question(
         ),
         Scenario("labels", labels, [((0.2, 25, 0.5), *FOUR_ROWS, NEW_ROWS)]),
         Scenario("probabilities on random data", probabilities, problems(), count=6, weight=3),
+        Scenario(
+            "one new row, and many tiny steps",
+            probabilities,
+            [((0.1, 5, 0.5), *FOUR_ROWS, NEW_ROWS[:1]), ((2e-7, 400, 0.5), *FOUR_ROWS, NEW_ROWS)],
+            hidden=True,
+            weight=1,
+        ),
         Scenario("a second fit", fitted_again, problems(), count=2, weight=1),
         Scenario("two at once", used_side_by_side, problems(), count=2, weight=1),
         Scenario("labels on random data", labels, problems(), count=6),

@@ -29,6 +29,11 @@ def without_a_legend(lams: np.ndarray, train: np.ndarray, valid: np.ndarray) -> 
     plt.legend().remove()
 
 
+def shown_too_soon(lams: np.ndarray, train: np.ndarray, valid: np.ndarray) -> None:
+    plt.plot(lams, train, lams, valid)
+    plt.show()
+
+
 def by_pandas(lams: np.ndarray, train: np.ndarray, valid: np.ndarray) -> Any:
     table = pd.DataFrame({"Validation": valid, "Training": train}, index=lams)
     return table.plot(logx=True, xlabel="penalty", ylabel="error", style=["o-", "s--"])
@@ -63,6 +68,9 @@ PLOT_VALIDATION_CURVE = Plot(
     ],
     mistakes=[
         Mistake(on_a_linear_axis, 'The small values of λ are squashed. Try `plt.xscale("log")`.'),
+        Mistake(
+            shown_too_soon, "Set the scale, the labels and the legend before any `plt.show()`."
+        ),
         Mistake(without_a_legend, "Labels on the lines show only once you call `plt.legend()`."),
         Mistake(
             lambda lams, train, valid: plot_validation_curve(lams, valid, train),

@@ -33,6 +33,13 @@ def used_side_by_side(student: Any, X: np.ndarray, X_other: np.ndarray) -> Any:
     return first.transform(X_other), second.transform(X), first.transform(X)
 
 
+def data_changed_later(student: Any, X: np.ndarray, X_new: np.ndarray) -> Any:
+    scale, rows = student.Standardiser(), X.copy()
+    scale.fit(rows)
+    rows += 5
+    return scale.transform(X_new)
+
+
 def fitted_again(student: Any, X: np.ndarray, X_other: np.ndarray) -> Any:
     scale = student.Standardiser()
     scale.fit(X)
@@ -146,6 +153,7 @@ STANDARDISER = Question(
             hidden=True,
         ),
         Scenario("two at once", used_side_by_side, two_samples(), count=2, weight=1),
+        Scenario("the figures are kept", data_changed_later, two_samples(), count=2, weight=0.5),
         Scenario("a second fit", fitted_again, two_samples(), count=2, weight=1),
     ],
     mistakes=[

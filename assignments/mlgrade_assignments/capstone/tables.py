@@ -98,12 +98,21 @@ CLASS_MEANS = Question(
     alternatives=[means_by_masks, means_by_pivot],
 )
 
+
+def is_a_share(result: float, expected: float) -> str | None:
+    return None if 0 <= result <= 1 else "A share lies between 0 and 1."
+
+
 BASELINE_ACCURACY = Value(
     baseline_accuracy,
     title="The score to beat",
     points=1,
     prompt="A classifier that always names the commoner class is right surprisingly often. "
     "How often, on `cancer`?",
+    checks=[
+        Example("is a share", weight=0, accept=is_a_share),
+        Example("has the right value", hidden=True),
+    ],
     mistakes=[
         Mistake(lambda: cancer()["malignant"].mean(), "That is the share of the rarer class."),
         Mistake(lambda: 100 * baseline_accuracy(), "That is a percentage. Give a share of 1."),

@@ -1,4 +1,4 @@
-"""Running the author's code where, like a student's, it can open the data files by name."""
+"""Running the author's code where, like a student's, it can open and import its `files`."""
 
 import os
 import tempfile
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mlgrade.author.load import importing_from
 from mlgrade.author.model import Assignment
 from mlgrade.read.listing import is_clutter
 
@@ -41,6 +42,7 @@ def beside_the_data(assignment: Assignment) -> Iterator[None]:
     with data_folder(assignment) as folder:
         os.chdir(folder)
         try:
-            yield
+            with importing_from(Path(folder)):
+                yield
         finally:
             os.chdir(previous)

@@ -3,9 +3,10 @@
 import io
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from itertools import accumulate, pairwise
 
+from mlgrade.author.answers import answers_at
 from mlgrade.author.cases import cases_of, expects_the_solution
 from mlgrade.author.checks import Check
 from mlgrade.author.data import beside_the_data
@@ -51,9 +52,9 @@ class Exam:
             return KnownMistake(mistake.hint, None)
         try:
             with cpu_limit(2 * question.seconds):
-                wrong = self.assignment.question(question.id).value_of(mistake.function)
-                others = self.assignment.reference_answers(question.uses[1:])
-                checks = _trials(question, others | {question.id: wrong})
+                authored = self.assignment.question(question.id)
+                wrong = answers_at(self.assignment, authored, question.uses, mistake.function)
+                checks = _trials(question, wrong)
         except OutOfTime:
             raise AuthoringError(
                 f"the mistake with the hint {mistake.hint!r} does not finish. Mark it "
@@ -78,9 +79,10 @@ def freeze(loaded: Loaded) -> Exam:
     for question in assignment.questions:
         with errors_naming(loaded.file, question.id), beside_the_data(assignment):
             probes = _probes(assignment, question)
-            names = [question.id, *(name for _, probe in probes for name in probe.uses)]
+            names = [name for _, probe in probes for name in probe.uses]
+            _require_defined_by(question, names, assignment)
             with redirect_stdout(io.StringIO()):
-                cases = list(cases_of(question, probes, assignment.reference_answers(names)))
+                cases = list(cases_of(question, probes, answers_at(assignment, question, names)))
             questions.append(_assemble(assignment, question, cases))
             require_passing(questions[-1], assignment)
     return Exam(loaded, tuple(questions))
@@ -101,7 +103,8 @@ def thaw(loaded: Loaded, dumped_cases: bytes) -> Exam:
 def require_passing(question: FrozenQuestion, assignment: Assignment) -> None:
     """Raise AuthoringError unless the reference passes every check."""
     with redirect_stdout(io.StringIO()):
-        checks = _trials(question, assignment.reference_answers(question.uses))
+        answers = answers_at(assignment, assignment.question(question.id), question.uses)
+        checks = _trials(question, answers)
     for trials in checks:
         if failure := first_failure(trials):
             raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{explain(failure)}")
@@ -111,6 +114,13 @@ def _trials(question: FrozenQuestion, namespace: Namespace) -> list[list[Trial]]
     # Bans are the sandbox's to enforce; the build sends the solution through it.
     experiments = [check.experiment for check in question.checks]
     return judge(question, list(observe_here(namespace, experiments)))
+
+
+def _require_defined_by(question: Question, names: list[str], assignment: Assignment) -> None:
+    position = [part is question for part in assignment.parts].index(True)
+    defined = replace(assignment, parts=assignment.parts[: position + 1]).provided
+    for name in (name for name in names if name not in defined):
+        raise AuthoringError(f"a check reads `{name}`, which the notebook defines only later.")
 
 
 def _probes(assignment: Assignment, question: Question) -> list[tuple[Check, Probe]]:
@@ -142,6 +152,7 @@ def _assemble(
         )
     return FrozenQuestion(
         id=question.id,
+        name=question.name,
         noun=question.noun,
         checks=tuple(checks),
         banned=tuple(question.banned),

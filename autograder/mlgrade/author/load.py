@@ -58,7 +58,7 @@ def _load_file(file: Path) -> Loaded:
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec is not None
     module = importlib.util.module_from_spec(spec)
-    with _importing_from(file.parent) as modules, errors_naming(file):
+    with importing_from(file.parent) as modules, errors_naming(file):
         sys.modules[name] = module
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
     if torch := sys.modules.get("torch"):
@@ -70,7 +70,7 @@ def _load_file(file: Path) -> Loaded:
 
 
 @contextmanager
-def _importing_from(folder: Path) -> Iterator[list[Path]]:
+def importing_from(folder: Path) -> Iterator[list[Path]]:
     """Let siblings be imported, then forget them: the next assignment may reuse their names."""
     before, own = set(sys.modules), list[Path]()
     sys.path.insert(0, str(folder))

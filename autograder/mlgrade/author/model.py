@@ -1,14 +1,14 @@
 """An assignment as its author writes it: plain, immutable data."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from mlgrade.author.kinds.value import computed
 from mlgrade.author.question import Question
-from mlgrade.author.source import Function, lift
+from mlgrade.author.source import Function, lift, returns_a_value
 from mlgrade.errors import AuthoringError
 
 
@@ -51,15 +51,38 @@ class Setup:
 
     A function with no parameters becomes a variable, `trees = pd.read_csv("trees.csv")`, and your
     other code reads it as `trees()`. Other functions and classes are shown as they are.
+    `Setup(trees=tidied)` gives an earlier variable the value of `tidied`.
     """
 
-    definitions: tuple[Function, ...]
+    definitions: tuple[tuple[str, Function], ...]
 
-    def __init__(self, *definitions: Function) -> None:
-        vars(self).update(definitions=definitions)
+    def __init__(self, *definitions: Function, **new_values: Function) -> None:
+        named = [(getattr(one, "__name__", ""), one) for one in definitions]
+        vars(self).update(definitions=(*named, *new_values.items()))
 
 
 Part = str | Question | Written | Figure | Setup
+
+
+class Step(NamedTuple):
+    """A function with no parameters, which sets or changes the variable `name`."""
+
+    name: str
+    function: Function
+
+    @property
+    def is_for_its_effect(self) -> bool:
+        return self.name == self.function.__name__ and not returns_a_value(self.function)
+
+
+def _steps_of(part: Part) -> list[Step]:
+    if isinstance(part, Question) and part.noun == "variable" and callable(part.reference):
+        return [Step(part.name, part.reference)]
+    return [
+        Step(name, function)
+        for name, function in (part.definitions if isinstance(part, Setup) else ())
+        if inspect.isfunction(function) and not inspect.signature(function).parameters
+    ]
 
 
 @dataclass(frozen=True)
@@ -99,7 +122,7 @@ class Assignment:
     def set_up(self) -> dict[str, Function]:
         """What its Setup cells define, by name."""
         cells = (part for part in self.parts if isinstance(part, Setup))
-        return {one.__name__: one for cell in cells for one in cell.definitions}
+        return {one.__name__: one for cell in cells for _, one in cell.definitions}
 
     @property
     def provided(self) -> dict[str, Function]:
@@ -107,24 +130,18 @@ class Assignment:
         return self.set_up | {question.id: question.reference for question in self.questions}
 
     @property
-    def variables(self) -> list[str]:
-        given = [
-            name
-            for name, one in self.set_up.items()
-            if inspect.isfunction(one) and not inspect.signature(one).parameters
-        ]
-        return given + [question.id for question in self.questions if question.noun == "variable"]
+    def steps(self) -> list[Step]:
+        """Each function that is shown as top-level code, in order."""
+        return [step for part in self.parts for step in _steps_of(part)]
 
-    def reference_answers(self, names: Iterable[str]) -> dict[str, Any]:
-        """Those names as the solution defines them: the reference, as a namespace for probes."""
+    def steps_before(self, question: Question) -> list[Step]:
+        earlier = takewhile(lambda part: part is not question, self.parts)
+        return [step for part in earlier for step in _steps_of(part)]
 
-        def answer(name: str) -> Any:
-            if given := self.set_up.get(name):
-                return computed(given) if name in self.variables else given
-            question = self.question(name)
-            return question.value_of(question.reference)
-
-        return {name: answer(name) for name in dict.fromkeys(names)}
+    @property
+    def variables(self) -> dict[str, str]:
+        """The variable that each of those functions sets, by the function's name."""
+        return {step.function.__name__: step.name for step in self.steps}
 
     def question(self, id: str) -> Question:
         """The question with this id, for use in another assignment."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import indent
 
-from mlgrade.author.source import Function, Provided, lift, source_of
+from mlgrade.author.source import Function, Provided, lift, returns_a_value, source_of
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import ARGUMENTS, Probe
 
@@ -26,10 +26,9 @@ def calling(function: Function) -> Probe:
 
 def changing(function: Function, changed: Sequence[str]) -> Probe:
     """Observes the final values of these arguments, after the result if the reference has one."""
-    [definition] = ast.parse(source_of(function)).body
     call = f"student.{function.__name__}(*args, **kwargs)"
     values = ", ".join(_argument(function, name) for name in changed)
-    body = f"return {call}, {values}" if _returns(definition) else f"{call}\nreturn {values}"
+    body = f"return {call}, {values}" if returns_a_value(function) else f"{call}\nreturn {values}"
     probe = _around(function, f"{'_and_'.join(changed)}_afterwards", body)
     return replace(probe, changes=tuple(changed))
 
@@ -83,12 +82,6 @@ def _argument(function: Function, parameter: str) -> str:
     described = inspect.signature(function).parameters[parameter]
     is_named = described.kind is described.KEYWORD_ONLY
     return f"kwargs[{parameter!r}]" if is_named else f"args[{position}]"
-
-
-def _returns(node: ast.AST) -> bool:
-    """Whether a function's own body returns a value."""
-    inner = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.FunctionDef))
-    return (isinstance(node, ast.Return) and node.value is not None) or any(map(_returns, inner))
 
 
 def reading(name: str) -> Probe:

@@ -97,6 +97,11 @@ class Question:
     has_mutants = True
 
     @property
+    def name(self) -> str:
+        """What the student defines or changes."""
+        return self.id
+
+    @property
     def noun(self) -> str:
         return "class" if isinstance(self.reference, type) else "function"
 
@@ -126,11 +131,11 @@ class Question:
 
     @property
     def has_skeleton(self) -> bool:
-        return self.noun != "variable" and bool(skeleton(source_of(self.reference), self.id))
+        return bool(skeleton(source_of(self.reference), self.id))
 
     def validate(self) -> None:
         """Raise AuthoringError for a slip that only this kind of question can have."""
-        source_of(self.reference)
+        skeleton(source_of(self.reference), self.id)
         if not inspect.getdoc(self.reference):
             raise AuthoringError(
                 "the reference has no docstring. It is the student's whole contract, so write one."

@@ -71,6 +71,14 @@ def source_of(function: Function) -> str:
     raise AuthoringError(f"`{name}` is shown as source, so it must be a top-level `def` or class.")
 
 
+def returns_a_value(function: Function) -> bool:
+    def returns(node: ast.AST) -> bool:
+        inner = [n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.FunctionDef)]
+        return (isinstance(node, ast.Return) and node.value is not None) or any(map(returns, inner))
+
+    return returns(ast.parse(source_of(function)).body[0])
+
+
 def _defines(node: ast.FunctionDef, function: Function) -> bool:
     return (
         isinstance(function, FunctionType)
@@ -167,7 +175,8 @@ class _Lifter:
         ):
             raise AuthoringError(
                 f"`{home.owner}` uses the module `{name}`, which students do not have. "
-                "Import what it needs by name: `from module import function`."
+                "Import what it needs by name: `from module import function`. Or, if the module "
+                "is in `files`, import it inside the function."
             )
         tree, lines = _module(home.file)
         for node in reversed(tree.body):

@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.names import first_line
@@ -34,10 +34,12 @@ def class_stub(source: str, given: Collection[str]) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
-def skeleton(source: str, id: str) -> str:
+def skeleton(source: str, id: str, is_variable: bool = False) -> str:
     """The source with its marked solution blocks left to write, or "" if it has none."""
 
     def blank(block: re.Match[str]) -> str:
+        if is_variable:  # an error at the top level would stop "Run all"
+            return block[1] + ("return ..." if re.search(r"(?m)^\s*return\b", block[0]) else "...")
         return f'{block[1]}raise NotImplementedError("{id} is not written yet.")  # Your code here.'
 
     # A comment after a definition's last line is not part of its source.
@@ -66,7 +68,7 @@ def _end_of_heading(function: ast.FunctionDef) -> int:
     return first.lineno - 1
 
 
-def with_variables(source: str, variables: Collection[str]) -> str:
+def with_variables(source: str, variables: Mapping[str, str]) -> str:
     """An author writes a variable as a function with no arguments. Make each one a variable.
 
     `def rate(): return 0.1` becomes `rate = 0.1`, and `rate()` becomes `rate`.
@@ -76,17 +78,19 @@ def with_variables(source: str, variables: Collection[str]) -> str:
     lines = source.split("\n")
     for node in reversed(ast.parse(source).body):
         if isinstance(node, ast.FunctionDef) and node.name in variables:
-            lines[node.lineno - 1 : node.end_lineno] = [_as_assignment(node, lines)]
+            lines[node.lineno - 1 : node.end_lineno] = [
+                _as_assignment(node, variables[node.name], lines)
+            ]
     return with_calls_as_variables("\n".join(lines), variables)
 
 
-def with_calls_as_variables(source: str, variables: Collection[str]) -> str:
-    for name in variables:
-        source = re.sub(rf"(?<![\w.])(?<!def ){name}\(\)", name, source)
+def with_calls_as_variables(source: str, variables: Mapping[str, str]) -> str:
+    for function, name in variables.items():
+        source = re.sub(rf"(?<![\w.])(?<!def ){function}\(\)", name, source)
     return source
 
 
-def _as_assignment(function: ast.FunctionDef, lines: list[str]) -> str:
+def _as_assignment(function: ast.FunctionDef, name: str, lines: list[str]) -> str:
     """One that returns nothing is only its statements."""
     steps = [s for s in function.body if not isinstance(s, ast.FunctionDef | ast.ClassDef)]
     returns = [node for step in steps for node in ast.walk(step) if isinstance(node, ast.Return)]
@@ -98,6 +102,6 @@ def _as_assignment(function: ast.FunctionDef, lines: list[str]) -> str:
     body = lines[_end_of_heading(function) : function.end_lineno]
     for last in returns:
         at = last.lineno - 1 - _end_of_heading(function)
-        body[at] = body[at].replace("return", f"{function.name} =", 1)
+        body[at] = body[at].replace("return", f"{name} =", 1)
     comment = as_comment(ast.get_docstring(function) or "")
     return comment + textwrap.dedent("\n".join(body)).strip()

@@ -61,14 +61,13 @@ def _validate_assignment(assignment: Assignment) -> None:
         elif isinstance(part, Figure):
             _require_text(part, "caption")
         elif isinstance(part, Setup):
-            _require(
-                all(map(source_of, part.definitions)) and part.definitions, "a Setup is empty."
-            )
+            _require([source_of(one) for _, one in part.definitions], "a Setup is empty.")
     _require(assignment.questions, "the assignment has no Question.")
     ids = [part.id.lower() for part in assignment.parts if isinstance(part, Question | Written)]
     _require(not _repeated(ids), f"more than one question has the id {_repeated(ids)}.")
     both = ", ".join(q.id for q in assignment.questions if q.id in assignment.set_up)
     _require(not both, f"{both} is a question, so a Setup cannot give it to students.")
+    _validate_variables(assignment)
     for field in ("files", "private_files", "requirements"):
         _require(
             not isinstance(getattr(assignment, field), str | Path), f"`{field}` must be a list."
@@ -85,6 +84,16 @@ def _validate_assignment(assignment: Assignment) -> None:
     _require(not names, f"more than one data file is called {names}.")
     if assignment.templates is not None:
         _validate_templates(Path(assignment.templates))
+
+
+def _validate_variables(assignment: Assignment) -> None:
+    defined: set[str] = set()
+    for name, function in assignment.steps:
+        own_name = function.__name__
+        _require(
+            name in (own_name, *defined), f"{own_name} changes `{name}`, which is not set before."
+        )
+        defined.add(name)
 
 
 def _validate_templates(folder: Path) -> None:

@@ -129,13 +129,13 @@ class _Lesson:
         yield LessonCell(False, start + written.PLACEHOLDER, start + answer, question.id)
         if question.plot:
             source = lift(question.plot, self._references).text(self._imports)
-            names = [question.plot.__name__, *self._loaded.assignment.variables]
+            names = self._loaded.assignment.variables | {question.plot.__name__: "_"}
             drawing = f"{written.PLOT_HERE}\n{with_variables(source, names)}"
             yield LessonCell(True, written.PLOT_HERE, drawing, is_students=True)
 
     def _setup(self, setup: Setup) -> LessonCell:
         whole = Lifted()
-        for lifted in (lift(definition, self._references) for definition in setup.definitions):
+        for lifted in (lift(definition, self._references) for _, definition in setup.definitions):
             whole.imports |= lifted.imports
             whole.definitions |= lifted.definitions
         return LessonCell(True, self._code(whole), is_students=True)

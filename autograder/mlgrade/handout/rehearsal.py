@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
+from pathlib import Path
 
 from mlgrade.author.data import beside_the_data
 from mlgrade.author.load import Loaded, errors_naming
@@ -29,7 +30,7 @@ def rehearse(loaded: Loaded, cells: Sequence[LessonCell]) -> None:
 
 
 def _require_declared_imports(loaded: Loaded, cells: Sequence[LessonCell]) -> None:
-    provided = modules_of(loaded.assignment)
+    provided = modules_of(loaded.assignment) | {Path(f).stem for f in loaded.assignment.files}
     shown = [ast.parse(cell.solution or cell.text) for cell in cells if cell.is_code]
     modules = _imported(node for tree in shown for node in ast.walk(tree))
     sources = [

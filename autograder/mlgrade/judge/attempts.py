@@ -51,11 +51,12 @@ class Attempt:
         return any(outcome.kind != UNWRITTEN for outcome in self.run.outcomes)
 
     @cached_property
-    def rank(self) -> tuple[float, bool, bool, int, bool]:
+    def rank(self) -> tuple[float, int, bool, int, bool]:
         """The least is the best. Of equals, that is the one that shows the mistake plainest."""
         unfinished = sum(trial.outcome.kind not in (RETURNED, CHANGED) for trial in self.trials)
         is_quick = self.way.manner is Manner.QUICK
-        return round(self.lost, 9), not self.passed, not self.found_an_answer, unfinished, is_quick
+        failed = sum(bool(first_failure(trials)) for trials in self.checks)
+        return round(self.lost, 9), failed, not self.found_an_answer, unfinished, is_quick
 
     @cached_property
     def signature(self) -> str:

@@ -56,6 +56,7 @@ class Marker:
         self._exam = exam
         self._runner = runner
         self._program = runner.program
+        self._variables = exam.assignment.variables
 
     def verdict(self, question: FrozenQuestion) -> QuestionVerdict:
         attempts = self.trier.attempts[question.id]
@@ -82,7 +83,7 @@ class Marker:
             verdict = self._with_hints(question, verdict, plainest)
         by_manner = self._runner.problems
         problems = by_manner[best.way.manner] | by_manner.get(Manner.AS_JUPYTER, {})
-        lines = [*causes(verdict, self._program, problems), note]
+        lines = [*causes(verdict, question.noun, self._program, problems), note]
         return replace(verdict, note="\n".join(filter(None, lines)), signature=best.signature)
 
     def pictures(self, question: FrozenQuestion) -> list[str]:
@@ -102,7 +103,7 @@ class Marker:
         by_method, checks = self.trier.by_method[question.id], []
         for position, check in enumerate(question.checks):
             attempt = by_method.get(check.method, best)
-            checks.append(self._check(attempt.checks[position], attempt))
+            checks.append(self._check(question, position, attempt))
         authored, last = self._exam.assignment.question(question.id), best.trials[-1].outcome
         entry = authored.leaderboard_entry(last.value) if best.passed_public else {}
         return QuestionVerdict(question.id, checks, best.found_an_answer, leaderboard=entry)
@@ -136,14 +137,16 @@ class Marker:
             return _HELPER_IS_FRAGILE.format(_listed(best.way.replaced))
         return ""
 
-    def _check(self, trials: list[Trial], attempt: Attempt) -> CheckVerdict:
-        check, failure = trials[0].check, first_failure(trials)
-        if not failure:
+    def _check(self, question: FrozenQuestion, position: int, attempt: Attempt) -> CheckVerdict:
+        check, trials = question.checks[position], attempt.checks[position]
+        if not (failure := first_failure(trials)):
             return CheckVerdict(check.name, check.hidden, check.points, passed=True)
-        cause = _cause(failure)
+        cause, detail = _cause(failure), explain(failure)
         # What an answer makes of a variable that stands in could give that variable's value away.
-        is_telling = not set(self._exam.assignment.variables).isdisjoint(attempt.way.replaced)
-        detail = cause if is_telling and not check.hidden else explain(failure)
+        if not check.hidden and any(id in self._variables for id in attempt.way.replaced):
+            own = [one for one in self.trier.attempts[question.id] if not one.way.replaced]
+            failures = (first_failure(one.checks[position]) for one in reversed(own))
+            detail = next(map(explain, filter(None, failures)), cause)
         return CheckVerdict(
             check.name, check.hidden, check.points, False, detail, cause, points_lost(trials)
         )

@@ -18,7 +18,7 @@ _REFUSED = re.compile("(?i)graded code cannot")
 
 def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, bool]:
     """Why the program has no answer to run, and whether one was attempted."""
-    named = [step for step in program.statements if question.id in step.binds]
+    named = [step for step in program.statements if question.name in step.binds]
     if broken := [step for step in named if step.kind is Kind.BROKEN]:
         return f"`{question.id}` has a syntax error at {broken[-1].spot}:\n{broken[-1].error}", True
     definition = re.compile(rf"(?m)^(def {question.id}\(|class {question.id}\b|{question.id} *=)")
@@ -42,7 +42,9 @@ def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, boo
     return missing, is_misspelt
 
 
-def causes(verdict: QuestionVerdict, program: Program, problems: Mapping[Spot, str]) -> list[str]:
+def causes(
+    verdict: QuestionVerdict, noun: str, program: Program, problems: Mapping[Spot, str]
+) -> list[str]:
     """What may explain a failure: a statement behind it that failed, or a name set twice."""
     names = program.reaches[verdict.id]
     said = " ".join(check.detail for check in verdict.checks if not check.hidden)
@@ -59,8 +61,9 @@ def causes(verdict: QuestionVerdict, program: Program, problems: Mapping[Spot, s
         for step in program.statements
         if step.kind is Kind.BROKEN and not names.isdisjoint(step.binds)
     ]
-    notes = [*unread, *failed_statements(program, behind), *_set_twice(verdict.id, program)]
-    return notes[:MAX_LISTED]
+    # To give a variable a new value is no sign of a slip.
+    twice = _set_twice(verdict.id, program) if noun != "variable" else []
+    return [*unread, *failed_statements(program, behind), *twice][:MAX_LISTED]
 
 
 def _set_twice(id: str, program: Program) -> list[str]:

@@ -60,8 +60,13 @@ class Trier:
         )
 
     def _helpers(self, question: FrozenQuestion) -> tuple[str, ...]:
-        used = self._program.helpers_of(question.id)
-        return tuple(id for id in used if self._authored[id].may_stand_in)
+        later = question.siblings[question.siblings.index(question.id) :]
+        used = (self._authored[id] for id in self._program.helpers_of(question.id))
+        return tuple(
+            helper.id
+            for helper in used
+            if helper.may_stand_in and not (helper.noun == "variable" and helper.id in later)
+        )
 
     def _try_quickly(self, questions: Sequence[FrozenQuestion]) -> None:
         clock = self._runner.clock
@@ -166,7 +171,7 @@ class Trier:
 
         def add(id: str) -> None:
             if id not in ordered:
-                for helper in self._program.helpers_of(id):
+                for helper in self._helpers(by_id[id]):
                     add(helper)
                 ordered[id] = by_id[id]
 

@@ -30,15 +30,17 @@ _LEAST_TO_MOST_TELLING = (
 class Program:
     """`by_file` holds every statement: MAIN is the document, and the rest are helper modules.
 
-    By question, `needs` holds the statements of a quick run and `reaches` the names behind the
-    answer. `files` are laid in the scratch folder, for a quick run with what cells would have
-    `written`. `sources` holds the code, and `prose` the text, behind each place. `ours` are the
-    handout's own statements, and the `idle` ones change nothing that another has set.
+    By question, `names` holds the name that it defines, `reaches` the names behind that, and
+    `needs` the statements of a quick run. `files` are laid in the scratch folder, for a quick run
+    with what cells would have `written`. `sources` holds the code, and `prose` the text, behind
+    each place. `ours` are the handout's own statements, and the `idle` ones change nothing that
+    another has set.
     """
 
     by_file: Mapping[str, Sequence[Statement]]
     needs: Mapping[str, set[Statement]]
     reaches: Mapping[str, set[str]]
+    names: Mapping[str, str]
     files: Mapping[str, bytes]
     written: Mapping[str, bytes]
     sources: Mapping[str, str]
@@ -53,7 +55,7 @@ class Program:
         return [step for steps in self.by_file.values() for step in steps]
 
     def defines(self, question: str) -> bool:
-        return any(question in step.binds for step in self.needs[question])
+        return any(self.names[question] in step.binds for step in self.needs[question])
 
     @property
     def may_hide_state(self) -> bool:
@@ -84,8 +86,10 @@ class Program:
         return [
             other
             for position, other in enumerate(order)
-            if other in self.reaches[question]
-            and (position < order.index(question) or question not in self.reaches[other])
+            if self.names[other] in self.reaches[question]
+            and (
+                position < order.index(question) or self.names[question] not in self.reaches[other]
+            )
         ]
 
     def companions(self, question: str) -> list[str]:
@@ -101,7 +105,7 @@ class Program:
 
     def answer_text(self, question: str) -> str:
         """The source that a reader would call the answer, even if it is broken or a stub."""
-        named = [step for step in self.statements if question in step.binds]
+        named = [step for step in self.statements if self.names[question] in step.binds]
         named.sort(key=lambda step: _LEAST_TO_MOST_TELLING.index(step.kind))
         return named[-1].text if named else ""
 
@@ -113,7 +117,7 @@ def plan(
     questions: Mapping[str, Sequence[str]],
     handout: Collection[str] = (),
 ) -> Program:
-    """The program that defines `questions`, each with the names that its probes read.
+    """The program that defines `questions`, each with its name and what else its probes read.
 
     `files` and `scripts` are the rest of the upload. `handout` holds the text of the statements
     that set up our checks and draw our figures.
@@ -138,7 +142,8 @@ def plan(
     by_file = _with_imported_helpers(main, helpers)
     imported = [path for path in by_file if path != MAIN]
     exported = {name for path in imported for step in by_file[path] for name in step.binds}
-    runnable = _runnable(by_file, questions)
+    own_names = {id: names[0] for id, names in questions.items()}
+    runnable = _runnable(by_file, own_names.values())
     graph = Dependencies(runnable, exported)
     reaches = {id: graph.names_behind(names) for id, names in questions.items()}
     ours = {step for step in main if step.text in handout}
@@ -148,6 +153,7 @@ def plan(
         by_file,
         needs={name: graph.binding(reaches[name]) | always for name in questions},
         reaches=reaches,
+        names=own_names,
         files=beside,
         written=written,
         sources=sources | {path: helpers[path] for path in imported},

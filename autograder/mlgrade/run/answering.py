@@ -57,7 +57,10 @@ def answer(scratch: str, limits: Limits, judge: Channel, reference: Channel | No
         linecache.cache[place] = (len(text), None, text.split("\n"), place)
     if any(re.search(r"copy *= *False", text) for text in load.sources.values()):
         older_numpy.restore_copy_if_needed()
-    replacer = Replacer(load.stand_ins, Peer(reference, {}) if reference else None)
+    has_checks = not isinstance(load.code, Slice) and any(
+        "grader.check(" in t for _, t in load.code.cells
+    )
+    replacer = Replacer(load.stand_ins, Peer(reference, {}) if reference else None, has_checks)
     _Answerer(judge, limits, replacer).run(scratch, load)
 
 
@@ -111,6 +114,7 @@ class _Answerer:
 
     def checking(self, question: str) -> None:
         if not self._is_serving and threading.current_thread() is threading.main_thread():
+            self._replacer.apply_at_check(question, self._namespace)
             with repeatable_randomness():
                 self._serve([CHECKING, question[:200]])
 

@@ -43,8 +43,9 @@ class Slice(NamedTuple):
 
 
 class StandIn(NamedTuple):
-    """A name that the reference replaces. Of a class's `methods`, it answers for the `replaced`."""
+    """A question that the reference answers. Of a class's `methods`, only the `replaced`."""
 
+    id: str
     name: str
     noun: str
     methods: tuple[str, ...] = ()

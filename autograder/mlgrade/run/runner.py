@@ -155,7 +155,7 @@ class Runner:
         )
 
     def _slice(self) -> Slice:
-        program, questions = self.program, tuple(self.program.needs)
+        program, questions = self.program, tuple(self.program.names.values())
         needed = {step for id in self._loaded_for for step in program.needs[id]}
         wanted = {step for step in needed if step.spot not in self._fatal[True]}
         steps = {

@@ -17,6 +17,7 @@ from mlgrade_checks.plain import decode, encode
 
 WORKER_SECONDS = 120
 FOR_NOTEBOOKS = ("mlgrade_checks.replay", "matplotlib.pyplot", "pandas")
+_LARGE = ("torch", "sklearn", "tensorflow", "jax")
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -40,6 +41,9 @@ class Sandbox:
     """Runs one confined process at a time. Nothing under the secret paths can be read from it."""
 
     def __init__(self, settings: Settings) -> None:
+        # A second worker would hold a second copy of these.
+        if any(name.partition(".")[0] in _LARGE for name in settings.preload):
+            settings = settings._replace(preload=[*settings.preload, *FOR_NOTEBOOKS])
         self.settings = settings
         self._greeted: tuple[list[str], str] | None = None
         self._start()
@@ -47,6 +51,8 @@ class Sandbox:
     @functools.cached_property
     def for_notebooks(self) -> "Sandbox":
         """A second one, with what a whole notebook uses. It is slower to start and to fork."""
+        if set(FOR_NOTEBOOKS) <= set(self.settings.preload):
+            return self
         return Sandbox(self.settings._replace(preload=[*self.settings.preload, *FOR_NOTEBOOKS]))
 
     @property
@@ -89,7 +95,7 @@ class Sandbox:
             return None, 0
 
     def close(self) -> None:
-        if "for_notebooks" in vars(self):
+        if vars(self).get("for_notebooks", self) is not self:
             self.for_notebooks.close()
         self._stop()
 

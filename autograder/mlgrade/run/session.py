@@ -89,7 +89,7 @@ class Session:
         self.pauses.append(pause)
 
     def stray_global(self, question: FrozenQuestion) -> str:
-        self.connection.send(Inspect(question.id))
+        self.connection.send(Inspect(question.name))
         name = self.connection.receive(MAX_NOTE_BYTES, question.seconds)
         return name[:60] if isinstance(name, str) else ""
 

@@ -9,13 +9,16 @@ import inspect
 import os
 import signal
 import socket
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from mlgrade.author.answers import answers_at
 from mlgrade.author.data import data_folder
 from mlgrade.author.model import Assignment
+from mlgrade.author.question import Question
 from mlgrade.run.channel import Channel
 from mlgrade.run.limits import Limits, limit_resources
 from mlgrade.run.messages import StandIn
@@ -32,7 +35,7 @@ def stand_ins_for(assignment: Assignment, names: Sequence[str]) -> list[StandIn]
         question = assignment.question(id)
         methods = ("__init__", *question.methods) if question.methods else ()
         replaced = tuple(one for one in methods if id in names or f"{id}.{one}" in names)
-        found.append(StandIn(id, question.noun, methods, replaced))
+        found.append(StandIn(id, question.name, question.noun, methods, replaced))
     return found
 
 
@@ -65,6 +68,7 @@ def _detach(connection: socket.socket, folder: str, limits: Limits) -> None:
     os.closerange(1, 4096)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     os.chdir(folder)
+    sys.path.insert(0, folder)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(int(limits.submission_seconds) + 1)
     limit_resources(limits)
@@ -75,30 +79,52 @@ def _reference(assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
     functions: dict[str, Callable[..., Any]] = {}
     classes: list[Any] = []
     for stand_in in stand_ins:
-        question = assignment.question(stand_in.name)
-        functions[stand_in.name] = (
-            functools.partial(question.value_of, question.reference)
+        question = assignment.question(stand_in.id)
+        functions[question.id] = (
+            functools.cache(functools.partial(_value, assignment, question))
             if stand_in.noun == "variable"
             else _ignoring_extras(question.reference)
         )
         classes += [question.reference] if stand_in.methods else []
         for method in question.methods:
-            functions[f"{stand_in.name}.{method}"] = functools.partial(
+            functions[f"{question.id}.{method}"] = functools.partial(
                 _on_twin, getattr(question.reference, method), method in stand_in.replaced
             )
+        if stand_in.methods and stand_in.methods == stand_in.replaced:
+            functions[f"{question.id} state"] = functools.partial(_update_twin, question.methods)
     reporting = {name: functools.partial(_with_changes, one) for name, one in functions.items()}
     return Peer(Channel(socket.socket(fileno=0)), reporting, tuple(classes))
+
+
+def _value(assignment: Assignment, question: Question) -> Any:
+    return answers_at(assignment, question, ())[question.name]
 
 
 def _on_twin(method: Any, is_replaced: bool, twin: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A method that is being marked is only followed: its result would be the answer."""
     result = _ignoring_extras(method)(twin, *args, **kwargs)
+    return (result, _attributes(twin)) if is_replaced else (None, {})
+
+
+def _attributes(twin: Any) -> dict[str, Any]:
     attributes = {}
-    for name, value in vars(twin).items() if is_replaced else ():
+    for name, value in vars(twin).items():
         with suppress(NotPlain):
             encode(value)
             attributes[name] = value
-    return result if is_replaced else None, attributes
+    return attributes
+
+
+def _update_twin(methods: Sequence[str], twin: Any, state: dict[str, Any]) -> dict[str, Any]:
+    """Take on the attributes that the student's code has set, and a subclass's own methods."""
+
+    def calling_back(override: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *args, **kwargs: override(_attributes(twin), *args, **kwargs)
+
+    for name, value in state.items():
+        if name in methods or name in vars(twin):
+            vars(twin)[name] = calling_back(value) if name in methods else value
+    return {} if state else _attributes(twin)
 
 
 def _with_changes(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -2,11 +2,12 @@
 
 import html
 import json
+import re
 import shutil
 import subprocess
 import time
 from contextlib import closing
-from pathlib import Path
+from itertools import pairwise
 
 import pytest
 
@@ -24,7 +25,6 @@ from support import (
     python_blocks,
     question_scores,
     run,
-    typed_into,
 )
 
 SOURCE = "\n\n".join(python_blocks("kinds.md")[:-1])
@@ -40,6 +40,8 @@ RIGHT = {
     "tall_trees": "def tall_trees(t, least):\n    return t.query('height >= @least').iloc[::-1, ::-1]",
     "mean_heights": "mean_heights = trees.pivot_table(index='kind')['height']",
     "robust": "robust = 'Median '",
+    "add_feet": "trees = trees.assign(feet=trees.height / 0.3048)",
+    "most_feet": "most_feet = max(trees.feet)",
     "Nearest": NEAREST.format("abs(np.subtract.outer(x, self.known))", "argmin"),
     "shrink": "def shrink(w, *, rate):\n    if rate < 0: raise np.linalg.LinAlgError\n    w -= rate * w\n    return w",
     "batches": "def batches(x, size): return iter(np.split(x, range(size, len(x), size)))",
@@ -49,7 +51,7 @@ RIGHT = {
     "plot_losses": "def plot_losses(l):\n    pd.Series(l, np.arange(len(l)) + 1).plot(logy=True, xlabel='n')\n    plt.show()",
     "guesses": "guesses = [abs(v) > 0.48 for v in new_rows]",
 }
-FULL = dict(zip(RIGHT, [2, 2, 1, 4, 2, 1, 2, 1, 1, 2, 4], strict=True))
+FULL = dict(zip(RIGHT, [2, 2, 1, 1, 1, 4, 2, 1, 2, 1, 1, 2, 4], strict=True))
 WRONG = {
     "tall_trees": "def tall_trees(t, least): return t[t.height < least]",
     "mean_heights": "mean_heights = trees.groupby('kind').mean()",
@@ -81,7 +83,19 @@ def warm(kinds):
 @pytest.fixture
 def filled(kinds, built, tmp_path):
     folder = shutil.copytree(built(kinds) / "student", tmp_path / "student")
-    return lambda **answers: typed_into(folder / "kinds.ipynb", **RIGHT | answers)
+
+    def fill(**changes):
+        book, answers = (
+            json.loads((built(kinds) / "student/kinds.ipynb").read_bytes()),
+            RIGHT | changes,
+        )
+        for cell, following in pairwise(book["cells"]):
+            if check := re.fullmatch(r'grader.check\("(\w+)"\)', "".join(following["source"])):
+                cell["source"] = answers[check[1]]
+        (folder / "kinds.ipynb").write_text(json.dumps(book))
+        return folder / "kinds.ipynb"
+
+    return fill
 
 
 @pytest.fixture
@@ -149,6 +163,8 @@ def test_a_cluster_gives_the_same_marks_and_pictures(kinds, filled, tmp_path):
         ("Nearest", NEAREST.format("self.known - x[:, None]", "argmin"), 3, "`predict`: Marked with a correct `distances`"),
         ("Nearest", NEAREST.format("self.known - x[:, None]", "argmax"), 0, "Expected: [7, 9, 8]"),
         ("Nearest", WRONG["Nearest"], 3, "It loops in Python"),
+        ("add_feet", "trees['feet'] = trees.height * 0.3048", 0, "column 'feet' of the result is 6.55"),
+        ("add_feet", "...", 0, "has no column 'feet'"),
         ("shrink", "def shrink(w, *, rate): w *= 1 - rate", 0.67, "It should raise ValueError"),
         ("shrink", "def shrink(w, *, rate): raise ValueError", 0, "It raised an error"),
         ("shrink", WRONG["shrink"], 0, "leaves its argument as it was"),
@@ -176,8 +192,8 @@ def test_a_backward_pass_is_fed_the_students_cache_even_from_a_wrong_forward_pas
 
 
 def test_a_variable_counts_as_it_stands_at_its_check(graded):
-    later = RIGHT["robust"] + "\ntrees['height'] *= 2\nmean_heights[:] = 0\ndel mean_heights"
-    assert graded(robust=later).scores == FULL
+    later = "trees['height'] *= 2\nmean_heights[:] = 0\ndel most_feet\n" + RIGHT["batches"]
+    assert graded(batches=later).scores == FULL
 
 
 def test_a_choice_has_one_try(warm):
@@ -191,10 +207,8 @@ def test_nothing_shown_at_once_depends_on_a_choice(kinds, filled, tmp_path):
     (tmp_path / "class").mkdir()
     for option in ("mean", "median"):
         answer = f"robust = 'range'\nrobust = {option!r}\n1 / 0"
-        book = typed_into(
-            Path(shutil.copy(filled(), tmp_path / f"class/{option}.ipynb")), robust=answer
-        )
-        typed_into(book, guesses=RIGHT["guesses"] + " * bool(robust)")
+        book = filled(robust=answer, guesses=RIGHT["guesses"] + " * bool(robust)")
+        shutil.copy(book, tmp_path / f"class/{option}.ipynb")
     mlgrade("grade", kinds, tmp_path / "class", "--out", tmp_path / "out")
     wrong, right = (
         json.loads((tmp_path / f"out/results/{n}.json").read_text()) for n in ("mean", "median")
@@ -255,10 +269,12 @@ def test_the_audit_finds_no_fault_but_the_missing_alternatives(kinds):
         ('"range"]', '"Mean"]', "robust", "differ only in letter case"),
         ('changes=["w"]', 'changes=["v"]', "shrink", "names 'v', which is not a parameter"),
         ('changes=["w"]', 'changes="w"', "shrink", "`changes` must be a list"),
-        ('changes=["w"], ', "", "shrink", "name that in `changes` or `may_change`"),
+        ('changes=["w"],', "", "shrink", "name that in `changes` or `may_change`"),
         ("raises=ValueError", "raises=KeyError", "shrink", "Expected: it raises KeyError"),
         ("raises=ValueError", "raises='ValueError'", "shrink", "must be a class of error"),
         ("# BEGIN SOLUTION", "# BEGIN SOLUTON", "shrink", "between `# BEGIN SOLUTION`"),
+        ('variable="trees"', 'variable="tres"', "", "add_feet changes `tres`, which is not set before"),
+        ("student.square_forward(x)[0]", "student.square_backward(x, x)", "square_forward", "defines only later"),
         ('wrt="w"', 'wrt="theta"', "loss", "has no parameter 'theta'"),
         (", 2 * x.T @ (x @ w)", ", x.T @ (x @ w)", "loss", "by finite differences"),
         ("{0.9: 4, 0.7: 1}", "{0.9: 1, 0.7: 4}", "guesses", "a worse score earns more"),
@@ -269,6 +285,8 @@ def test_the_audit_finds_no_fault_but_the_missing_alternatives(kinds):
 def test_a_slip_names_the_question(old, new, question, message, tmp_path):
     assert old in SOURCE
     (tmp_path / "kinds.py").write_text(SOURCE.replace(old, new))
-    with pytest.raises(api.MlgradeError, match=f"question {question}") as error:
+    with pytest.raises(
+        api.MlgradeError, match=(question and f"question {question}") or "kinds.py"
+    ) as error:
         api.build_assignment(tmp_path / "kinds.py", tmp_path / "out")
     assert message in str(error.value)

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from mlgrade.author.checks import Check, Example
-from mlgrade.author.kinds.value import Value, blank_to_fill
+from mlgrade.author.kinds.value import Value, commented
 from mlgrade.author.question import Mistake
 from mlgrade.author.source import Function, Lifted, Provided
 from mlgrade.errors import AuthoringError
@@ -82,7 +82,7 @@ class Choice(Value):
     def stub(self, provided: Provided) -> Lifted:
         how = "A list of all that apply, from" if self._is_multiple else "One of"
         options = [f"    {option!r}" for option in self.options]
-        return blank_to_fill(self.id, "\n".join([f"{how}:", *options]))
+        return commented(self.id, "\n".join([f"{how}:", *options]), f"{self.id} = ...")
 
     def solution(self, provided: Provided) -> Lifted:
         answer = [o for o in self.options if o in self.answer] if self._is_multiple else self.answer

@@ -129,9 +129,9 @@ class Scored(Value):
         source = (
             "from mlgrade_checks.predictions import variable_or_file\n"
             "def probe(student):\n"
-            f"    return variable_or_file(student, {self.id!r}, {self.file!r}, {len(self.truth)})"
+            f"    return variable_or_file(student, {self.name!r}, {self.file!r}, {len(self.truth)})"
         )
-        return Probe(source, f"{self.id}  # or {self.file}", uses=(self.id,))
+        return Probe(source, f"{self.name}  # or {self.file}", uses=(self.name,))
 
     def value_of(self, function: Function) -> Any:
         return function if self.takes_inputs else super().value_of(function)

@@ -8,8 +8,8 @@ from typing import Any
 from mlgrade.author import probes
 from mlgrade.author.checks import Check, Example
 from mlgrade.author.question import Question
-from mlgrade.author.source import Function, Lifted, Provided
-from mlgrade.author.stubs import as_comment
+from mlgrade.author.source import Function, Lifted, Provided, lift, source_of
+from mlgrade.author.stubs import as_comment, skeleton
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import Probe
 from mlgrade_checks.randomness import repeatable_randomness, reseed
@@ -23,8 +23,8 @@ def computed(function: Function) -> Any:
         return function()
 
 
-def blank_to_fill(id: str, contract: str) -> Lifted:
-    return Lifted(definitions={id: f"{as_comment(contract)}{id} = ..."})
+def commented(id: str, contract: str, code: str) -> Lifted:
+    return Lifted(definitions={id: as_comment(contract) + code})
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,19 @@ class Value(Question):
 
     Mistakes and alternatives are such functions too. Without `checks`, a public check that is
     worth nothing tests its form, and a hidden one its value.
+
+    To have students change an earlier variable, name it as `variable`. The reference then changes
+    it in place, or returns its new value.
     """
 
     _: KW_ONLY
     checks: Sequence[Check] = ()
     banned: Sequence[str] = ()
+    variable: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.variable or self.id
 
     @property
     def noun(self) -> str:
@@ -64,10 +72,13 @@ class Value(Question):
             )
 
     def own_probe(self) -> Probe:
-        return probes.reading(self.id)
+        return probes.reading(self.name)
 
     def value_of(self, function: Function) -> Any:
         return computed(function)
 
     def stub(self, provided: Provided) -> Lifted:
-        return blank_to_fill(self.id, inspect.getdoc(self.reference) or "")
+        if text := skeleton(source_of(self.reference), self.id, is_variable=True):
+            return lift(self.reference, provided, text)
+        blank = "..." if self.variable else f"{self.id} = ..."
+        return commented(self.id, inspect.getdoc(self.reference) or "", blank)

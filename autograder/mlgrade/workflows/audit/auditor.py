@@ -2,11 +2,13 @@
 
 import sys
 import time
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 
 import cloudpickle
 
+from mlgrade.author.answers import answers_at
 from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import COURSE, errors_naming
@@ -92,9 +94,10 @@ class _Auditor:
             if name.partition(".")[0] in (COURSE, "mlgrade_reference"):
                 cloudpickle.register_pickle_by_value(module)
         with beside_the_data(self._exam.assignment):
-            answer = self._written.value_of(function)
-        pickled = cloudpickle.dumps(answer)
-        return f"import cloudpickle\n{self._frozen.id} = cloudpickle.loads({pickled!r})"
+            [(name, answer)] = answers_at(
+                self._exam.assignment, self._written, (), function
+            ).items()
+        return f"import cloudpickle\n{name} = cloudpickle.loads({cloudpickle.dumps(answer)!r})"
 
     def _right_answers(self, reference: QuestionVerdict) -> None:
         alternatives = self._written.alternatives
@@ -201,7 +204,7 @@ class _Auditor:
         ]
 
 
-def _cells_before(id: str, code: list[LessonCell], variables: list[str]) -> list[str]:
+def _cells_before(id: str, code: list[LessonCell], variables: Collection[str]) -> list[str]:
     """The solution's other code, less the later variables, which may change what this one reads."""
     position = [cell.answers for cell in code].index(id)
     later = [cell for cell in code[position + 1 :] if cell.answers not in ("", *variables)]
