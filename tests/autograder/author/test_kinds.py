@@ -163,7 +163,7 @@ def test_a_cluster_gives_the_same_marks_and_pictures(kinds, filled, tmp_path):
         ("Nearest", NEAREST.format("self.known - x[:, None]", "argmin"), 3, "`predict`: Marked with a correct `distances`"),
         ("Nearest", NEAREST.format("self.known - x[:, None]", "argmax"), 0, "Expected: [7, 9, 8]"),
         ("Nearest", WRONG["Nearest"], 3, "It loops in Python"),
-        ("add_feet", "trees['feet'] = trees.height * 0.3048", 0, "column 'feet' of the result is 6.55"),
+        ("add_feet", "trees['feet'] = trees.height * 0.3048", 0, "'feet' of the result is 6.55"),
         ("add_feet", "...", 0, "has no column 'feet'"),
         ("shrink", "def shrink(w, *, rate): w *= 1 - rate", 0.67, "It should raise ValueError"),
         ("shrink", "def shrink(w, *, rate): raise ValueError", 0, "It raised an error"),
