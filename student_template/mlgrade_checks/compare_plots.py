@@ -37,11 +37,14 @@ def same_drawing(result: Any, expected: list[Panel], /, *args: Any, **kwargs: An
     try:
         if not result:
             return NOTHING
+        unused = list(result)
         for number, wanted in enumerate(expected, 1):
-            if faults := min((list(_faults(panel, wanted)) for panel in result), key=_gravity):
+            found = [list(_faults(panel, wanted)) for panel in unused]
+            if faults := min(found, key=_gravity, default=["It needs axes of its own."]):
                 where = f"In panel {number} of {len(expected)}: " if len(expected) > 1 else ""
                 apart = [_APART] if len(result) > len(expected) else []
                 return where + " ".join([*faults[:4], *apart])
+            del unused[found.index([])]
     except (TypeError, ValueError, LookupError, AttributeError):
         return "What was drawn could not be read."
     return None
@@ -81,6 +84,7 @@ def _candidates(drawn: list[Series]) -> list[Series]:
         {
             **group[0],
             "points": np.concatenate([series["points"] for series in group]),
+            "bases": [base for series in group for base in series["bases"]],
             "names": [name for series in group for name in series["names"]],
             "legend": ", ".join(dict.fromkeys(series["legend"] for series in group)),
         }
@@ -112,22 +116,29 @@ def _series_faults(name: str, wanted: Series, drawn: list[Series]) -> Iterator[s
 
 
 def _shows(series: Series, wanted: Series) -> bool:
-    if (series["kind"] == "bars") != (wanted["kind"] == "bars"):
+    is_bars = wanted["kind"] == "bars"
+    if (series["kind"] == "bars") != is_bars:
         return False
-    if _same_points(series["points"], wanted["points"]):
-        return not (series["names"] and wanted["names"]) or _bars(series)[0] == _bars(wanted)[0]
-    if wanted["kind"] != "bars":
+    is_by_name = series["names"] and wanted["names"]
+    if not is_by_name and _same_points(_rows(series), _rows(wanted)):
+        return True
+    if not (is_by_name or is_bars):
         return False
-    (names, lengths), (right_names, right_lengths) = _bars(series), _bars(wanted)
-    return names == right_names and _close(lengths, right_lengths)
+    (names, values), (right_names, right_values) = _by_name(series), _by_name(wanted)
+    return names == right_names and _close(values, right_values)
 
 
-def _bars(series: Series) -> tuple[list[str], np.ndarray]:
-    """In order. pandas puts bars at 0, 1, 2 and names them, where Matplotlib puts them at x."""
-    centres, lengths = series["points"].T
-    names = series["names"] or [f"{centre:g}" for centre in centres]
-    order = np.argsort(centres)
-    return [names[position].removesuffix(".0") for position in order], lengths[order]
+def _rows(series: Series) -> np.ndarray:
+    return np.column_stack([series["points"], series["bases"][: len(series["points"])]])
+
+
+def _by_name(series: Series) -> tuple[list[str], np.ndarray]:
+    """pandas puts bars at 0, 1, 2 and names them, where Matplotlib puts them at x."""
+    names = series["names"] or [f"{x:g}" for x in series["points"][:, 0]]
+    rows = sorted(
+        zip((n.removesuffix(".0") for n in names), _rows(series)[:, 1:].tolist(), strict=True)
+    )
+    return [name for name, _ in rows], np.array([values for _, values in rows])
 
 
 def _same_points(points: np.ndarray, wanted: np.ndarray) -> bool:
@@ -141,5 +152,10 @@ def _same_points(points: np.ndarray, wanted: np.ndarray) -> bool:
 
 
 def _close(values: np.ndarray, wanted: np.ndarray) -> bool:
-    noise = 1e-12 * np.nanmax(np.abs(wanted), axis=0, initial=0)
-    return values.shape == wanted.shape and not differences(values, wanted, RTOL, noise).any()
+    """Against each value's size, and against their spread too, which for dates is far less."""
+    if values.shape != wanted.shape:
+        return False
+    known = np.nan_to_num(wanted)
+    noise, spread = 1e-12 * np.abs(known).max(axis=0), RTOL * np.ptp(known, axis=0)
+    allowances = ((RTOL, noise), (RTOL / 50, noise + spread))
+    return not any(differences(values, wanted, *allowed).any() for allowed in allowances)

@@ -170,20 +170,18 @@ def _ranks(got: Any, wanted: Any, rtol: float, atol: float) -> np.ndarray:
 
 def _paired_rows(result: Any, expected: Any, rtol: float, atol: float, by_index: bool) -> Any:
     """`result`, with each row that has a match opposite that match."""
-    pairs = list(zip(_columns(result, ""), _columns(expected, ""), strict=True))
-    ranks = [_ranks(got, wanted, rtol, atol) for (_, got), (_, wanted) in pairs]
-    labels = _ranks(result.index, expected.index, 0, 0) if by_index else np.zeros(2 * len(result))
-    rows = list(zip(labels, *ranks, strict=True))
-    positions = {row: position for position, row in enumerate(_numbered(rows[: len(result)]))}
-    order = [positions.pop(row, None) for row in _numbered(rows[len(result) :])]
-    # The rest are paired as nearly as can be, which is by label and then by their first cells.
-    rest = sorted(positions.values(), key=rows.__getitem__)
-    unmatched = sorted(
-        (n for n, found in enumerate(order) if found is None), key=lambda n: rows[len(result) + n]
-    )
-    for position, found in zip(unmatched, rest, strict=True):
-        order[position] = found
-    return result.iloc[order]
+    columns = zip(_columns(result, ""), _columns(expected, ""), strict=True)
+    pairs = [(result.index, expected.index)] * by_index
+    pairs += [(got, wanted) for (_, got), (_, wanted) in columns]
+    near = list(zip(*(_ranks(*pair, rtol, atol) for pair in pairs), strict=True))
+    # Rows that are alike are paired in their exact order, and so are those with no match.
+    exact = np.lexsort([_ranks(*pair, 0, 0) for pair in reversed(pairs)]).tolist()
+    ours, theirs = ([n for n in exact if (n < len(result)) == side] for side in (False, True))
+    free = dict(zip(_numbered(near[n] for n in theirs), theirs, strict=True))
+    matches = [free.pop(row, None) for row in _numbered(near[n] for n in ours)]
+    rest = iter(free.values())
+    paired = np.array([next(rest) if match is None else match for match in matches])
+    return result.iloc[paired[np.argsort(ours)]]
 
 
 def compare_cells(

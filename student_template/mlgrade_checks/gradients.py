@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .compare import Mismatch, compare
+from .compare import Mismatch, compare, conform
 
 STEP = 1e-5
 RTOL = 1e-4
@@ -24,8 +24,12 @@ def finite_differences(loss: Callable[..., Any], arguments: Sequence[Any], posit
     return np.reshape(slopes, point.shape)
 
 
-def is_the_slope(result: dict[str, Any], expected: dict[str, Any], *arguments: Any) -> str | None:
+def is_the_slope(result: Any, expected: dict[str, Any], /, *args: Any, **kwargs: Any) -> str | None:
     """A gradient must match its own loss, and ours too: a flat loss would match a gradient of 0."""
+    try:
+        result = conform(result, expected)  # the question may allow any shape
+    except Mismatch as mismatch:
+        return str(mismatch)
     atol = RTOL / 100 * max(1, np.abs(expected["gradient"]).max())
     for slope, meaning in (
         (

@@ -17,12 +17,13 @@ MAX_COLOUR_GROUPS = 10
 class Series(TypedDict):
     """`kind` is "line", "points" or "bars", and `points` has a row (x, y) for each.
 
-    Bars have their centres and lengths there, and their tick labels in `names`. `legend` is the
-    text of its entries in a legend.
+    Bars have their centres and lengths there. `bases` are where bars start, and `names` are the
+    ticks' labels, where x is a name. `legend` is the text of its entries in a legend.
     """
 
     kind: str
     points: np.ndarray
+    bases: list[float]
     names: list[str]
     colour: str
     legend: str
@@ -80,9 +81,17 @@ def _series(axes: Any, entries: list[tuple[Any, str]]) -> Iterator[Series]:
     def series(kind: str, points: Any, artist: Any, colour: str = "", label: str = "") -> Series:
         rows = _floats(points).reshape(-1, 2)
         colour = colour or _colour(artist)
-        legend = _legend(artist, label or artist.get_label(), colour, entries)
+        legend = _legend(artist, label or artist.get_label(), colour, entries, taken)
         kept = rows[np.isfinite(rows).all(axis=1)]
-        return Series(kind=kind, points=kept, names=[], colour=colour, legend=legend)
+        is_named = isinstance(axes.xaxis.get_major_locator(), category.StrCategoryLocator)
+        names = _names(axes.xaxis, kept[:, 0]) if is_named else []
+        bases = [0.0] * len(kept)
+        return Series(
+            kind=kind, points=kept, bases=bases, names=names, colour=colour, legend=legend
+        )
+
+    drawn = [*(line for line in axes.lines if len(line.get_xdata())), *axes.collections]
+    taken = {(_colour(artist), artist.get_label()) for artist in drawn}
 
     with_bars = [one for one in axes.containers if isinstance(one, ErrorbarContainer)]
     labels = {one.lines[0]: str(one.get_label()) for one in with_bars}
@@ -101,6 +110,7 @@ def _series(axes: Any, entries: list[tuple[Any, str]]) -> Iterator[Series]:
         lengths = [bar.get_height() if is_upright else bar.get_width() for bar in bars]
         found = series("bars", np.c_[centres, lengths], bars[0], label=bars.get_label() or "")
         found["names"] = _names(axes.xaxis if is_upright else axes.yaxis, found["points"][:, 0])
+        found["bases"] = [float(bar.get_xy()[1 if is_upright else 0]) for bar in bars]
         yield found
     for steps in (one for one in axes.patches if isinstance(one, StepPatch)):
         heights, edges, _ = steps.get_data()
@@ -155,8 +165,17 @@ def _colour(artist: Any) -> str:
     return colors.to_hex(visible[0]) if visible else ""
 
 
-def _legend(artist: Any, label: str, colour: str, entries: list[tuple[Any, str]]) -> str:
-    """The entries that a reader would take for this artist's. `legend([...])` sets no label."""
+def _legend(
+    artist: Any,
+    label: str,
+    colour: str,
+    entries: list[tuple[Any, str]],
+    taken: set[tuple[str, str]],
+) -> str:
+    """The entries that a reader would take for this artist's. `legend([...])` sets no label.
+
+    An entry is `taken` by an artist that has both its colour and its text.
+    """
 
     def style(one: Any) -> Any:
         return (one.get_linestyle(), one.get_marker()) if isinstance(one, Line2D) else None
@@ -164,6 +183,7 @@ def _legend(artist: Any, label: str, colour: str, entries: list[tuple[Any, str]]
     def has_its_colour(handle: Any) -> bool:
         return _colour(handle) == colour
 
+    entries = [e for e in entries if e[1] == label or (_colour(e[0]), e[1]) not in taken]
     tests = (
         lambda handle, text: has_its_colour(handle) and text == label,
         lambda handle, text: has_its_colour(handle) and style(handle) == style(artist),

@@ -5,6 +5,7 @@ pandas is slow to import, so that waits until one of its objects is met.
 
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -120,7 +121,9 @@ def _rebuilt_labels(described: Any) -> Any:
         case ["labels", name, column, frequency]:
             values = _rebuilt_column(column)
             index = pd.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)
-            return pd.DatetimeIndex(index, freq=frequency) if frequency else index
+            with suppress(ValueError):  # an offset such as a custom calendar has no name to go by
+                return pd.DatetimeIndex(index, freq=frequency) if frequency else index
+            return index
     raise ValueError("not labels")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from .observing import Unanswered
 
 
-def variable_or_file(student: Any, name: str, file: str, count: int) -> Any:
+def variable_or_file(student: Any, name: str, file: str, count: int, is_numeric: bool) -> Any:
     """The variable if it is set. Otherwise the file's last column, without any header."""
     with suppress(Unanswered):
         return getattr(student, name)
@@ -20,6 +20,6 @@ def variable_or_file(student: Any, name: str, file: str, count: int) -> Any:
         cells = [row[-1].strip() for row in csv.reader(opened) if any(row)]
     # A header of numbers, as pandas writes for an unnamed column, shows only in the count.
     cells = cells[1:] if len(cells) == count + 1 else cells
-    with suppress(ValueError):
-        return np.array(cells, float)
-    return cells
+    if not is_numeric:
+        return cells
+    return np.array([{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in cells], float)

@@ -1,6 +1,7 @@
 """The rules of the ready-made kinds of question. A public one's source is handed out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,23 +15,24 @@ def any_value(result: object, expected: object, *arguments: object) -> None:
 
 def only(allowed: Sequence[Any], result: Any, expected: Any, *arguments: Any) -> str | None:
     """The result, or each item in it, is one of `allowed`."""
-    if isinstance(result, set):
-        items = sorted(result, key=repr)
-    else:
-        items = np.ravel(np.array(result, object)).tolist()
-    for item in (item for item in items if item not in allowed):
-        return f"{brief(item)} is not one of {', '.join(map(brief, allowed))}"
+    items = sorted(result, key=repr) if isinstance(result, set) else np.array(result, object).flat
+    for item in items:
+        if not (isinstance(item, str | int | float | np.generic) and item in allowed):
+            return f"{brief(item)} is not one of {', '.join(map(brief, allowed))}"
     return None
 
 
-def chosen(answer: Any, options: Sequence[Any], many: bool) -> Any:
-    """The option that `answer` means, whatever its letter case; a set of them if `many`."""
+def chosen(answer: Any, options: Sequence[Any], many: bool) -> str | set[str]:
+    """The option that `answer` means, as text; a set of them if `many`."""
 
-    def key(option: Any) -> str:
-        return " ".join(str(option).casefold().split())
+    def key(option: Any) -> str | float:
+        text = " ".join(str(option).casefold().split())
+        with suppress(ValueError):
+            return float(text)
+        return text
 
-    def meant(one: Any) -> Any:
-        return next((option for option in options if key(option) == key(one)), key(one))
+    def meant(one: Any) -> str:
+        return str(next((option for option in options if key(option) == key(one)), one))
 
     several = list(answer) if isinstance(answer, list | tuple | set | frozenset) else [answer]
     if many:

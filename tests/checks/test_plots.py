@@ -21,6 +21,8 @@ NAMES = {
 TWO = "plt.plot(x, a, label='train'); plt.plot(x, b, label='valid'); plt.legend()"
 LABELLED = "plt.semilogx(x, a); plt.xlabel('x')"
 BARS = "plt.bar(kinds, b)"
+STACKED = "plt.bar(kinds, a); plt.bar(kinds, b, bottom=a)"
+FITTED = "plt.scatter(x, a); plt.plot(x, b, label='fit'); plt.legend()"
 CLASSES = "plt.scatter(x[:2], a[:2]); plt.scatter(x[2:], a[2:])"
 
 
@@ -48,6 +50,10 @@ def verdict(code, reference):
         (LABELLED, "plt.plot(x[::-1], a[::-1]); plt.xscale('log'); plt.gcf().supxlabel('λ')"),
         (LABELLED, "for i in (0, 1): plt.loglog(x[i:i + 2], a[i:i + 2], 'b'); plt.xlabel('x')"),
         (BARS, "pd.Series(b, kinds).plot.bar()"),
+        (BARS, "plt.bar(kinds[::-1], b[::-1])"),
+        ("plt.scatter(kinds, b)", "plt.scatter(kinds[::-1], b[::-1])"),
+        (FITTED, FITTED.replace("x, b", "x, b, 'r'")),
+        (STACKED, "pd.DataFrame({'a': a, 'b': b}, kinds).plot.bar(stacked=True)"),
         (BARS, "plt.barh(range(3), b, tick_label=kinds)"),
         ("plt.bar(x, b)", "pd.Series(b, x).plot.bar()"),
         ("plt.hist(b, 2)", "plt.stairs(*np.histogram(b, 2))"),
@@ -78,6 +84,10 @@ def test_any_route_passes(reference, code):
         (LABELLED, "plt.semilogx(x, a); plt.show(); plt.xlabel('x')", "The x axis has no label"),
         (BARS, "plt.bar(kinds[::-1], b)", "is not drawn: bars at ['oak', 'elm', 'ash']"),
         (BARS, "plt.plot(kinds, b)", "is not drawn"),
+        ("plt.plot(kinds, b)", "plt.plot(kinds[::-1], b)", "is not drawn"),
+        (STACKED, STACKED.replace(", bottom=a", ""), "is not drawn"),
+        ("plt.plot(months, a)", "plt.plot(months + pd.Timedelta(hours=3), a)", "is not drawn"),
+        ("plt.subplot(121).plot(a); plt.subplot(122).plot(b)", "plt.plot(a); plt.plot(b)", "axes of its own"),
         (CLASSES, "plt.scatter(x, a, c=[0, 1, 1])", "is not drawn"),
         ("plt.imshow([a, b])", "plt.imshow([b, a])", "The image of shape (2, 3)"),
         ("plt.plot(a); plt.title('a')", "plt.plot(a)", "There is no title"),

@@ -170,6 +170,17 @@ def test_rows_that_tie_but_for_rounding_are_paired():
     assert verdict(expected.assign(b=[2, 1]), expected, row_order=False, index=False) == ""
 
 
+def test_rows_that_are_all_near_each_other_are_paired():
+    times = pd.DataFrame({"t": 1.7e9 + 60.0 * np.arange(100)})
+    assert verdict(times.iloc[::-1], times, row_order=False, index=False) == ""
+
+
+@pytest.mark.parametrize("frequency", ["D", pd.DateOffset(months=1)])
+def test_regular_dates_cross(frequency):
+    series = pd.Series(1, pd.date_range("2024-01-01", periods=3, freq=frequency))
+    assert_identical(decode(encode(series)), series, check_freq=frequency == "D")
+
+
 def test_a_failure_far_down_shows_the_rows_around_it():
     expected = pd.DataFrame({"n": range(1000, 1100)})
     said = verdict(expected.replace(1050, 5), expected)

@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from mlgrade.author.kinds.value import computed
@@ -14,9 +14,10 @@ from mlgrade_checks.bans import redirect
 from mlgrade_checks.inspection import reach
 
 
+@contextmanager
 def answers_at(
     assignment: Assignment, question: Question, names: Iterable[str], own: Function | None = None
-) -> dict[str, Any]:
+) -> Iterator[dict[str, Any]]:
     """The question's answer and these other names. `own` replaces its reference."""
     names, own = set(names) - {question.name}, own or question.reference
     steps = assignment.steps_before(question)
@@ -30,11 +31,10 @@ def answers_at(
                 redirect(
                     inspect.unwrap(step.function), functools.partial(values.get, step.name), undo
                 )
-        answer = question.value_of(own)
-    if answer is not None:
-        values[question.name] = answer
-    given = {name: _definition(assignment, name) for name in names - values.keys()}
-    return given | {name: values.get(name) for name in {*names, question.name} - given.keys()}
+        if (answer := question.value_of(own)) is not None:
+            values[question.name] = answer
+        given = {name: _definition(assignment, name) for name in names - values.keys()}
+        yield given | {name: values.get(name) for name in {*names, question.name} - given.keys()}
 
 
 def _definition(assignment: Assignment, name: str) -> Any:

@@ -1,6 +1,5 @@
 """A question's cases: its calls, written or drawn, and what each gives on the reference."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -31,7 +30,7 @@ _ADVICE = {
 
 
 def cases_of(
-    question: Question, probes: list[tuple[Check, Probe]], reference: Namespace
+    question: Question, probes: list[tuple[Check, Probe]], reference: Namespace, uses_torch: bool
 ) -> Iterator[list[Case]]:
     """The cases of each check. Public checks come first, so that no hidden case repeats one."""
     public: set[tuple[Probe, Inputs]] = set()
@@ -42,12 +41,12 @@ def cases_of(
             experiments = [Experiment(probe, seed, all_inputs)]
             outcomes = list(observe_here(reference, experiments, converts=False))
             cases = [
-                _case(question, probe, inputs, call, outcome)
+                _case(question, inputs, call, outcome, uses_torch)
                 for (inputs, call), outcome in zip(calls, outcomes, strict=True)
             ]
         except (AuthoringError, NotPlain, Mismatch) as error:
             raise AuthoringError(f"check {check.name!r}: {error}") from error
-        if not check.hidden and expects_the_solution(question, probe):
+        if not check.hidden and shows_only_a_form(question, probe):
             cases = list(map(form_of, cases))
         if not check.hidden:
             public.update((probe, inputs) for inputs in all_inputs)
@@ -58,6 +57,12 @@ def cases_of(
 
 def expects_the_solution(question: Question, probe: Probe) -> bool:
     return not (question.takes_inputs or probe.parameters)
+
+
+def shows_only_a_form(question: Question, probe: Probe) -> bool:
+    """The rule of a function with no parameters gets the real value, where the judge runs it."""
+    is_called = question.noun == "function" and not probe.summarises
+    return expects_the_solution(question, probe) and not is_called
 
 
 def _calls(question: Question, check: Check, public: set[Inputs]) -> list[tuple[Inputs, Call]]:
@@ -94,7 +99,9 @@ def _encoded(arguments: Any) -> tuple[Inputs, Call]:
     return Inputs(values, tuple(call.keywords), MAX_RESULT_BYTES), call
 
 
-def _case(question: Question, probe: Probe, inputs: Inputs, call: Call, outcome: Outcome) -> Case:
+def _case(
+    question: Question, inputs: Inputs, call: Call, outcome: Outcome, uses_torch: bool
+) -> Case:
     case = Case(inputs.arguments, None, 0, 0, inputs.keywords, question.tables)
     if call.raises is not None:
         if not (isinstance(call.raises, type) and issubclass(call.raises, Exception)):
@@ -107,7 +114,8 @@ def _case(question: Question, probe: Probe, inputs: Inputs, call: Call, outcome:
     if call.expect is not None:
         stated = conform(decode(encode(call.expect)), expected, "`expect`", tables=question.tables)
         expected = tuple(stated) if isinstance(expected, tuple) else stated
-    is_float32 = _is_float32(question, probe, inputs.arguments, encode(outcome.value))
+    # PyTorch computes in float32, even where the result is a Python float.
+    is_float32 = uses_torch or b'["<f4"' in inputs.arguments + encode(outcome.value)
 
     def tolerance(own: float | None, usual: float, for_float32: float) -> float:
         if own is not None:
@@ -120,10 +128,3 @@ def _case(question: Question, probe: Probe, inputs: Inputs, call: Call, outcome:
         rtol=tolerance(call.rtol, question.rtol, FLOAT32_RTOL),
         atol=tolerance(call.atol, question.atol, FLOAT32_ATOL),
     )
-
-
-def _is_float32(question: Question, probe: Probe, *encoded: bytes) -> bool:
-    """PyTorch computes in it, even where the result is a Python float."""
-    if any(b'["<f4"' in data for data in encoded):
-        return True
-    return "torch" in sys.modules and "torch" in probe.source + question.solution({}).text()

@@ -1,6 +1,7 @@
 """Fixing every question's cases and expected values, once for a whole class."""
 
 import io
+import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import astuple, dataclass, field, replace
@@ -53,8 +54,10 @@ class Exam:
         try:
             with cpu_limit(2 * question.seconds):
                 authored = self.assignment.question(question.id)
-                wrong = answers_at(self.assignment, authored, question.uses, mistake.function)
-                checks = _trials(question, wrong)
+                with answers_at(
+                    self.assignment, authored, question.uses, mistake.function
+                ) as wrong:
+                    checks = _trials(question, wrong)
         except OutOfTime:
             raise AuthoringError(
                 f"the mistake with the hint {mistake.hint!r} does not finish. Mark it "
@@ -81,8 +84,13 @@ def freeze(loaded: Loaded) -> Exam:
             probes = _probes(assignment, question)
             names = [name for _, probe in probes for name in probe.uses]
             _require_defined_by(question, names, assignment)
-            with redirect_stdout(io.StringIO()):
-                cases = list(cases_of(question, probes, answers_at(assignment, question, names)))
+            sources = [probe.source for _, probe in probes]
+            uses_torch = "torch" in sys.modules and any(
+                "torch" in text
+                for text in (question.solution(assignment.provided).text(), *sources)
+            )
+            with redirect_stdout(io.StringIO()), answers_at(assignment, question, names) as answers:
+                cases = list(cases_of(question, probes, answers, uses_torch))
             questions.append(_assemble(assignment, question, cases))
             require_passing(questions[-1], assignment)
     return Exam(loaded, tuple(questions))
@@ -102,8 +110,8 @@ def thaw(loaded: Loaded, dumped_cases: bytes) -> Exam:
 
 def require_passing(question: FrozenQuestion, assignment: Assignment) -> None:
     """Raise AuthoringError unless the reference passes every check."""
-    with redirect_stdout(io.StringIO()):
-        answers = answers_at(assignment, assignment.question(question.id), question.uses)
+    authored = assignment.question(question.id)
+    with redirect_stdout(io.StringIO()), answers_at(assignment, authored, question.uses) as answers:
         checks = _trials(question, answers)
     for trials in checks:
         if failure := first_failure(trials):

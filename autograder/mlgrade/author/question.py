@@ -1,7 +1,7 @@
 """A question that is answered in code, as its author writes it."""
 
+import ast
 import inspect
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
@@ -167,8 +167,13 @@ class Question:
 
     def method_marked_by(self, probe: Probe) -> str:
         """The last that the probe calls."""
-        called = [name for name in re.findall(r"\.(\w+)\(", probe.shown) if name in self.methods]
-        return called[-1] if called else ""
+        called = [
+            (node.end_lineno, node.end_col_offset, name)
+            for node in (ast.walk(ast.parse(probe.source)) if self.methods else ())
+            if isinstance(node, ast.Call)
+            and (name := getattr(node.func, "attr", "")) in self.methods
+        ]
+        return max(called)[-1] if called else ""
 
     def value_of(self, function: Function) -> Any:
         """What a notebook holds under this id, given the reference, a mistake or an alternative."""

@@ -3,13 +3,16 @@
 import base64
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import nbformat
 import numpy as np
 
+from mlgrade.author.cases import shows_only_a_form
 from mlgrade.author.data import beside_the_data, data_files
+from mlgrade.author.forms import form_of
 from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.load import errors_naming
 from mlgrade.author.model import Assignment, Figure
@@ -27,6 +30,7 @@ from mlgrade.handout.requirements import (
 from mlgrade.older_numpy import RENAMED
 from mlgrade.read import written
 from mlgrade_checks import stored
+from mlgrade_checks.model import FrozenQuestion, KnownMistake
 from mlgrade_checks.portability import GRADER_FILE, Grader
 
 CHECKS_PACKAGE = "mlgrade_checks"
@@ -42,7 +46,7 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
     files = {}
     for question in exam.questions:
         with errors_naming(exam.loaded.file, question.id), beside_the_data(assignment):
-            data = stored.dump(question, exam.mistakes(question), source_of_rule)
+            data = stored.dump(*_without_the_solution(question, exam), source_of_rule)
             # Lifted out of its module, a rule must still give the same verdict.
             require_passing(stored.load(data)[0], assignment)
             files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
@@ -64,6 +68,21 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
         for name in given.keys() & {*files, document_name(assignment, format)}:
             raise AuthoringError(f"the data file {name} has the name of a built file.")
     return files | given
+
+
+def _without_the_solution(
+    question: FrozenQuestion, exam: Exam
+) -> tuple[FrozenQuestion, list[KnownMistake]]:
+    """Where there are no inputs, a mistake in the form alone would hold the solution too."""
+    checks = tuple(
+        replace(check, cases=tuple(map(form_of, check.cases)))
+        if check.expects_the_solution and not check.hidden
+        else check
+        for check in question.checks
+    )
+    authored = exam.assignment.question(question.id)
+    is_telling = any(shows_only_a_form(authored, c.probe) for c in checks if not c.hidden)
+    return replace(question, checks=checks), [] if is_telling else exam.mistakes(question)
 
 
 def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:

@@ -60,7 +60,7 @@ class Marker:
 
     def verdict(self, question: FrozenQuestion) -> QuestionVerdict:
         attempts = self.trier.attempts[question.id]
-        if not (self._program.defines(question.id) or any(a.found_an_answer for a in attempts)):
+        if not any(self._program.defines(question.id) or a.found_an_answer for a in attempts):
             return unanswered(question, *why_unanswered(question, self._program))
         if self.trier.is_settled(question):
             # A note is shown at once, so one that came only with a wrong choice would give it away.
@@ -89,7 +89,7 @@ class Marker:
     def pictures(self, question: FrozenQuestion) -> list[str]:
         """What it draws for its first public case, in a process that has seen no hidden one."""
         probe = self._exam.assignment.question(question.id).picture_probe()
-        attempts = self.trier.attempts[question.id]
+        attempts = [a for a in self.trier.attempts[question.id] if not self._is_telling(a)]
         drew = [a for a in attempts if a.trials[0].outcome.kind in (RETURNED, CHANGED)]
         if not (probe and drew):
             return []
@@ -122,7 +122,7 @@ class Marker:
         return replace(
             verdict,
             hint=diagnose(attempt.trials, mistakes, stray),
-            public_hint=diagnose(public, mistakes, stray),
+            public_hint="" if self._is_telling(attempt) else diagnose(public, mistakes, stray),
         )
 
     def _about_helpers(
@@ -137,13 +137,16 @@ class Marker:
             return _HELPER_IS_FRAGILE.format(_listed(best.way.replaced))
         return ""
 
+    def _is_telling(self, attempt: Attempt) -> bool:
+        """What an answer makes of a variable that stands in could give its value away."""
+        return any(id in self._variables for id in attempt.way.replaced)
+
     def _check(self, question: FrozenQuestion, position: int, attempt: Attempt) -> CheckVerdict:
         check, trials = question.checks[position], attempt.checks[position]
         if not (failure := first_failure(trials)):
             return CheckVerdict(check.name, check.hidden, check.points, passed=True)
         cause, detail = _cause(failure), explain(failure)
-        # What an answer makes of a variable that stands in could give that variable's value away.
-        if not check.hidden and any(id in self._variables for id in attempt.way.replaced):
+        if not check.hidden and self._is_telling(attempt):
             own = [one for one in self.trier.attempts[question.id] if not one.way.replaced]
             failures = (first_failure(one.checks[position]) for one in reversed(own))
             detail = next(map(explain, filter(None, failures)), cause)

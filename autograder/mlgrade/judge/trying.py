@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from mlgrade.author.freeze import Exam
 from mlgrade.author.load import errors_naming
 from mlgrade.judge.attempts import Attempt
+from mlgrade.read.statements import Kind
 from mlgrade.run.runner import Manner, Runner, Way
 from mlgrade_checks.judging import judge
 from mlgrade_checks.model import FrozenQuestion
@@ -74,8 +75,16 @@ class Trier:
         for position, question in enumerate(questions, 1):
             later = len(questions) - position
             clock.deadline = clock.end - later * min(SECONDS_KEPT_FOR_A_QUESTION, share)
-            if self._program.defines(question.id) or question.file:
+            if self._is_worth_a_quick_run(question):
                 self._try_with_and_without_helpers(question)
+
+    def _is_worth_a_quick_run(self, question: FrozenQuestion) -> bool:
+        """An answer's one try must not go on a run that may be wrong."""
+        program = self._program
+        if self._authored[question.id].has_one_try and program.may_hide_state:
+            binders = [step for step in program.statements if question.name in step.binds]
+            return len(binders) == 1 and binders[0].kind is Kind.CONSTANT
+        return program.defines(question.id) or bool(question.file)
 
     def _try_with_and_without_helpers(self, question: FrozenQuestion) -> None:
         # A broken helper may never return, so its stand-in goes first.

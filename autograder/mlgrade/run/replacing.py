@@ -6,6 +6,8 @@ from contextlib import ExitStack, suppress
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from mlgrade.run.messages import StandIn
 from mlgrade.run.peer import Peer
 from mlgrade.run.twins import Twinning, by_position
@@ -13,6 +15,7 @@ from mlgrade_checks.bans import redirect
 from mlgrade_checks.inspection import reach
 from mlgrade_checks.ownership import is_own_code
 from mlgrade_checks.plain import is_tensor
+from mlgrade_checks.plain_tables import is_table
 
 _ABSENT = object()
 
@@ -76,11 +79,25 @@ class Replacer:
         return result
 
 
-def _overwrite(argument: Any, value: Any) -> None:
-    if isinstance(argument, dict | set):
+def _overwrite(argument: Any, value: Any) -> Any:
+    """Make `argument` equal to `value` in place, at every depth. Gives `value` where it cannot."""
+    if isinstance(argument, np.ndarray) or is_tensor(argument):
+        if argument.shape != np.shape(value):
+            return value
+        (argument.data if is_tensor(argument) else argument)[...] = value
+    elif type(argument) is not type(value) and not isinstance(argument, dict):
+        return value
+    elif isinstance(argument, dict):
+        items = {key: _overwrite(argument.get(key), item) for key, item in value.items()}
         argument.clear()
-        argument.update(value)
-    elif hasattr(argument, "columns"):
-        argument.__init__(value)
+        argument.update(items)
+    elif isinstance(argument, list | tuple):
+        kept = [*map(_overwrite, argument, value), *value[len(argument) :]]
+        if isinstance(argument, tuple):
+            return tuple(kept)
+        argument[:] = kept
+    elif isinstance(argument, set) or is_table(argument):
+        type(argument).__init__(argument, value)
     else:
-        (argument.data if is_tensor(argument) else argument)[:] = value
+        return value
+    return argument

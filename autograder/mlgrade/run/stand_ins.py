@@ -97,13 +97,18 @@ def _reference(assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
 
 
 def _value(assignment: Assignment, question: Question) -> Any:
-    return answers_at(assignment, question, ())[question.name]
+    with answers_at(assignment, question, ()) as answers:
+        return answers[question.name]
 
 
 def _on_twin(method: Any, is_replaced: bool, twin: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A method that is being marked is only followed: its result would be the answer."""
+    before = {name: encode(value) for name, value in _attributes(twin).items() if is_replaced}
     result = _ignoring_extras(method)(twin, *args, **kwargs)
-    return (result, _attributes(twin)) if is_replaced else (None, {})
+    if not is_replaced:
+        return None, {}
+    after = _attributes(twin).items()
+    return result, {name: value for name, value in after if encode(value) != before.get(name)}
 
 
 def _attributes(twin: Any) -> dict[str, Any]:

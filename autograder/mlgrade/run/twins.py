@@ -51,27 +51,45 @@ class Twinning:
             return on_own(instance, *args, **kwargs)
 
         def replaced(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
-            if name == "__init__" or not self._is_whole:
-                with suppress(Exception):  # for the attributes that its other methods read
+            shared = vars(instance).get(_SHARED)
+            result = on_twin(instance, *args, **kwargs)
+            has_set_attributes = vars(instance).get(_SHARED) is not shared
+            if has_set_attributes and not self._is_whole:
+                with suppress(Exception):  # for those that the student's other methods read
                     on_own(instance, *copy.deepcopy(args), **copy.deepcopy(kwargs))
-            return on_twin(instance, *args, **kwargs)
+            return result
 
-        return replaced if name in self._stand_in.replaced else followed
+        def made(instance: Any, /, *args: Any, **kwargs: Any) -> None:
+            with suppress(Exception):
+                on_own(instance, *copy.deepcopy(args), **copy.deepcopy(kwargs))
+            on_twin(instance, *args, **kwargs)
+
+        if name not in self._stand_in.replaced:
+            return followed
+        return made if name == "__init__" else replaced
 
     def _on_twin(self, name: str, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
         id = self._stand_in.id
         if name == "__init__":
-            twin = vars(instance)[_TWIN] = self._call(id, *args, **kwargs)
-            if self._is_whole:
-                _take(instance, self._call(f"{id} state", twin, {}))
-                self._call(f"{id} state", twin, self._overrides(instance))
-            return None
+            return self._pair(instance, self._call(id, *args, **kwargs))
         twin = vars(instance).get(_TWIN)
         if self._is_whole and (changed := _changed(instance)):
             self._call(f"{id} state", twin, changed)
+            _take(instance, changed)
         result, attributes = self._call(f"{id}.{name}", twin, *args, **kwargs)
         _take(instance, attributes)
-        return instance if isinstance(result, Handle) else result
+        if not isinstance(result, Handle):
+            return result
+        returned = instance if result == twin else copy.copy(instance)
+        if returned is not instance:
+            self._pair(returned, result)
+        return returned
+
+    def _pair(self, instance: Any, twin: Handle) -> None:
+        vars(instance)[_TWIN] = twin
+        if self._is_whole:
+            _take(instance, self._call(f"{self._stand_in.id} state", twin, {}))
+            self._call(f"{self._stand_in.id} state", twin, self._overrides(instance))
 
     def _overrides(self, instance: Any) -> dict[str, Callable[..., Any]]:
         """A subclass's own methods, for the twin to call back."""
@@ -88,8 +106,9 @@ class Twinning:
 
 
 def _take(instance: Any, attributes: dict[str, Any]) -> None:
-    vars(instance).update(attributes)
-    vars(instance)[_SHARED] = {name: _state(value) for name, value in attributes.items()}
+    if attributes:
+        states = {name: _state(value) for name, value in attributes.items()}
+        vars(instance).update(attributes, **{_SHARED: vars(instance).get(_SHARED, {}) | states})
 
 
 def _changed(instance: Any) -> dict[str, Any]:

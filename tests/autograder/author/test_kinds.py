@@ -13,6 +13,7 @@ import pytest
 
 import mlgrade as api
 from mlgrade.api import open_assignment
+from mlgrade.handout.student import own_support_files
 from mlgrade.read.upload import Upload
 from mlgrade.workflows.grade_one import Grader
 from support import (
@@ -203,6 +204,12 @@ def test_a_choice_has_one_try(warm):
     assert warm.grade(Upload(copies)).score == 0
 
 
+def test_a_choice_counts_as_it_stands_at_its_check(warm):
+    seeded = "np.random.seed(3)\nrobust = ['range', 'mean', 'median'][np.random.randint(3)]"
+    cells = [seeded, "grader.check('robust')", "robust = 'mean'"]
+    assert warm.grade(Upload({"hw.ipynb": notebook(cells)})).scores["robust"] == 1
+
+
 def test_nothing_shown_at_once_depends_on_a_choice(kinds, filled, tmp_path):
     (tmp_path / "class").mkdir()
     for option in ("mean", "median"):
@@ -249,8 +256,15 @@ def test_the_stubs_keep_what_is_given(kinds, built):
     for given in ("self.x, self.y = x, y", 'raise ValueError("rate', "\ntrees = pd.DataFrame("):
         assert given in text
     assert "w *=" not in text
-    stored = (built(kinds) / "student/mlgrade_checks/questions/mean_heights.dat").read_bytes()
-    assert b"elm" not in stored
+
+
+def test_a_variables_value_is_in_no_stored_check_or_mistake(tmp_path):
+    mistakes = "mistakes=[Mistake(lambda: mean_heights().to_frame(), 'A table.')]"
+    (tmp_path / "a.py").write_text(
+        SOURCE.replace("Value(mean_heights,", f"Value(mean_heights, {mistakes},")
+    )
+    stored = own_support_files(open_assignment(tmp_path / "a.py"), "notebook")
+    assert b"elm" not in stored["mlgrade_checks/questions/mean_heights.dat"]
 
 
 def test_the_audit_finds_no_fault_but_the_missing_alternatives(kinds):

@@ -8,11 +8,13 @@ import pytest
 from mlgrade import build_assignment
 from mlgrade.api import open_assignment
 from mlgrade.read.upload import Upload
+from mlgrade.reports.gradescope import feedback
 from mlgrade.storage import write_tree
 from mlgrade.workflows.grade_one import Grader
 
 SOURCE = """
 from pathlib import Path
+import numpy as np
 import pandas as pd
 from mlgrade import *
 
@@ -69,6 +71,59 @@ def second(start):
     "The second item of naturals(start), or -1 if that raises KeyError."
     return start + 1 if start >= 0 else -1
 
+def repeated(n):
+    "The first of the codes, which are now text, n times."
+    return codes().iloc[0] * n
+
+def rate():
+    "A secret."
+    return 3.217
+
+def double(x):
+    "Twice x."
+    return 2 * x
+
+def decay(layers):
+    "Halve each array in place."
+    for array in layers:
+        array *= 0.5
+
+def trained(w):
+    "w after a decay, as a new array."
+    own = w.copy()
+    decay((own,))
+    return own
+
+class Vector:
+    "A value."
+    def __init__(self, v):
+        self.v = v
+    def halves(self):
+        return self.v / 2
+    def scaled(self, k):
+        return Vector(self.v * k)
+    def total(self):
+        return 2 * self.halves().sum()
+
+def halves(student, v):
+    return student.Vector(v).halves()
+
+def total(student, v):
+    return student.Vector(v).total()
+
+def tripled(v):
+    "The total of three times v."
+    return Vector(v).scaled(3).total()
+
+def best():
+    "A number near 3.5."
+    return 3.5
+
+def is_near(result, expected):
+    return None if result >= expected else "Too small."
+
+V = np.array([1.0, 2.5])
+
 def question(reference, *checks):
     return Question(reference, points=1, prompt="", checks=checks)
 
@@ -81,6 +136,14 @@ assignment = Assignment("a", title="A", files=[Path(__file__).parent / "given"],
     Value(joined, points=1, prompt=""),
     question(naturals, Example("from 3", 3)),
     question(second, Examples("some", [(4,), (-2,)])),
+    question(repeated, Example("twice", 2)),
+    Value(rate, points=1, prompt=""),
+    question(double, Examples("some", [(1.5,), (4.25,)])),
+    Question(decay, points=1, prompt="", changes=["layers"], checks=[Example("one", [V])]),
+    question(trained, Example("one", V)),
+    question(Vector, Scenario("halves", halves, [(V,)], loops=False), Scenario("total", total, [(V,)], loops=False)),
+    question(tripled, Example("one", V)),
+    question(best, Example("near", accept=is_near)),
 ])
 """
 SECOND = """try:
@@ -88,7 +151,25 @@ SECOND = """try:
         return [next(numbers), next(numbers)][1]
     except LookupError:
         return -1"""
-FULL = dict.fromkeys(["Base", "fitted", "codes", "joined", "naturals", "second"], 1)
+FULL = dict.fromkeys(
+    [
+        "Base",
+        "fitted",
+        "codes",
+        "joined",
+        "naturals",
+        "second",
+        "repeated",
+        "rate",
+        "double",
+        "decay",
+        "trained",
+        "Vector",
+        "tripled",
+        "best",
+    ],
+    1,
+)
 
 
 @pytest.fixture(scope="module")
@@ -101,13 +182,15 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def scores(folder):
-    def grade(old, new):
+def graded(folder):
+    def grade(*changes):
         book = json.loads((folder / "solution/a.ipynb").read_bytes())
         for cell in book["cells"]:
             text = "".join(cell["source"]).replace("return start + 1 if start >= 0 else -1", SECOND)
-            cell["source"] = text.replace(old, new)
-        return grader.grade(Upload({"a.ipynb": json.dumps(book).encode()})).scores
+            for old, new in zip(changes[::2], changes[1::2], strict=True):
+                text = text.replace(old, new)
+            cell["source"] = text
+        return grader.grade(Upload({"a.ipynb": json.dumps(book).encode()}))
 
     with closing(Grader(open_assignment(folder / "a"))) as grader:
         yield grade
@@ -119,11 +202,24 @@ def scores(folder):
         ("2 * self.step", "3 * self.step", ["Base"]),
         ('"a": 3, "b": 1, "c": 1', '"a": 3, "c": 1, "b": 1', []),
         ('"a": 3, "b": 1, "c": 1', '"b": 1, "c": 1, "a": 3', ["codes"]),
+        ("array *= 0.5", "array *= 2", ["decay"]),
+        ("self.v = v", "self.v = v + 1", ["Vector"]),
+        ("return 3.5", "return 0.1", ["best"]),
         ("start += 1", "start += 2", ["naturals"]),
     ],
 )
-def test_a_slip_costs_only_its_own_question(old, new, lost, scores):
-    assert scores(old, new) == FULL | dict.fromkeys(lost, 0)
+def test_a_slip_costs_only_its_own_question(old, new, lost, graded):
+    assert graded(old, new).scores == FULL | dict.fromkeys(lost, 0)
+
+
+def test_a_loop_in_one_method_costs_only_that_method(graded):
+    result = graded("self.v / 2", "np.array([v / 2 for v in self.v])")
+    assert result.scores == FULL | {"Vector": 0.5}
+
+
+def test_a_variable_that_stands_in_is_not_given_away(graded):
+    result = graded("rate = 3.217", "rate = 0.5", "return 2 * x", "return 2 * x * rate")
+    assert "3.217" not in "".join(feedback(one, hidden=False) for one in result.questions)
 
 
 def test_a_variable_may_have_a_skeleton(folder):

@@ -54,8 +54,9 @@ class Choice(Value):
 
     @property
     def all_checks(self) -> Sequence[Check]:
+        is_an_option = functools.partial(only, list(map(str, self.options)))
         return [
-            Example("is among the options", weight=0, accept=functools.partial(only, self.options)),
+            Example("is among the options", weight=0, accept=is_an_option),
             Example("is the right choice", hidden=True),
         ]
 

@@ -94,13 +94,14 @@ class Scored(Value):
     def _score(self, result: Any) -> float:
         """NaN where the metric has no answer for such predictions."""
         truth = np.asarray(self.truth)
-        with suppress(ValueError, TypeError, ArithmeticError):
+        with suppress(Exception):
             predictions = np.asarray(result)
-            if predictions.shape[:1] == truth.shape[:1]:
-                # A column of one against a vector would broadcast.
-                is_reshaped = predictions.size == truth.size
-                shaped = predictions.reshape(truth.shape) if is_reshaped else predictions
-                return float(self.metric(truth, shaped))
+            if predictions.size == truth.size:
+                predictions = predictions.reshape(truth.shape)  # or a column would broadcast
+            if truth.dtype.kind in "biu" and np.all(predictions == predictions.astype(truth.dtype)):
+                predictions = predictions.astype(truth.dtype)
+            if len(predictions) == len(truth):
+                return float(self.metric(truth, predictions))
         return math.nan
 
     def _band(self, result: Any, expected: Any, *inputs: Any) -> tuple[float, str]:
@@ -126,10 +127,11 @@ class Scored(Value):
     def own_probe(self) -> Probe:
         if not self.file:
             return Question.own_probe(self) if self.takes_inputs else super().own_probe()
+        form = f"{len(self.truth)}, {as_numbers(self.truth) is not None}"
         source = (
             "from mlgrade_checks.predictions import variable_or_file\n"
             "def probe(student):\n"
-            f"    return variable_or_file(student, {self.name!r}, {self.file!r}, {len(self.truth)})"
+            f"    return variable_or_file(student, {self.name!r}, {self.file!r}, {form})"
         )
         return Probe(source, f"{self.name}  # or {self.file}", uses=(self.name,))
 

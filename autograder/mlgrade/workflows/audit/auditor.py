@@ -93,10 +93,12 @@ class _Auditor:
         for name, module in list(sys.modules.items()):
             if name.partition(".")[0] in (COURSE, "mlgrade_reference"):
                 cloudpickle.register_pickle_by_value(module)
-        with beside_the_data(self._exam.assignment):
-            [(name, answer)] = answers_at(
-                self._exam.assignment, self._written, (), function
-            ).items()
+        assignment, name = self._exam.assignment, self._frozen.name
+        with (
+            beside_the_data(assignment),
+            answers_at(assignment, self._written, (), function) as own,
+        ):
+            answer = own[name]
         return f"import cloudpickle\n{name} = cloudpickle.loads({cloudpickle.dumps(answer)!r})"
 
     def _right_answers(self, reference: QuestionVerdict) -> None:
