@@ -21,6 +21,9 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         folder = os.environ["MLGRADE_TEST_SHARED"] = tempfile.mkdtemp(prefix="tests-of-mlgrade-")
         os.chmod(folder, 0o755)
+        # Most of what is installed is never imported, so the rest is compiled on first use.
+        os.environ["PIP_COMPILE"] = "false"
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         config.add_cleanup(lambda: shutil.rmtree(folder))
 
 
@@ -59,7 +62,7 @@ def environment():
     def make(name, *requirements):
         def install(folder):
             run(BIN / "uv", "venv", "--python", sys.executable, folder)
-            run(BIN / "uv", "pip", "install", "--compile", "--python", folder, *requirements)
+            run(BIN / "uv", "pip", "install", "--python", folder, *requirements)
 
         return once(name, install) / "bin" / "python"
 

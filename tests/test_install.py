@@ -16,7 +16,7 @@ def as_wheel(source, folder):
     return next(folder.glob("*.whl"))
 
 
-def as_git_url(source, folder):
+def as_git_url(source):
     if not shutil.which("git"):
         pytest.skip("needs git")
     identity = ("-c", "user.name=Synthetic", "-c", "user.email=synthetic@example.invalid")
@@ -25,14 +25,33 @@ def as_git_url(source, folder):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
-def test_the_commands_work_from_a_fresh_install(package, environment, tmp_path):
-    source, work = tmp_path / "source", tmp_path / "work"
+def copy_of_the_source(folder):
     for name in SOURCE:
-        shutil.copytree(CHECKOUT / name, source / name)
+        shutil.copytree(CHECKOUT / name, folder / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(CHECKOUT / name, source)
-    python = environment(package.__name__, package(source, tmp_path))
+        shutil.copy(CHECKOUT / name, folder)
+    return folder
+
+
+def installed_files(python):
+    [packages] = python.parent.parent.glob("lib/*/site-packages")
+    ours = (path for path in packages.glob("mlgrade*/**/*") if path.is_file())
+    return {
+        path.relative_to(packages): path.read_bytes()
+        for path in ours
+        if path.suffix != ".pyc"
+        and (
+            path.name in ("METADATA", "entry_points.txt")
+            or "-info" not in str(path.relative_to(packages))
+        )
+    }
+
+
+def test_the_commands_work_from_a_fresh_install(environment, tmp_path):
+    source, work = copy_of_the_source(tmp_path / "source"), tmp_path / "work"
+    python = environment("wheel", as_wheel(source, tmp_path))
+    from_git = environment("git", "--no-deps", as_git_url(source))
+    assert installed_files(from_git) == installed_files(python)
     shutil.rmtree(source)
     work.mkdir()
 

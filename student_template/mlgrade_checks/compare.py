@@ -120,7 +120,8 @@ def as_numbers(value: Any) -> np.ndarray | None:
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and all(type(item) in _NUMBERS for item in array.flat):
-            array = np.asarray(np.clip(array, -1e308, 1e308), float)  # whole numbers have no limit
+            with np.errstate(invalid="ignore"):  # whole numbers have no limit
+                array = np.asarray(np.clip(array, -1e308, 1e308), float)
     except (ValueError, TypeError, OverflowError, RuntimeError):
         return None
     if array.dtype.kind == "c" and not array.imag.any():

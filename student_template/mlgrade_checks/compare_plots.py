@@ -106,7 +106,9 @@ def _series_faults(name: str, wanted: Series, drawn: list[Series]) -> Iterator[s
                 else f"{subject} has no entry in a legend."
             )
         return
-    for mix_up, change in _MIX_UPS.items() if wanted["kind"] != "bars" else ():
+    for mix_up, change in (
+        _MIX_UPS.items() if wanted["kind"] != "bars" and not wanted["names"] else ()
+    ):
         if any(_same_points(series["points"], change(wanted["points"])) for series in drawn):
             yield f"{subject} {mix_up}."
             return

@@ -171,11 +171,11 @@ def _ranks(got: Any, wanted: Any, rtol: float, atol: float) -> np.ndarray:
 def _paired_rows(result: Any, expected: Any, rtol: float, atol: float, by_index: bool) -> Any:
     """`result`, with each row that has a match opposite that match."""
     columns = zip(_columns(result, ""), _columns(expected, ""), strict=True)
-    pairs = [(result.index, expected.index)] * by_index
+    pairs: list[tuple[Any, Any]] = [(result.index, expected.index)] if by_index else []
     pairs += [(got, wanted) for (_, got), (_, wanted) in columns]
-    near = list(zip(*(_ranks(*pair, rtol, atol) for pair in pairs), strict=True))
+    near = list(zip(*(_ranks(got, wanted, rtol, atol) for got, wanted in pairs), strict=True))
     # Rows that are alike are paired in their exact order, and so are those with no match.
-    exact = np.lexsort([_ranks(*pair, 0, 0) for pair in reversed(pairs)]).tolist()
+    exact = np.lexsort([_ranks(got, wanted, 0, 0) for got, wanted in reversed(pairs)]).tolist()
     ours, theirs = ([n for n in exact if (n < len(result)) == side] for side in (False, True))
     free = dict(zip(_numbered(near[n] for n in theirs), theirs, strict=True))
     matches = [free.pop(row, None) for row in _numbered(near[n] for n in ours)]

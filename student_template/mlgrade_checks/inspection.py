@@ -9,6 +9,7 @@ import numpy as np
 
 from .names import global_names, local_names, with_inner_code
 from .ownership import is_own_code
+from .plain_tables import is_table
 
 MAX_CONTAINER_ITEMS = 50
 
@@ -84,15 +85,11 @@ def stray_global(answer: Any) -> str:
         return ""
     code = answer.__code__
     parameters = code.co_varnames[: code.co_argcount - len(answer.__defaults__ or ())]
-    ignores_an_argument = not local_names(code).issuperset(parameters)
     for name in global_names(code):
         value = answer.__globals__.get(name)
-        is_data = isinstance(value, np.ndarray | list)
-        if (
-            (is_data or isinstance(value, int | float))
-            and ignores_an_argument
-            and (is_data or not name.isupper())
-        ):
+        is_data = isinstance(value, np.ndarray | list) or is_table(value)
+        is_variable = is_data or (isinstance(value, int | float) and not name.isupper())
+        if is_variable and not local_names(code).issuperset(parameters):
             return name
         if is_data and name.lower().split("_")[0] in map(str.lower, parameters):
             return name

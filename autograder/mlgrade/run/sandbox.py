@@ -112,6 +112,8 @@ class Sandbox:
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        # Only for what the worker imports: Matplotlib takes a second to list the fonts afresh.
+        inherited["XDG_CACHE_HOME"] = os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-S", "-B", "-c", _START, *_import_path()],

@@ -34,13 +34,13 @@ def main() -> None:
         warm_up(settings.banned)
         other_libraries.extend([*library_folders(), os.path.dirname(__file__)])
         jail = Jail(scratch, settings.secrets)
-        for name in ("HOME", "TMPDIR", "MPLCONFIGDIR"):
-            os.environ[name] = jail.scratch
+        os.environ.update(HOME=jail.scratch, TMPDIR=jail.scratch)
         tempfile.tempdir = None
         # Only now, so that libraries find their own files by the paths that the jail can use.
         sys.path[:] = jail.import_path
         other_libraries.extend(jail.import_path)
         _preload(settings.preload)
+        os.environ.update(XDG_CACHE_HOME=jail.scratch)
         sys.path[:] = [jail.scratch, *jail.import_path]
         control.send(encode([jail.missing, scratch]))
         os.dup2(1, 2)

@@ -203,7 +203,6 @@ def graded(folder):
         ('"a": 3, "b": 1, "c": 1', '"a": 3, "c": 1, "b": 1', []),
         ('"a": 3, "b": 1, "c": 1', '"b": 1, "c": 1, "a": 3', ["codes"]),
         ("array *= 0.5", "array *= 2", ["decay"]),
-        ("self.v = v", "self.v = v + 1", ["Vector"]),
         ("return 3.5", "return 0.1", ["best"]),
         ("start += 1", "start += 2", ["naturals"]),
     ],
@@ -212,9 +211,9 @@ def test_a_slip_costs_only_its_own_question(old, new, lost, graded):
     assert graded(old, new).scores == FULL | dict.fromkeys(lost, 0)
 
 
-def test_a_loop_in_one_method_costs_only_that_method(graded):
-    result = graded("self.v / 2", "np.array([v / 2 for v in self.v])")
-    assert result.scores == FULL | {"Vector": 0.5}
+@pytest.mark.parametrize("halves", ["np.array([v / 2 for v in self.v])", "self.v / 3"])
+def test_a_loop_or_a_slip_in_one_method_costs_only_that_method(halves, graded):
+    assert graded("self.v / 2", halves).scores == FULL | {"Vector": 0.5}
 
 
 def test_a_variable_that_stands_in_is_not_given_away(graded):
