@@ -17,7 +17,9 @@ def variable_or_file(student: Any, name: str, file: str, count: int, is_numeric:
     if not os.path.exists(file):
         raise Unanswered(f"`{name}` is not set, and there is no {file}.")
     with open(file, encoding="utf-8-sig", newline="") as opened:
-        cells = [row[-1].strip() for row in csv.reader(opened) if any(row)]
+        lines = [line for line in opened if line.strip()]
+    separator = next((mark for mark in ";\t" if lines and mark in lines[0]), ",")
+    cells = [row[-1].strip() for row in csv.reader(lines, delimiter=separator) if any(row)]
     # A header of numbers, as pandas writes for an unnamed column, shows only in the count.
     cells = cells[1:] if len(cells) == count + 1 else cells
     if not is_numeric:

@@ -39,7 +39,8 @@ class Nobody:
 
 
 @pytest.mark.parametrize("labels", [[False, True, True], [0, 1, 1], ["1", "b", "c"]])
-def test_predictions_are_read_as_pandas_writes_them(labels, tmp_path):
-    pd.Series(labels).to_csv(tmp_path / "p.csv")
+@pytest.mark.parametrize("separator", ",;\t")
+def test_predictions_are_read_as_pandas_writes_them(labels, separator, tmp_path):
+    pd.Series(labels).to_csv(tmp_path / "p.csv", sep=separator)
     is_numeric = not isinstance(labels[0], str)
     assert list(variable_or_file(Nobody(), "p", tmp_path / "p.csv", 3, is_numeric)) == labels

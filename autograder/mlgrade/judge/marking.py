@@ -128,7 +128,7 @@ class Marker:
     def _about_helpers(
         self, best: Attempt, attempts: list[Attempt], broken: tuple[str, ...]
     ) -> str:
-        if stood_in := [id for id in broken if id in best.way.replaced]:
+        if stood_in := [id for id in best.way.replaced if not self.trier.has_passed(id)]:
             return _HELPER_IS_WRONG.format(_listed(stood_in))
         if broken and not best.passed:
             return _HELPER_LOST_TOO.format(_listed(broken))

@@ -35,9 +35,9 @@ class Trier:
     def try_all(self) -> None:
         self._try_quickly(self._helpers_first())
         self._try_from_the_top(self._exam.questions)
+        self._try_from_the_top_with_stand_ins()
+        self._try_variables_with_unnamed_helpers()
         for question in self._exam.questions:
-            if broken := self.broken_helpers(question):
-                self._try_from_the_top([question], broken)
             self._try_method_by_method(question)
 
     def try_alone(self, question: FrozenQuestion) -> None:
@@ -108,6 +108,37 @@ class Trier:
         own = (step for step in self._program.statements if step not in self._program.ours)
         if self._program.is_script and any("__name__" in step.uses for step in own):
             self._survey(questions, Way(Manner.AS_MODULE, replaced=replaced))
+
+    def _try_from_the_top_with_stand_ins(self) -> None:
+        """One run serves all the questions that rest on the same wrong answers."""
+        tried = set()
+        for question in filter(self._is_open, self._exam.questions):
+            if (broken := self.broken_helpers(question)) and broken not in tried:
+                tried.add(broken)
+                resting = [q for q in self._exam.questions if {*broken} <= {*self._helpers(q)}]
+                self._try_from_the_top(resting, broken)
+
+    def _try_variables_with_unnamed_helpers(self) -> None:
+        """A list that a loop fills rests on the functions in that loop, though it names none."""
+        own = (step for step in self._program.statements if step not in self._program.ours)
+        used = {name for step in own for name in step.uses}
+        broken = tuple(
+            id
+            for id, helper in self._authored.items()
+            if helper.may_stand_in and helper.noun != "variable"
+            if id in used and not self.has_passed(id)
+        )
+        variables = [
+            question
+            for question in self._exam.questions
+            if question.noun == "variable" and self._program.defines(question.id)
+            if self.attempts[question.id] and not {*broken} <= {*self._helpers(question)}
+        ]
+        before = {question.id: list(self.attempts[question.id]) for question in variables}
+        self._try_from_the_top(variables, broken)
+        for id, attempts in before.items():
+            if min(a.lost for a in self.attempts[id]) == min(a.lost for a in attempts):
+                self.attempts[id] = attempts  # or the feedback would blame helpers that it lacks
 
     def _survey(self, questions: Sequence[FrozenQuestion], way: Way) -> bool:
         """Judge the answers that still fail at their checks and at the end.

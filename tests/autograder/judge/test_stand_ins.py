@@ -83,6 +83,13 @@ def double(x):
     "Twice x."
     return 2 * x
 
+def doubles():
+    "double of 1 and of 2."
+    found = []
+    for x in (1, 2):
+        found.append(double(x))
+    return found
+
 def decay(layers):
     "Halve each array in place."
     for array in layers:
@@ -139,6 +146,7 @@ assignment = Assignment("a", title="A", files=[Path(__file__).parent / "given"],
     question(repeated, Example("twice", 2)),
     Value(rate, points=1, prompt=""),
     question(double, Examples("some", [(1.5,), (4.25,)])),
+    Value(doubles, points=1, prompt=""),
     Question(decay, points=1, prompt="", changes=["layers"], checks=[Example("one", [V])]),
     question(trained, Example("one", V)),
     question(Vector, Scenario("halves", halves, [(V,)], loops=False), Scenario("total", total, [(V,)], loops=False)),
@@ -162,6 +170,7 @@ FULL = dict.fromkeys(
         "repeated",
         "rate",
         "double",
+        "doubles",
         "decay",
         "trained",
         "Vector",
@@ -202,6 +211,7 @@ def graded(folder):
         ("2 * self.step", "3 * self.step", ["Base"]),
         ('"a": 3, "b": 1, "c": 1', '"a": 3, "c": 1, "b": 1', []),
         ('"a": 3, "b": 1, "c": 1', '"b": 1, "c": 1, "a": 3', ["codes"]),
+        ("return 2 * x", "return 3 * x", ["double"]),
         ("array *= 0.5", "array *= 2", ["decay"]),
         ("return 3.5", "return 0.1", ["best"]),
         ("start += 1", "start += 2", ["naturals"]),
