@@ -231,7 +231,7 @@ def test_nothing_shown_at_once_depends_on_a_choice(kinds, filled, tmp_path):
 
 @pytest.mark.parametrize("start", ["", "\ufeffid,label\r\n", ",0\n"])
 def test_predictions_may_come_in_a_file(start, graded):
-    rows = "".join(f"{n},{int(abs(n - 19.5) > 9.5)}\r\n" for n in range(40))
+    rows = "".join(f"{n},{int(abs(n - 19.5) > 9.5)},\r\n" for n in range(40))
     files = {"guesses.csv": f"{start}{rows}\r\n".encode()}
     assert graded(files, guesses="guesses = ...").scores == FULL
 

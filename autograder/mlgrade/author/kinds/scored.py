@@ -70,7 +70,7 @@ class Scored(Value):
 
     @property
     def terms(self) -> str:
-        instead = f" You may instead hand in `{self.file}`, with one prediction a row, in order."
+        instead = f" You may instead hand in `{self.file}`, with them in order in its last column."
         return self._scale + (instead if self.file else "")
 
     @property
