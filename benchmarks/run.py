@@ -126,7 +126,9 @@ def main(work: Path) -> None:
     cold_memory = gradescope(watch_memory=True).all_memory
     usual, huge = (grade(work, size, 2).seconds for size in (CLASS, HUGE))
     less, more = (grade(work, size, 2, watch_memory=True) for size in (CLASS, HUGE))
-    slowest = max((first_submission(name), name) for name in built_in_names())
+    solutions = {name: first_submission(name) for name in built_in_names()}
+    capstone = solutions.pop("capstone")
+    slowest = max((seconds, name) for name, seconds in solutions.items())
 
     table = Table("Measure", "Result", "Target")
     for row in [
@@ -150,6 +152,7 @@ def main(work: Path) -> None:
         ("  peak memory in all", f"{more.all_memory / less.all_memory:.2f}x", "at most 1.5x"),
         ("mlgrade --help", f"{t['help']:.2f} s", "under 0.3 s"),
         ("Slowest solution", f"{slowest[0]:.2f} s ({slowest[1]})", "under 1 s"),
+        ("  capstone's, with pandas and Matplotlib", f"{capstone:.2f} s", ""),
     ]:
         table.add_row(*row)
     print(f"Python {platform.python_version()}, NumPy {np.__version__}, {len(CORES)} cores")
