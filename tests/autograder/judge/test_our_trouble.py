@@ -192,3 +192,11 @@ def test_a_narrow_terminal_is_no_trouble(encoding, tmp_path):
     assert "perceptron" in mlgrade("list", **options).output
     mlgrade("grade", SMALL, tmp_path / "class", "--out", tmp_path / "out", **options)
     assert gradebook(tmp_path / "out")["Žofie Ōta"]["auto"] == "12"
+
+
+def test_an_assignment_can_raise_the_memory_limit(grade, tmp_path):
+    large = "def centre(x):\n    return x - x.mean() + np.zeros(80_000_000)[0]"
+    assert "The limit is 512 MB" in feedback(grade(centre=large), "centre")
+    folder = edited_small(tmp_path / "a", ("parts=[", "memory_mb=1024, parts=["))
+    with closing(Grader(open_assignment(folder))) as grader:
+        assert grader.grade(Upload({"hw.ipynb": notebook(cells(centre=large))})).scores == FULL
