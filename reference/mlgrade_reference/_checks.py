@@ -9,6 +9,7 @@ import inspect
 import math
 import numbers
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ Relation = Callable[[dict[str, Any]], None]
 MAX_FEATURES = 1_000_000
 MAX_ENTRIES = 100_000_000  # 800 MB of float64
 
+_FLOAT = np.dtype(np.float64)
 _DIVERGENCE_HINT = "; if it came from descent, try a smaller step size"
 
 
@@ -38,12 +40,13 @@ def checked(*relations: Relation, **rules: Rule) -> Callable[[Callable[P, R]], C
 
         @functools.wraps(function)
         def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-            given = dict(zip(names, args, strict=False), **kwargs)
-            if len(args) + len(kwargs) != len(names) or given.keys() != rules.keys():
+            if len(args) > len(names) or kwargs.keys() != set(names[len(args) :]):
                 return function(*args, **kwargs)  # Python words this TypeError best.
+            values = dict(zip(names, args, strict=False), **kwargs)
             extents: Extents = {}
             try:
-                values = {name: rule(name, given[name], extents) for name, rule in rules.items()}
+                for name, rule in rules.items():
+                    values[name] = rule(name, values[name], extents)
                 for relation in relations:
                     relation(values)
             except ValueError as error:
@@ -61,21 +64,22 @@ def _unbox(result: Any) -> Any:
 
 
 def _floats(name: str, value: Any, hint: str = "") -> np.ndarray:
-    try:
-        values = np.asarray(value)
-        # Objects cover fractions and integers beyond 64 bits.
-        real = values.dtype.kind in "biuf" or (
-            values.dtype.kind == "O" and all(isinstance(v, numbers.Real) for v in values.flat)
-        )
-        if real:
-            values = values.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError):
-        real = False
-    if not real:
-        raise ValueError(f"{name} must hold only real numbers, in rows of equal length")
-    if not np.isfinite(values).all():
+    is_ready = type(value) is np.ndarray and value.dtype is _FLOAT
+    values: np.ndarray = value if is_ready else _converted(name, value)
+    if 0 in np.isfinite(values).tobytes():  # on a small array, `all` takes three times as long
         raise ValueError(f"{name} contains NaN or infinity{hint}")
     return values
+
+
+def _converted(name: str, value: Any) -> np.ndarray:
+    with suppress(TypeError, ValueError, OverflowError):
+        values = np.asarray(value)
+        # Objects cover fractions and integers beyond 64 bits.
+        if values.dtype.kind in "biuf" or (
+            values.dtype.kind == "O" and all(isinstance(v, numbers.Real) for v in values.flat)
+        ):
+            return values.astype(_FLOAT, copy=False)
+    raise ValueError(f"{name} must hold only real numbers, in rows of equal length")
 
 
 def _agree(name: str, values: np.ndarray, dimension: str, extent: object, extents: Extents) -> None:
@@ -126,7 +130,9 @@ def matrix_or_row(name: str, value: Any, extents: Extents) -> Any:
 
 def points(name: str, value: Any, extents: Extents) -> Any:
     """A vector, of which a lone number is the shortest."""
-    return per_row_or_empty(name, np.atleast_1d(_floats(name, value)), extents)
+    is_vector = getattr(value, "ndim", 0) == 1
+    vector = value if is_vector else np.atleast_1d(_floats(name, value))
+    return per_row_or_empty(name, vector, extents)
 
 
 def line(name: str, value: Any, extents: Extents) -> np.ndarray:
@@ -147,7 +153,9 @@ def paired_values(name: str, value: Any, extents: Extents) -> np.ndarray:
     values = _floats(name, value)
     if values.size == 0:
         raise ValueError(f"{name} is empty")
-    return any_shape(name, values.reshape(1) if values.size == 1 else values, extents)
+    values = values.reshape(1) if values.size == 1 else values
+    _agree(name, values, "shape", values.shape, extents)
+    return values
 
 
 def number(name: str, value: Any, extents: Extents) -> float:
@@ -196,6 +204,8 @@ binary_labels = _labels(per_row_or_empty, 0, 1)
 
 def count(name: str, value: Any, extents: Extents) -> int:
     """A whole number, zero or more; 3.0 is as good as 3."""
+    if type(value) is int and 0 <= value <= MAX_ENTRIES:
+        return value  # The common case in inner loops.
     real = non_negative(name, value, extents)
     if isinstance(value, bool | np.bool_) or not real.is_integer():
         raise ValueError(f"{name} must be a whole number, but got {value!r}")

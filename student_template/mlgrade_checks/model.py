@@ -157,11 +157,13 @@ class Case:
 
 
 def split_keywords(
-    values: tuple[Any, ...], keywords: tuple[str, ...]
+    values: Sequence[Any], keywords: Sequence[str]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """The positional arguments, and the last of `values` under the names in `keywords`."""
+    if not keywords:
+        return tuple(values), {}
     count = len(values) - len(keywords)
-    return values[:count], dict(zip(keywords, values[count:], strict=True))
+    return tuple(values[:count]), dict(zip(keywords, values[count:], strict=True))
 
 
 @dataclass(frozen=True, eq=False)

@@ -142,6 +142,8 @@ def snapshot(argument: Any) -> Any:
     """Equal before and after a call, unless the call has changed the argument."""
     if isinstance(argument, np.ndarray):
         return argument.shape, argument.tobytes()
+    if isinstance(argument, (int, float, str)):
+        return None
     if is_tensor(argument):
         return snapshot(argument.numpy(force=True))  # an answer may fairly ask for its gradient
     if isinstance(argument, list | tuple | dict | set) or is_table(argument):

@@ -20,6 +20,7 @@ DTYPES = {np.dtype(code).str: np.dtype(code) for code in (*"?bBhHiIqQlLefdFD", *
 MAX_DEPTH = 32
 MAX_RESULT_BYTES = 64_000_000
 MAX_TEXT_ARRAY_CHARACTERS = 4_000_000
+_CODES = {dtype: code for code, dtype in DTYPES.items()}
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -107,12 +108,14 @@ class _Writer:
     def describe(self, value: Any, depth: int) -> Any:
         if type(value) in _SCALARS:
             return value
-        if type(value) is np.ndarray or isinstance(value, np.matrix | np.memmap):
-            return self.array(np.asarray(value), depth)
+        if type(value) is np.ndarray:
+            return self.array(value, depth)
+        if isinstance(value, (list, range, deque)):
+            return self.each(value, depth)
         if isinstance(value, tuple):
             return {"tuple": self.each(value, depth)}
-        if isinstance(value, list | range | deque):
-            return self.each(value, depth)
+        if isinstance(value, float):
+            return float(value)
         if isinstance(value, dict):
             return {"dict": [self.each(value.keys(), depth), self.each(value.values(), depth)]}
         if isinstance(value, set | frozenset):
@@ -142,6 +145,8 @@ class _Writer:
         return self.rare(value, depth)
 
     def rare(self, value: Any, depth: int) -> Any:
+        if isinstance(value, np.matrix | np.memmap):
+            return self.array(np.asarray(value), depth)
         if (
             plain_tables.is_table(value)
             or plain_tables.is_column(value)
@@ -163,7 +168,7 @@ class _Writer:
 
     def array(self, array: np.ndarray, depth: int) -> Any:
         self.spend(array.nbytes)
-        if array.dtype.str not in DTYPES:
+        if array.dtype not in _CODES:
             if array.dtype.kind == "U":
                 return {"texts": [list(array.shape), array.ravel().tolist()]}
             if array.dtype.kind == "O":
@@ -172,7 +177,7 @@ class _Writer:
                 return self.each([array.tolist()], depth)[0]
             array = array.astype(float)
         self.raw += array.tobytes()
-        return {"array": [array.dtype.str, *array.shape]}
+        return {"array": [_CODES[array.dtype], *array.shape]}
 
 
 def decode(
@@ -183,36 +188,40 @@ def decode(
     A tensor comes back as an array, unless `tensors` is set.
     """
     end = 4 + int.from_bytes(data[:4], "little")
-    position = end
-
-    def take(size: int) -> bytes:
-        nonlocal position
-        if type(size) is not int or not 0 <= size <= len(data) - position:
-            raise ValueError("contents are cut short")
-        position += size
-        return data[position - size : position]
-
-    def rebuild(tagged: dict[str, Any]) -> Any:
-        [(tag, body)] = tagged.items()
-        if tag == "array":
-            dtype, shape = DTYPES[body[0]], _shape(body[1:], len(data))
-            return np.ndarray(shape, dtype, bytearray(take(dtype.itemsize * math.prod(shape))))
-        if tag == "bytes":
-            return take(body)
-        if tag == "handle":
-            return revive(Handle(str.__str__(body[0]), int.__index__(body[1])))
-        if tag == "texts":
-            return _text_array(_shape(body[0], len(data)), body[1])
-        if tag == "objects":
-            return np.fromiter(body[1], object, len(body[1])).reshape(_shape(body[0], len(data)))
-        if tag == "tensor":
-            return _tensor(*body) if tensors else body[0]
-        return _REBUILDERS[tag](body)
-
+    reader = _Reader(data, end, revive, tensors)
     try:
-        return json.JSONDecoder(object_hook=rebuild).raw_decode(data[4:end].decode())[0]
+        return json.JSONDecoder(object_hook=reader.rebuild).raw_decode(data[4:end].decode())[0]
     except Exception as error:
         raise NotPlain("bytes that are not an encoded value") from error
+
+
+@dataclass(slots=True)
+class _Reader:
+    data: bytes
+    position: int
+    revive: Callable[[Handle], Any]
+    tensors: bool
+
+    def take(self, size: int) -> bytes:
+        if type(size) is not int or not 0 <= size <= len(self.data) - self.position:
+            raise ValueError("contents are cut short")
+        self.position += size
+        return self.data[self.position - size : self.position]
+
+    def rebuild(self, tagged: dict[str, Any]) -> Any:
+        [(tag, body)] = tagged.items()
+        if tag == "array":
+            dtype, shape = DTYPES[body[0]], _shape(body[1:], len(self.data))
+            return np.ndarray(shape, dtype, bytearray(self.take(dtype.itemsize * math.prod(shape))))
+        if tag in _REBUILDERS:
+            return _REBUILDERS[tag](body)
+        if tag == "bytes":
+            return self.take(body)
+        if tag == "handle":
+            return self.revive(Handle(str.__str__(body[0]), int.__index__(body[1])))
+        if tag == "tensor":
+            return _tensor(*body) if self.tensors else body[0]
+        return _ARRAYS_OF[tag](_shape(body[0], len(self.data)), body[1])
 
 
 def _shape(lengths: list[int], size: int) -> list[int]:
@@ -235,12 +244,17 @@ def _text_array(shape: list[int], texts: list[str]) -> np.ndarray:
     return np.array(texts, dtype=str).reshape(shape)
 
 
+def _object_array(shape: list[int], items: list[Any]) -> np.ndarray:
+    return np.fromiter(items, object, len(items)).reshape(shape)
+
+
 def _tensor(array: np.ndarray, requires_grad: bool) -> Any:
     import torch
 
     return torch.from_numpy(array).requires_grad_(requires_grad)
 
 
+_ARRAYS_OF = {"texts": _text_array, "objects": _object_array}
 _REBUILDERS: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
     "set": set,

@@ -9,6 +9,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any, Protocol
 
@@ -128,8 +129,7 @@ class Replay:
         blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
         self._spot = Spot(place, blank_lines + 1)
         try:
-            python = self._shell.transform_cell(text)
-            nodes = ast.parse("\n" * blank_lines + python, place).body
+            python, nodes = self._parsed(text, place, blank_lines)
         except Exception:
             return  # the reader reports syntax errors
         cell = SimpleNamespace(raw_cell=text, transformed_cell=python)
@@ -150,6 +150,14 @@ class Replay:
             if node is nodes[-1] and value is not None and not text.rstrip().endswith(";"):
                 self._keep_output(count, value)
         self._shell.events.trigger("post_execute")
+
+    def _parsed(self, text: str, place: str, blank_lines: int) -> tuple[str, list[ast.stmt]]:
+        # IPython is slow to find that a cell is plain Python. A lone `ls` or `pwd` only looks it.
+        if "\n" in text.strip():
+            with suppress(SyntaxError):
+                return text, ast.parse(text, place).body
+        python = self._shell.transform_cell(text)
+        return python, ast.parse("\n" * blank_lines + python, place).body
 
     def _evaluate(self, node: ast.stmt, place: str) -> Any:
         compiler = self._shell.compile

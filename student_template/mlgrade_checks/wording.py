@@ -19,8 +19,10 @@ SHELL_LINE = "a shell command is not run"
 def raised(error: BaseException) -> Outcome:
     """The outcome of a probe that ended in `error`."""
     last_line = describe_error(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    if isinstance(error, NotImplementedError) and is_own_code(frames[-1].filename):
+    stack = list(traceback.walk_tb(error.__traceback__))
+    own = [(frame, line) for frame, line in stack if is_own_code(frame.f_code.co_filename)]
+    frames = traceback.StackSummary.extract(iter(own), lookup_lines=False)
+    if isinstance(error, NotImplementedError) and stack[-1] in own:
         detail = f"`{frames[-1].name}` still raises NotImplementedError. Replace that line."
         return Outcome(UNWRITTEN, None, detail)
     lines = ["It raised an error:", *places(frames), last_line]
@@ -29,8 +31,8 @@ def raised(error: BaseException) -> Outcome:
     if isinstance(error, RecursionError):
         lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
     error_types = " ".join(kind.__name__ for kind in type(error).__mro__)
-    own = [(frame.filename, frame.lineno or 0) for frame in frames if is_own_code(frame.filename)]
-    return Outcome(RAISED, last_line, "\n".join(lines), error_types, own[-MAX_FRAMES:])
+    raised_at = [(frame.filename, frame.lineno or 0) for frame in frames[-MAX_FRAMES:]]
+    return Outcome(RAISED, last_line, "\n".join(lines), error_types, raised_at)
 
 
 def is_forbidden(error: BaseException | None) -> bool:

@@ -3,10 +3,11 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from mlgrade.run.runner import Manner, Run, Way
-from mlgrade_checks.judging import Trial, first_failure, fraction_earned
-from mlgrade_checks.model import CHANGED, RAISED, RETURNED, TIMED_OUT, UNWRITTEN
+from mlgrade_checks.judging import Trial, first_failure, fraction_earned, is_only_changed
+from mlgrade_checks.model import CHANGED, CRASHED, RAISED, RETURNED, TIMED_OUT, UNWRITTEN
 from mlgrade_checks.show import brief
 
 
@@ -47,6 +48,10 @@ class Attempt:
         return first is not None and first.outcome.kind == TIMED_OUT
 
     @property
+    def was_stopped(self) -> bool:
+        return any(outcome.kind in (TIMED_OUT, CRASHED) for outcome in self.run.outcomes)
+
+    @property
     def found_an_answer(self) -> bool:
         return any(outcome.kind != UNWRITTEN for outcome in self.run.outcomes)
 
@@ -61,13 +66,35 @@ class Attempt:
     @cached_property
     def signature(self) -> str:
         """Equal for answers whose outputs agree to six figures, however they were computed."""
-        outputs = [
-            brief(trial.outcome.value, figures=6, noise=trial.case.atol)
-            if trial.fault and trial.outcome.kind in (RETURNED, CHANGED, RAISED)
-            else trial.fault and trial.outcome.kind
-            for trial in self.trials
-        ]
-        return hashlib.sha256(ascii(outputs).encode()).hexdigest()[:12]
+        return hashlib.sha256(ascii(list(map(_output, self.trials))).encode()).hexdigest()[:12]
+
+    @cached_property
+    def evidence(self) -> list[list[Trial]]:
+        """Each failing check, as far as the case that sets its mark."""
+        return [_up_to_the_worst(trials) for trials in self.checks if first_failure(trials)]
+
+    def is_repeated_by(self, checks: list[list[Trial]]) -> bool:
+        """Whether these trials, of the cases in `evidence`, fail in just the same way."""
+        return list(map(_failure, chain(*self.evidence))) == list(map(_failure, chain(*checks)))
+
+
+def _output(trial: Trial) -> str:
+    if trial.fault and trial.outcome.kind in (RETURNED, CHANGED, RAISED):
+        return brief(trial.outcome.value, figures=6, noise=trial.case.atol)
+    return trial.fault and trial.outcome.kind
+
+
+def _failure(trial: Trial) -> tuple[str, float | None]:
+    """What a change in place costs depends on the other checks, so that is left out."""
+    return _output(trial), None if is_only_changed(trial) else trial.credit
+
+
+def _up_to_the_worst(trials: list[Trial]) -> list[Trial]:
+    if trials[0].check.holds:
+        return trials
+    failures = [n for n, trial in enumerate(trials) if trial.fault]
+    worst = min(failures, key=lambda n: (is_only_changed(trials[n]), trials[n].credit))
+    return trials[: worst + 1]
 
 
 def points_lost(trials: list[Trial]) -> float:

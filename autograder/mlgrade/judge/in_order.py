@@ -8,7 +8,7 @@ from mlgrade.author.freeze import Exam
 from mlgrade.judge.attempts import Attempt
 from mlgrade.judge.trying import Trier
 from mlgrade.run.runner import Manner, Runner, Way
-from mlgrade_checks.model import CRASHED, TIMED_OUT, UNWRITTEN, FrozenQuestion
+from mlgrade_checks.model import UNWRITTEN, FrozenQuestion
 
 _FROM_THE_TOP = Way(Manner.AS_JUPYTER)
 
@@ -126,7 +126,7 @@ class InOrder(Trier):
             for earlier in done:
                 self._runner.run(*earlier)
         attempt = self._attempt(question, way)
-        if any(outcome.kind in (TIMED_OUT, CRASHED) for outcome in attempt.run.outcomes):
+        if attempt.was_stopped:
             self._stopped.add(question.id)
             self._runner.close()
         else:

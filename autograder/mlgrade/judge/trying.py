@@ -2,7 +2,8 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mlgrade.author.freeze import Exam
 from mlgrade.author.importing import errors_naming
@@ -36,7 +37,7 @@ class Trier:
         self._authored = {question.id: question for question in exam.assignment.questions}
 
     def try_all(self) -> None:
-        self._try_quickly(self._helpers_first())
+        self._try_quickly()
         self._try_from_the_top(self.questions)
         self._try_from_the_top_with_stand_ins()
         self._try_variables_with_unnamed_helpers()
@@ -72,11 +73,11 @@ class Trier:
             if helper.may_stand_in and not (helper.noun == "variable" and helper.id in later)
         )
 
-    def _try_quickly(self, questions: Sequence[FrozenQuestion]) -> None:
+    def _try_quickly(self) -> None:
         clock = self._runner.clock
-        share = self._exam.assignment.submission_seconds / len(questions) / 2
-        for position, question in enumerate(questions, 1):
-            later = len(questions) - position
+        share = self._exam.assignment.submission_seconds / len(self.questions) / 2
+        for position, question in enumerate(self._helpers_first(), 1):
+            later = len(self.questions) - position
             clock.deadline = clock.end - later * min(SECONDS_KEPT_FOR_A_QUESTION, share)
             if self._is_worth_a_quick_run(question):
                 self._try_with_and_without_helpers(question)
@@ -96,7 +97,7 @@ class Trier:
         # A helper can pass its own checks, and still return what its caller cannot use.
         helpers = self._helpers(question)
         if helpers != broken and self._is_open(question) and not first.only_timed_out:
-            self._try(question, Way(replaced=helpers))
+            self._try_again(question, Way(replaced=helpers), broken)
         # An answer can be written around its helper's mistake, and then passes only with that.
         if broken and self._is_open(question):
             self._try(question, Way())
@@ -158,7 +159,7 @@ class Trier:
                 is_checked = pause.question in (question.id, "")
                 has_tries = pause.is_end or checks[question] < MAX_CHECKS[question.noun]
                 if is_checked and has_tries and question in changed:
-                    self._try(question, way._replace(pause=number))
+                    self._try_again(question, way._replace(pause=number), way.replaced)
                     changed.remove(question)
                     checks[question] += 1
             if pause.is_end:
@@ -182,6 +183,26 @@ class Trier:
 
     def _is_open(self, question: FrozenQuestion) -> bool:
         return not (self.has_passed(question.id) or self.is_settled(question))
+
+    def _try_again(self, question: FrozenQuestion, way: Way, replaced: tuple[str, ...]) -> None:
+        """Unless it fails as it last did with these stand-ins."""
+        earlier = [one for one in self.attempts[question.id] if one.way.replaced == replaced]
+        if not (earlier and self._fails_as_before(question, way, earlier[-1])):
+            self._try(question, way)
+
+    def _fails_as_before(self, question: FrozenQuestion, way: Way, last: Attempt) -> bool:
+        """A check earns what its worst case does. If those all recur, no other case can help."""
+        checks = tuple(
+            replace(trials[0].check, cases=tuple(trial.case for trial in trials))
+            for trials in last.evidence
+        )
+        shortened = replace(question, checks=checks)
+        is_far_shorter = 2 * len(shortened.cases) <= len(question.cases)
+        if last.was_stopped or not is_far_shorter or self._authored[question.id].has_one_try:
+            return False
+        outcomes = self._runner.glance(shortened, way)
+        with errors_naming(self._exam.loaded.file, question.id):
+            return bool(outcomes) and last.is_repeated_by(judge(shortened, outcomes))
 
     def _try(self, question: FrozenQuestion, way: Way) -> Attempt:
         if self._authored[question.id].has_one_try:
@@ -208,16 +229,14 @@ class Trier:
             for earlier in self.attempts[question.id]
         )
 
-    def _helpers_first(self) -> list[FrozenQuestion]:
-        ordered: dict[str, FrozenQuestion] = {}
-        by_id = {question.id: question for question in self.questions}
-
-        def add(id: str) -> None:
-            if id not in ordered:
-                for helper in self._helpers(by_id[id]):
-                    add(helper)
-                ordered[id] = by_id[id]
-
-        for id in by_id:
-            add(id)
-        return list(ordered.values())
+    def _helpers_first(self) -> Iterator[FrozenQuestion]:
+        """Those that need the same stand-ins come together, so that they can share a process."""
+        waiting = {question: set(self._helpers(question)) for question in self.questions}
+        broken: tuple[str, ...] = ()
+        while waiting:
+            ids = {question.id for question in waiting}
+            ready = [question for question in waiting if waiting[question].isdisjoint(ids)]
+            question = next((q for q in ready if self.broken_helpers(q) == broken), ready[0])
+            broken = self.broken_helpers(question)
+            del waiting[question]
+            yield question

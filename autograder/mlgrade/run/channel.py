@@ -5,6 +5,7 @@ import socket
 from mlgrade_checks.plain import TooLarge
 
 NO_LIMIT = 2**32
+_CHUNK_BYTES = 1 << 16  # past 128 KB, malloc maps fresh memory for each read
 FORK, END, IMPORT, READY = b"f", b"e", b"i", b"ready"
 
 
@@ -31,7 +32,7 @@ class Channel:
 
     def fill(self) -> None:
         """Wait for more bytes. Raises EOFError once the other end has closed."""
-        data = self.connection.recv(1 << 18)
+        data = self.connection.recv(_CHUNK_BYTES)
         if not data:
             raise EOFError
         self._buffer += data

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade.run.channel import Channel
+from mlgrade_checks.model import split_keywords
 from mlgrade_checks.plain import MAX_RESULT_BYTES, Handle, any_array, decode, encode
 
 _CALLABLE, _GENERATOR, _MODEL, _SEED, _OBJECT = "callable", "generator", "model", "seed", "object"
@@ -55,27 +56,29 @@ class Peer:
         self._objects: dict[int, Any] = {}
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        self._send("call", (name, args, kwargs))
+        self._send("call", name, list(kwargs), *args, *kwargs.values())
         return self.serve()
 
     def serve(self) -> Any:
         """Answer the other end's calls until it returns from ours."""
         while True:
             message = self._channel.receive(MAX_RESULT_BYTES)
-            kind, content = decode(message, self._revive, tensors=True)
+            kind, *content = decode(message, self._revive, tensors=True)
             if kind == "return":
-                return content
+                return content[0]
             if kind == "raise":
                 raise _built_in_error(content[0])(content[1])
-            name, args, kwargs = content
+            name, keywords, *values = content
+            args, kwargs = split_keywords(values, keywords)
             try:
                 self._send("return", self._functions[name](*args, **kwargs))
             except Exception as error:
                 kinds = [kind.__name__ for kind in type(error).__mro__]
-                self._send("raise", (kinds, f"{name} was called wrongly: {error}"))
+                self._send("raise", kinds, f"{name} was called wrongly: {error}")
 
-    def _send(self, kind: str, content: Any) -> None:
-        self._channel.send(encode([kind, content], MAX_RESULT_BYTES, self._handle))
+    def _send(self, *message: Any) -> None:
+        """Flat, since an answer's inner loop may send thousands."""
+        self._channel.send(encode(list(message), MAX_RESULT_BYTES, self._handle))
 
     def _handle(self, value: Any) -> Any:
         if isinstance(value, self._classes):

@@ -76,8 +76,8 @@ class Replacer:
         )
 
     def _call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        result, changed = self._reference.call(name, *args, **kwargs)
-        for key, value in changed.items():
+        result, *changed = self._reference.call(name, *args, **kwargs)
+        for key, value in changed:
             _overwrite(kwargs[key] if isinstance(key, str) else args[key], value)
         return result
 

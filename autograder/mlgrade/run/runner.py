@@ -104,6 +104,15 @@ class Runner:
                     seconds = min(seconds, SHORT_TRY * question.seconds)
         return Run(padded(outcomes, ends[-1]), was_shared, stray, knew_secrets)
 
+    def glance(self, question: FrozenQuestion, way: Way) -> list[Outcome]:
+        """Outcomes that only say whether a `run` is worth making. None of them, if one hangs."""
+        outcomes: list[Outcome] = []
+        try:
+            self._at(way, question.id).ask(question, question.checks, question.seconds, outcomes)
+        except Stopped:
+            return []
+        return outcomes
+
     def fresh_session(self, question: FrozenQuestion, way: Way) -> Session:
         """In a process that has answered nothing. Raises Stopped."""
         self.close()

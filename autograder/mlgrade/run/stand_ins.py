@@ -141,10 +141,10 @@ def _update_twin(methods: Sequence[str], twin: Any, state: dict[str, Any]) -> di
 
 
 def _with_changes(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Its result, and the arguments that it has changed in place, by position or keyword."""
+    """Its result, then each argument that it has changed in place, with its position or keyword."""
     before = [(key, value, snapshot(value)) for key, value in (*enumerate(args), *kwargs.items())]
     result = function(*args, **kwargs)
-    return result, {key: value for key, value, old in before if snapshot(value) != old}
+    return [result, *((key, value) for key, value, old in before if snapshot(value) != old)]
 
 
 def _ignoring_extras(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -152,6 +152,9 @@ def _ignoring_extras(function: Callable[..., Any]) -> Callable[..., Any]:
     parameters = inspect.signature(function).parameters
     if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values()):
         return function
-    return lambda *args, **kwargs: function(
-        *args[: len(parameters)], **{name: kwargs[name] for name in kwargs.keys() & parameters}
-    )
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        known = kwargs and {name: kwargs[name] for name in kwargs if name in parameters}
+        return function(*args[: len(parameters)], **known)
+
+    return call

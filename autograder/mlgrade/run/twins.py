@@ -129,7 +129,12 @@ def by_position(own: Any, stand_in: Callable[..., Any]) -> Callable[..., Any]:
     except (TypeError, ValueError):
         return stand_in
 
+    kinds = [parameter.kind for parameter in signature.parameters.values()]
+    is_positional = set(kinds) == {inspect.Parameter.POSITIONAL_OR_KEYWORD}
+
     def call_by_position(*args: Any, **kwargs: Any) -> Any:
+        if is_positional and len(args) == len(kinds) and not kwargs:
+            return stand_in(*args)  # binding takes longer than most calls
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         return stand_in(*bound.args, **bound.kwargs)
