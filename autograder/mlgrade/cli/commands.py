@@ -1,5 +1,7 @@
 """Commands and their flags. Each imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -30,6 +32,8 @@ class _Commands(click.Group):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("OMP_NUM_THREADS", "1")
         os.environ["MPLBACKEND"] = "Agg"  # a reference that draws must open no window
+        gc.set_threshold(50_000)  # imports make no garbage, and looking for it slows them
+        atexit.register(gc.freeze)  # nor is it worth collecting on the way out
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")  # not every terminal has every letter

@@ -1,6 +1,7 @@
 """Zips whose bytes depend only on what they hold."""
 
 import io
+import os
 import zipfile
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -26,9 +27,9 @@ def package_folder(package: str) -> Path:
 
 def files_under(folder: Path, prefix: str) -> dict[str, bytes]:
     """The files beneath `folder`, without caches, keyed by `prefix` and their relative path."""
-    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        f"{prefix}/{name.as_posix()}": (folder / name).read_bytes()
-        for name in names
-        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
-    }
+    files: dict[str, bytes] = {}
+    for home, inner, names in os.walk(folder):
+        inner[:] = [name for name in inner if name != "__pycache__" and name[0] != "."]
+        start = prefix + home.removeprefix(str(folder))
+        files |= {f"{start}/{n}": Path(home, n).read_bytes() for n in names if n[0] != "."}
+    return dict(sorted(files.items()))

@@ -1,5 +1,7 @@
 """Which kind of handout an assignment has."""
 
+import functools
+
 from mlgrade.author.freeze import Exam
 from mlgrade.handout.base import Handout
 from mlgrade.handout.imported import ImportedHandout
@@ -7,6 +9,7 @@ from mlgrade.handout.own import OwnHandout
 from mlgrade.handout.package import PackageHandout
 
 
+@functools.lru_cache(maxsize=1)  # a class's judges inherit it
 def handout_of(exam: Exam) -> Handout:
     if exam.assignment.is_imported:
         return ImportedHandout(exam)

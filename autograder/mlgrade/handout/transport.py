@@ -1,5 +1,6 @@
 """An exam and our own packages as files, for the zip or a cluster to carry to another machine."""
 
+import functools
 import json
 import os
 from dataclasses import replace
@@ -32,6 +33,7 @@ def open_exam(folder: Path) -> Exam:
     return thaw(loaded, (folder / "cases.dat").read_bytes())
 
 
+@functools.cache
 def package_files() -> dict[str, bytes]:
     folders = (files_under(package_folder(package), f"lib/{package}") for package in PACKAGES)
     return {name: data for files in folders for name, data in files.items()}

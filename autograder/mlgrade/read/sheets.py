@@ -109,7 +109,11 @@ def save(path: Path, text: str) -> None:
 
 def read_sheet(path: Path, *needed: str | tuple[str, ...], advice: str) -> Sheet:
     """The table whose header has every `needed` column (a tuple means any one of them)."""
-    text, encoding = read_text(path)
+    return parse_sheet(path, read_text(path), *needed, advice=advice)
+
+
+def parse_sheet(path: Path, read: Text, *needed: str | tuple[str, ...], advice: str) -> Sheet:
+    text, encoding = read
     # Moodle puts whole online-text answers in cells.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter, header = _find_header(path, text, needed, advice)

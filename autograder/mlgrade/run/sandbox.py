@@ -21,7 +21,7 @@ SLOW_TO_IMPORT = {"matplotlib": "matplotlib.pyplot", "pandas": "pandas"}
 _LARGE = ("torch", "sklearn", "tensorflow", "jax")
 
 _START = (
-    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
     "from mlgrade.run.worker import main; main()"
 )
 _ENVIRONMENT = {

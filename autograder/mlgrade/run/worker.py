@@ -58,12 +58,14 @@ def main() -> None:
 
 
 def _preload(modules: Sequence[str]) -> None:
+    gc.disable()  # imports make little garbage, and looking for it slows them
     for module in modules:
         with suppress(Exception):  # then the answer that needs it says so
             imported = pkgutil.resolve_name(module)
             if module in _FIRST_USES:
                 _FIRST_USES[module](imported)
     gc.freeze()
+    gc.enable()
 
 
 def _serve_one(control: Channel, jail: Jail, limits: Limits) -> bool:

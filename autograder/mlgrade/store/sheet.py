@@ -7,6 +7,7 @@ stamp is out of date is from an old copy.
 import hashlib
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from mlgrade.errors import MlgradeError
@@ -15,12 +16,13 @@ from mlgrade.read.sheets import (
     BOM,
     Row,
     Sheet,
+    Text,
     as_spreadsheet_number,
     as_text,
     format_number,
     identity,
     parse_number,
-    read_sheet,
+    parse_sheet,
     read_text,
     save,
     to_csv,
@@ -35,6 +37,8 @@ FRAGILE = re.compile(
     rf"\d{{12,}}|\d+e\d+|\d+([-.,/:]\d+)+|({'|'.join(MONTHS)}|march|april|june|july)[- ]?\d+",
     re.IGNORECASE,
 )
+
+_BLANK = Text(to_csv([COLUMNS]), "utf-8")
 
 Subject = tuple[str, str]  # a student's key and a question
 
@@ -66,14 +70,21 @@ def synchronise(folder: OutputFolder) -> Findings:
 def _synchronise(folder: OutputFolder) -> Findings:
     path = folder.path / MARKS
     try:
-        if not path.exists() or not read_text(path).text.lstrip(BOM).strip():
-            # The byte-order mark makes Excel read and save the sheet as UTF-8.
-            save(path, BOM + to_csv([COLUMNS]))
+        saved = _saved(path)
+        read = read_text(path) if saved else _BLANK
+        read = read if read.text.lstrip(BOM).strip() else _BLANK
         advice = f"Put back the columns {', '.join(COLUMNS)}."
-        sheet = read_sheet(path, "student", "question", "mark", "answer_id", advice=advice)
-        return _Synchroniser(folder, sheet).run()
-    except MlgradeError as error:
+        sheet = parse_sheet(path, read, "student", "question", "mark", "answer_id", advice=advice)
+        found, text = _Synchroniser(folder, sheet).run()
+        if text and _saved(path) == saved:  # or it has just been saved again
+            save(path, BOM + text)  # the byte-order mark makes Excel keep it as UTF-8
+        return found
+    except (MlgradeError, OSError) as error:
         return Findings([], [str(error)])
+
+
+def _saved(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
 
 
 class _Synchroniser:
@@ -91,7 +102,8 @@ class _Synchroniser:
         self._keys = {identity(key): key for key, _ in self._answers}
         self._questions = {identity(id): id for id in self._out_of}
 
-    def run(self) -> Findings:
+    def run(self) -> tuple[Findings, str]:
+        """With the sheet's new text, or "" if it is up to date."""
         subjects = {row: self._subject(row) for row in self._sheet.rows}
         typed: dict[Subject, list[_Typed]] = defaultdict(list)
         left_alone = set()
@@ -105,10 +117,8 @@ class _Synchroniser:
         if typed:
             with self._folder.database.writing(is_precious=True):
                 left_alone.update(s for s, rows in typed.items() if not self._take(s, rows))
-        self._write(
-            {row: None if s in left_alone else s for row, s in subjects.items()}, left_alone
-        )
-        return self._found
+        readable = {row: None if s in left_alone else s for row, s in subjects.items()}
+        return self._found, self._updated(readable, left_alone)
 
     def _cell(self, row: Row, name: str) -> str:
         return row[self._columns[name]]
@@ -250,7 +260,7 @@ class _Synchroniser:
         mark = entry.as_mark(rubric, self._out_of[subject[1]], "")
         return mark.points if mark else None
 
-    def _write(self, subjects: dict[Row, Subject | None], left_alone: set[Subject | None]) -> None:
+    def _updated(self, subjects: dict[Row, Subject | None], left_alone: set[Subject | None]) -> str:
         """In staff's own dialect, with their own columns and rows."""
         sheet, entries = self._sheet, self._folder.marks.entries()
         added = [name for name, column in self._columns.items() if column is None]
@@ -297,13 +307,12 @@ class _Synchroniser:
                     at["answer_id"]: self._answers[subject],
                 }
                 rows.append(filled([new.get(n, "") for n in range(len(header))], subject))
-        if added or rows != [list(row.cells) for row in sheet.rows]:
-            start = re.match(r"(sep=.\r?\n)?", sheet.text)
-            text = sheet.format([*(row.cells for row in sheet.titles), header, *rows])
-            if (
-                start and read_text(sheet.path).text == sheet.text
-            ):  # or it has just been saved again
-                save(sheet.path, BOM + start[0] + text)
+        if not added and rows == [list(row.cells) for row in sheet.rows]:
+            return ""
+        separator = re.findall(r"^sep=.\r?\n", sheet.text)
+        return "".join(
+            [*separator, sheet.format([*(r.cells for r in sheet.titles), header, *rows])]
+        )
 
     def _guarded(self, key: str) -> str:
         needs_its_zeros = key.startswith("0") and len(self._alike[as_spreadsheet_number(key)]) > 1
@@ -320,11 +329,5 @@ def _same(points: float | None, other: float | None) -> bool:
 
 def _digest(value: float | str | None) -> str:
     """The same after a spreadsheet has saved it in its own way."""
-    text = (
-        " ".join(value.split())
-        if isinstance(value, str)
-        else ""
-        if value is None
-        else f"{value:.4f}"
-    )
+    text = f"{value:.4f}" if isinstance(value, int | float) else " ".join((value or "").split())
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:5]
