@@ -16,7 +16,7 @@ from mlgrade.errors import GraderFault
 from mlgrade.run.channel import READY, Channel
 from mlgrade.run.limits import SCRATCH_FILES, SCRATCH_MB
 from mlgrade.run.messages import Load, Request
-from mlgrade.run.meter import Clock, Meter, is_past_quota, is_short_of_room
+from mlgrade.run.meter import Clock, Meter, is_short_of_room, share_of_quota
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_checks.model import CRASHED, TIMED_OUT, Outcome
 from mlgrade_checks.plain import NotPlain, decode
@@ -24,8 +24,8 @@ from mlgrade_checks.wording import timed_out
 
 TICK_SECONDS = 0.1
 SEND_SECONDS = 60
-# No disk takes a whole quota in less time than this.
-QUOTA_SECONDS = 0.03
+# No disk takes the rest of the quota in this time, once a process has used so little of it.
+QUOTA_SECONDS, LITTLE_OF_THE_QUOTA = 0.03, 0.05
 # The process reports its own timeout, with the line it was on; the judge steps in this much later.
 GRACE_SECONDS = 1
 
@@ -46,7 +46,7 @@ class Connection:
         self._limits = sandbox.settings.limits
         self._clock = clock
         self._meter: Meter | None = None
-        self._quota_seen = time.monotonic()
+        self._within_quota_until = time.monotonic() + QUOTA_SECONDS
         self._given: Mapping[str, bytes] = {}
         ours, theirs = socket.socketpair()
         with theirs:
@@ -104,11 +104,13 @@ class Connection:
             raise self._crashed() from None
 
     def enforce_quota(self) -> None:
-        if time.monotonic() < self._quota_seen + QUOTA_SECONDS:
+        if (now := time.monotonic()) < self._within_quota_until:
             return
-        self._quota_seen = time.monotonic()
         given = sum(map(len, self._given.values())), len(self._given)
-        if is_past_quota(self._sandbox.scratch, self._pid, *given):
+        share = share_of_quota(self._sandbox.scratch, self._pid, *given)
+        if share < LITTLE_OF_THE_QUOTA:
+            self._within_quota_until = now + QUOTA_SECONDS
+        elif share > 1:
             limit = f"the limit of {SCRATCH_MB} MB or {SCRATCH_FILES:,} files"
             raise self.stop(Outcome(CRASHED, None, f"It wrote more than {limit}."))
 

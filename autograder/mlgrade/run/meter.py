@@ -1,5 +1,6 @@
 """What a student's processes use: time that is not spent waiting for a busy machine, and space."""
 
+import math
 import os
 import shutil
 import time
@@ -59,23 +60,24 @@ class Meter:
         return (self._process.memory_info().rss - self._worker.memory_info().rss) / 2**20
 
 
-def is_past_quota(scratch: str, pid: int, given_bytes: int, given_files: int) -> bool:
-    """Whether the process has written too much, counting files that it has deleted but holds."""
-    room, names = given_bytes + (SCRATCH_MB << 20), SCRATCH_FILES + 2 * given_files
+def share_of_quota(scratch: str, pid: int, given_bytes: int, given_files: int) -> float:
+    """How much the process has written, counting files that it has deleted but holds."""
+    size, names, share = _deleted_bytes(pid) - given_bytes, -2 * given_files, 0.0
     waiting = [scratch]
-    while waiting and room >= 0 and names >= 0:
+    while waiting and share <= 1:
         try:
             entries = list(os.scandir(waiting.pop()))
         except FileNotFoundError:
             continue
         except OSError:
-            return True  # a folder that is locked or too deep could hold anything
-        names -= len(entries)
-        for entry in entries[: max(names, 0)]:
+            return math.inf  # a folder that is locked or too deep could hold anything
+        names += len(entries)
+        for entry in entries if names <= SCRATCH_FILES else ():
             with suppress(OSError):
-                room -= entry.stat(follow_symlinks=False).st_size
+                size += entry.stat(follow_symlinks=False).st_size
                 waiting += [entry.path] if entry.is_dir(follow_symlinks=False) else []
-    return min(room - _deleted_bytes(pid), names) < 0
+        share = max(size / (SCRATCH_MB << 20), names / SCRATCH_FILES)
+    return share
 
 
 def _deleted_bytes(pid: int) -> int:

@@ -81,13 +81,14 @@ class TestOnASmallDisk:
     "body",
     [
         "for n in range(5): open(str(n), 'wb').write(bytes(30_000_000))",
+        "for n in range(5): f = open(str(n), 'wb'); time.sleep(0.11 * (n == 4)); f.truncate(30_000_000)",
         "for n in range(6000): open(str(n), 'w').close()",
         "for n in range(5): K.append(tempfile.TemporaryFile()); K[-1].write(bytes(30_000_000))",
     ],
 )
 def test_scratch_space_has_a_stated_quota(body, grade):
     result = grade(
-        centre=f"import tempfile\nK = []\ndef centre(x):\n    {body}\n    return x - x.mean()"
+        centre=f"import tempfile, time\nK = []\ndef centre(x):\n    {body}\n    return x - x.mean()"
     )
     assert result.scores == FULL | {"centre": 0}
     assert "the limit of 128 MB or 5,000 files" in feedback(result, "centre")
