@@ -89,8 +89,8 @@ def _order(got: Any, wanted: Any, noun: str, where: str, is_ordered: bool) -> An
         label, copies = keys[order.index(None)]
         lack = f"too few {noun}s" if copies else f"no {noun}"
         raise Mismatch(f"{where} has {lack} {brief(label)}. {has}")
-    for label, _ in positions:
-        raise Mismatch(f"{where} has an extra {noun} {brief(label)}. {has}")
+    if extra := [label for label, _ in positions]:
+        raise Mismatch(f"{where} has an extra {noun} {brief(extra[0])}. {has}")
     if is_ordered and order != list(range(len(order))):
         first = next(position for position, found in enumerate(order) if position != found)
         raise Mismatch(

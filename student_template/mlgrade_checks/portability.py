@@ -28,7 +28,7 @@ VERSIONS_FILE = "mlgrade-versions.txt"
 GRADER_FILE = "grader.json"
 
 
-class Grader(NamedTuple):
+class GraderSetup(NamedTuple):
     """What the grader is sure to have, and what it knows of the handout.
 
     `written` holds each written question's id, its untouched cell, and the next cell's first line.
@@ -44,8 +44,8 @@ class Grader(NamedTuple):
 
 
 @functools.cache
-def the_grader() -> Grader:
-    return Grader(**json.loads(Path(__file__).with_name(GRADER_FILE).read_bytes()))
+def the_grader() -> GraderSetup:
+    return GraderSetup(**json.loads(Path(__file__).with_name(GRADER_FILE).read_bytes()))
 
 
 def own_versions() -> str:

@@ -71,15 +71,17 @@ def describe_error(error: BaseException) -> str:
         return name
 
 
+def shown_name(file: str) -> str:
+    """A Jupyter kernel names each cell by a temporary file, which means nothing to a reader."""
+    return "" if "ipykernel_" in file or file.startswith("<") else os.path.basename(file)
+
+
 def places(frames: traceback.StackSummary) -> list[str]:
     """The innermost few of the student's own lines in a stack."""
     lines = []
     for frame in frames:
         if is_own_code(frame.filename):
-            # A Jupyter kernel names each cell by a temporary file, which means nothing to a reader.
-            place = (
-                "" if "ipykernel_" in frame.filename else f"{os.path.basename(frame.filename)}, "
-            )
+            place = f"{name}, " if (name := shown_name(frame.filename)) else ""
             source = f"\n      {frame.line[:200]}" if frame.line else ""
             lines.append(f"  {place}line {frame.lineno}, in {frame.name}{source}")
     return list(dict.fromkeys(lines))[-4:]

@@ -147,8 +147,8 @@ def _require_defined_by(question: Question, names: list[str], assignment: Assign
     position = [part is question for part in assignment.parts].index(True)
     defined = replace(assignment, parts=assignment.parts[: position + 1]).provided
     defined |= assignment.in_the_package
-    for name in (name for name in names if name not in defined):
-        raise AuthoringError(f"a check reads `{name}`, which the notebook defines only later.")
+    if later := [name for name in names if name not in defined]:
+        raise AuthoringError(f"a check reads `{later[0]}`, which the notebook defines only later.")
 
 
 def _probes(assignment: Assignment, question: Question) -> list[tuple[Check, Probe]]:

@@ -96,16 +96,16 @@ def authored(function: Function, provided: Provided) -> Probe:
     lifted = lift(function, provided)
     if not student:
         raise AuthoringError(f"the probe `{name}` needs a first parameter, `student`.")
-    for solution in sorted(lifted.provided):
+    if solution := min(lifted.provided, default=""):
         raise AuthoringError(
             f"the probe `{name}` runs beside the student's code, so it cannot use your own "
             f"`{solution}`. Write `{student}.{solution}`."
         )
     typed = _AsTyped(student, function)
     as_typed = ast.unparse(typed.visit(ast.parse(source)))
-    for unknown in (used for used in typed.uses if used not in provided):
+    if unknown := [used for used in typed.uses if used not in provided]:
         raise AuthoringError(
-            f"the probe `{name}` reads `{student}.{unknown}`, which is neither a question nor "
+            f"the probe `{name}` reads `{student}.{unknown[0]}`, which is neither a question nor "
             "given to students."
         )
     shown = lift(function, provided, as_typed).text(frozenset({"import numpy as np"}))

@@ -1,6 +1,5 @@
 """The desk as a web application: its front page, its history, and the marker's own settings."""
 
-import threading
 from pathlib import Path
 
 from flask import Flask, Response, flash, redirect, request, session, url_for
@@ -9,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from mlgrade.desk import marking, students
 from mlgrade.desk.guard import Guard
-from mlgrade.desk.visit import folder, marker, own_address, saved, show
+from mlgrade.desk.visit import close_folder, folder, marker, own_address, saved, show
 from mlgrade.errors import MlgradeError
 from mlgrade.reports.pages import pages
 from mlgrade.reports.publish import Publisher
@@ -24,7 +23,7 @@ MAX_NAME = 40
 def create_app(path: Path, guard: Guard) -> Flask:
     app = Flask(__name__)
     app.config.update(FOLDER=path, MAX_CONTENT_LENGTH=1_000_000, MAX_FORM_PARTS=10_000)
-    app.config["THREAD"] = threading.local()
+    app.teardown_appcontext(close_folder)
     guard.protect(app)
     app.register_blueprint(marking.routes)
     app.register_blueprint(students.routes)

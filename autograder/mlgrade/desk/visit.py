@@ -26,15 +26,15 @@ MAX_PAGES_AT_ONCE, MAX_ROWS_AT_ONCE = 100, 400
 
 
 def folder() -> OutputFolder:
-    """Each thread keeps its own open, so that SQLite's cache stays warm."""
     if "folder" not in g:
-        thread = current_app.config["THREAD"]
-        if not hasattr(thread, "folder"):
-            thread.folder = OutputFolder(current_app.config["FOLDER"])
-        g.folder = thread.folder
-        g.folder.look_afresh()
+        g.folder = OutputFolder(current_app.config["FOLDER"])
     opened: OutputFolder = g.folder
     return opened
+
+
+def close_folder(error: BaseException | None) -> None:
+    if "folder" in g:
+        g.folder.close()
 
 
 def marker() -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from mlgrade.author.imported.model import Imported
 from mlgrade.author.model import Assignment
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.base import Handout
@@ -39,12 +40,12 @@ def for_the_grader(assignment: Assignment) -> list[str]:
         for line in importlib.metadata.requires("mlgrade") or ()
         if "extra ==" not in line and distribution_name(line) not in _NOT_FOR_GRADING
     ]
-    if not assignment.is_imported:
+    if not isinstance(assignment, Imported):
         return [*ours, *assignment.requirements]
     # Its own pins of what we need could not be met, and nbgrader's folder lists nothing at all.
     homes = importlib.metadata.packages_distributions()
-    modules = getattr(assignment, "modules", ())
-    imported = sorted({name for one in modules for name in homes.get(one.partition(".")[0], ())})
+    tops = {module.partition(".")[0] for module in assignment.modules}
+    imported = sorted({name for top in tops for name in homes.get(top, ())})
     named = set(map(distribution_name, ours))
     theirs = [line for line in assignment.requirements if distribution_name(line) not in named]
     named.update(map(distribution_name, theirs))

@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mlgrade.author.imported.markers import stray_marker
 from mlgrade.author.question import Question
@@ -88,20 +88,20 @@ def stubbed(
 
 
 def _require_closed_regions(file: str, text: str) -> None:
-    opened = 0
+    def unpaired(number: int) -> AuthoringError:
+        advice = "each `# BEGIN SOLUTION` needs its `# END SOLUTION`."
+        return AuthoringError(f"{file}, line {number}: {advice}")
+
+    opened_on = 0
     for number, line in enumerate(text.split("\n"), 1):
-        edge = re.match(r"\s*#+ *(BEGIN|END) SOLUTION", line)
-        if not edge and (cause := stray_marker(line, ("BEGIN SOLUTION", "END SOLUTION"), True)):
+        if edge := re.match(r"\s*#+ *(BEGIN|END) SOLUTION", line):
+            if edge[1] != ("END" if opened_on else "BEGIN"):
+                raise unpaired(opened_on or number)
+            opened_on = 0 if opened_on else number
+        elif cause := stray_marker(line, ("BEGIN SOLUTION", "END SOLUTION"), True):
             raise AuthoringError(f"{file}, line {number}: {cause}")
-        if edge and (edge[1] == "END") != bool(opened):
-            break
-        opened = (0 if opened else number) if edge else opened
-    else:
-        number = 0
-    if opened or number:
-        raise AuthoringError(
-            f"{file}, line {opened or number}: each `# BEGIN SOLUTION` needs its `# END SOLUTION`."
-        )
+    if opened_on:
+        raise unpaired(opened_on)
 
 
 def _abandoned_helper(
@@ -109,16 +109,16 @@ def _abandoned_helper(
 ) -> tuple[str, ast.FunctionDef] | None:
     """A private function or method that only the solutions called."""
 
-    def mentions(name: str, texts: Mapping[str, str]) -> int:
-        return sum(len(re.findall(rf"\b{name}\b", text)) for text in texts.values())
+    def mentions(name: str, texts: Iterable[str]) -> int:
+        return sum(len(re.findall(rf"\b{name}\b", text)) for text in texts)
 
     for file, text in stubs.items():
         top = ast.parse(text).body
         inner = [node for one in top if isinstance(one, ast.ClassDef) for node in one.body]
-        for node in (node for node in (*top, *inner) if isinstance(node, ast.FunctionDef)):
-            is_unused = is_private(node.name) and mentions(node.name, stubs) == mentions(
-                node.name, {"": ast.unparse(node)}
-            )
-            if is_unused and mentions(node.name, modules) > mentions(node.name, stubs):
-                return file, node
+        for node in (*top, *inner):
+            if isinstance(node, ast.FunctionDef) and is_private(node.name):
+                left = mentions(node.name, stubs.values())
+                is_unused = left == mentions(node.name, [ast.unparse(node)])
+                if is_unused and left < mentions(node.name, modules.values()):
+                    return file, node
     return None

@@ -31,7 +31,7 @@ from mlgrade.older_numpy import RENAMED
 from mlgrade.read import written
 from mlgrade_checks import stored
 from mlgrade_checks.model import FrozenQuestion, KnownMistake
-from mlgrade_checks.portability import GRADER_FILE, Grader
+from mlgrade_checks.portability import GRADER_FILE, GraderSetup
 
 CHECKS_PACKAGE = "mlgrade_checks"
 
@@ -67,8 +67,8 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
         ).encode()
         given = data_files(assignment)
         files[f"{CHECKS_PACKAGE}/{GRADER_FILE}"] = _about_the_grader(exam, format, list(given))
-        for name in given.keys() & {*files, document_name(assignment, format)}:
-            raise AuthoringError(f"the data file {name} has the name of a built file.")
+        if taken := given.keys() & {*files, document_name(assignment, format)}:
+            raise AuthoringError(f"the data file {min(taken)} has the name of a built file.")
     return files | given
 
 
@@ -89,7 +89,7 @@ def _without_the_solution(
 
 def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:
     assignment = exam.assignment
-    grader = Grader(
+    grader = GraderSetup(
         numpy=".".join(np.__version__.split(".")[:2]),
         numpy_names=sorted({*dir(np), *RENAMED}),
         packages=sorted({*ALWAYS_THERE, *modules_of(assignment)}),

@@ -58,6 +58,5 @@ def _own_files(loaded: Loaded) -> tuple[dict[str, bytes], str]:
         return {}, loaded.assignment.name
     root = os.path.commonpath([path.parent for path in paths])
     names = {path: f"assignment/{path.relative_to(root).as_posix()}" for path in paths}
-    return {name: path.read_bytes() for path, name in names.items() if path.is_file()}, names[
-        loaded.file
-    ]
+    files = {name: path.read_bytes() for path, name in names.items() if path.is_file()}
+    return files, names[loaded.file]

@@ -1,13 +1,21 @@
 """One way of running an answer, judged."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 from mlgrade.run.runner import Manner, Run, Way
 from mlgrade_checks.judging import Trial, first_failure, fraction_earned, is_only_changed
-from mlgrade_checks.model import CHANGED, CRASHED, RAISED, RETURNED, TIMED_OUT, UNWRITTEN
+from mlgrade_checks.model import (
+    CHANGED,
+    CRASHED,
+    RAISED,
+    RETURNED,
+    TIMED_OUT,
+    UNWRITTEN,
+    FrozenCheck,
+)
 from mlgrade_checks.show import brief
 
 
@@ -72,6 +80,13 @@ class Attempt:
     def evidence(self) -> list[list[Trial]]:
         """Each failing check, as far as the case that sets its mark."""
         return [_up_to_the_worst(trials) for trials in self.checks if first_failure(trials)]
+
+    @property
+    def checks_of_the_evidence(self) -> tuple[FrozenCheck, ...]:
+        return tuple(
+            replace(trials[0].check, cases=tuple(trial.case for trial in trials))
+            for trials in self.evidence
+        )
 
     def is_repeated_by(self, checks: list[list[Trial]]) -> bool:
         """Whether these trials, of the cases in `evidence`, fail in just the same way."""

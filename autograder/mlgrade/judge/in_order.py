@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from mlgrade.author.freeze import Exam
+from mlgrade.author.imported.model import Imported
 from mlgrade.judge.attempts import Attempt
 from mlgrade.judge.trying import Trier
 from mlgrade.run.runner import Manner, Runner, Way
@@ -18,7 +19,8 @@ class InOrder(Trier):
 
     def __init__(self, exam: Exam, runner: Runner) -> None:
         super().__init__(exam, runner)
-        self._functions = getattr(exam.assignment, "functions", {})
+        assert isinstance(exam.assignment, Imported)
+        self._functions = exam.assignment.functions
         self._stopped: set[str] = set()
         self._was_cut_short = False
 

@@ -73,16 +73,15 @@ class Marker:
         broken = self.trier.broken_helpers(question)
         # Mixed with a helper's mistake, an answer's outputs cannot be diagnosed.
         sound = [attempt for attempt in attempts if set(attempt.way.replaced) >= set(broken)]
-        best = min([*sound, *attempts], key=lambda attempt: attempt.rank[:2])
         plainest = min(sound or attempts, key=lambda attempt: attempt.rank)
-        best = plainest if plainest.rank[:2] == best.rank[:2] else best
+        best = min([plainest, *sound, *attempts], key=lambda attempt: attempt.rank[:2])
         notes = [self._about_helpers(best, attempts, broken), *self._about_methods(question)]
         verdict = replace(self._marked(question, best), note="\n".join(filter(None, notes)))
         if best.passed:
             return verdict
         note = verdict.note
         if unlike := [id for id in broken if takes_more_arguments(self._exam, self._program, id)]:
-            note = _HELPER_LOST_TOO.format(_listed(unlike)) + _HELPER_IS_UNLIKE_OURS
+            note = _HELPER_LOST_TOO.format(_as_code(unlike)) + _HELPER_IS_UNLIKE_OURS
         elif sound:
             self._diagnosed[question.id] = plainest
             verdict = self._with_hints(question, verdict, plainest)
@@ -128,7 +127,7 @@ class Marker:
     def _about_methods(self, question: FrozenQuestion) -> Iterator[str]:
         for method, attempt in self.trier.by_method[question.id].items():
             stood_in = [name.partition(".")[2] for name in attempt.way.replaced if "." in name]
-            yield f"`{method}`: {_HELPER_IS_WRONG.format(_listed(stood_in))}"
+            yield f"`{method}`: {_HELPER_IS_WRONG.format(_as_code(stood_in))}"
 
     def _with_hints(
         self, question: FrozenQuestion, verdict: QuestionVerdict, attempt: Attempt
@@ -146,12 +145,12 @@ class Marker:
         self, best: Attempt, attempts: list[Attempt], broken: tuple[str, ...]
     ) -> str:
         if stood_in := [id for id in best.way.replaced if not self.trier.has_passed(id)]:
-            return _HELPER_IS_WRONG.format(_listed(stood_in))
+            return _HELPER_IS_WRONG.format(_as_code(stood_in))
         if broken and not best.passed:
-            return _HELPER_LOST_TOO.format(_listed(broken))
+            return _HELPER_LOST_TOO.format(_as_code(broken))
         own = [attempt for attempt in attempts if not attempt.way.replaced]
         if best.way.replaced and own and min(attempt.lost for attempt in own) > best.lost:
-            return _HELPER_IS_FRAGILE.format(_listed(best.way.replaced))
+            return _HELPER_IS_FRAGILE.format(_as_code(best.way.replaced))
         return ""
 
     def _is_telling(self, attempt: Attempt) -> bool:
@@ -182,7 +181,7 @@ class Marker:
         )
 
 
-def _listed(ids: Sequence[str]) -> str:
+def _as_code(ids: Sequence[str]) -> str:
     return ", ".join(f"`{id}`" for id in ids)
 
 

@@ -109,8 +109,7 @@ class Trier:
             return
         if self._survey(questions, Way(Manner.AS_JUPYTER, replaced=replaced)):
             self._survey(questions, Way(Manner.PAST_ERRORS, replaced=replaced))
-        own = (step for step in self._program.statements if step not in self._program.ours)
-        if self._program.is_script and any("__name__" in step.uses for step in own):
+        if self._program.is_script and "__name__" in self._used_by_the_student():
             self._survey(questions, Way(Manner.AS_MODULE, replaced=replaced))
 
     def _try_from_the_top_with_stand_ins(self) -> None:
@@ -124,8 +123,7 @@ class Trier:
 
     def _try_variables_with_unnamed_helpers(self) -> None:
         """A list that a loop fills rests on the functions in that loop, though it names none."""
-        own = (step for step in self._program.statements if step not in self._program.ours)
-        used = {name for step in own for name in step.uses}
+        used = self._used_by_the_student()
         broken = tuple(
             id
             for id, helper in self._authored.items()
@@ -143,6 +141,10 @@ class Trier:
         for id, attempts in before.items():
             if min(a.lost for a in self.attempts[id]) == min(a.lost for a in attempts):
                 self.attempts[id] = attempts  # or the feedback would blame helpers that it lacks
+
+    def _used_by_the_student(self) -> set[str]:
+        own = (step for step in self._program.statements if step not in self._program.ours)
+        return {name for step in own for name in step.uses}
 
     def _survey(self, questions: Sequence[FrozenQuestion], way: Way) -> bool:
         """Judge the answers that still fail at their checks and at the end.
@@ -192,11 +194,7 @@ class Trier:
 
     def _fails_as_before(self, question: FrozenQuestion, way: Way, last: Attempt) -> bool:
         """A check earns what its worst case does. If those all recur, no other case can help."""
-        checks = tuple(
-            replace(trials[0].check, cases=tuple(trial.case for trial in trials))
-            for trials in last.evidence
-        )
-        shortened = replace(question, checks=checks)
+        shortened = replace(question, checks=last.checks_of_the_evidence)
         is_far_shorter = 2 * len(shortened.cases) <= len(question.cases)
         if last.was_stopped or not is_far_shorter or self._authored[question.id].has_one_try:
             return False

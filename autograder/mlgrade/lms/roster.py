@@ -54,10 +54,11 @@ class Roster(ABC):
         self.target = self._find(column, titles)
         is_new = self.target is None
         self.heading = as_text(column or titles[0]) if is_new else sheet.header[self.target]
-        self.notices = [
+        notice = (
             f"{sheet.path.name} has no column for {self.heading!r}, so the import will add one. "
             "If the assignment is there under another title, name that column."
-        ] * is_new
+        )
+        self.notices = [notice] if is_new else []
 
     @abstractmethod
     def why_not(self, person: Person, mark: float) -> str:
@@ -204,8 +205,9 @@ class MoodleRoster(Roster):
         return ""
 
     def cautions(self, person: Person) -> list[str]:
-        is_a_draft = squash(person.row[self.sheet.column("Status")]).startswith("draft")
-        return [f"{person} has only a draft, which is given its mark all the same."] * is_a_draft
+        if squash(person.row[self.sheet.column("Status")]).startswith("draft"):
+            return [f"{person} has only a draft, which is given its mark all the same."]
+        return []
 
     def table(self, marks: Mapping[Person, str], points: float) -> Iterator[list[str]]:
         header = self.sheet.header

@@ -71,7 +71,7 @@ def _keep_edits(folder: OutputFolder, edited: bytes) -> None:
         return
     name = time.strftime(f"gradebook.edited-%Y%m%d-%H%M%S-{len(edited)}.csv")
     write_atomically(folder.path / name, edited, is_precious=True)
-    listed = "; ".join([*edits[:MAX_EDITS_LISTED], *["…"] * (len(edits) > MAX_EDITS_LISTED)])
+    listed = "; ".join(edits[:MAX_EDITS_LISTED]) + ("; …" if edits[MAX_EDITS_LISTED:] else "")
     notice = (
         f"{GRADEBOOK} had been edited ({listed}). Such edits do not count: use `mlgrade override` "
         f"or the desk. Your copy is kept as {name}; delete it to end this notice."

@@ -17,8 +17,8 @@ MAX_SAMPLE_CHARACTERS = 3000
 PASSED, UNATTEMPTED, DIAGNOSED, UNDIAGNOSED = "passed", "unattempted", "diagnosed", "undiagnosed"
 
 
-class Line(NamedTuple):
-    """One student's standing. `answers` has each question's id, mark, state and behaviour."""
+class Standing(NamedTuple):
+    """One student's. `answers` has each question's id, mark, state and behaviour."""
 
     key: str
     name: str
@@ -32,18 +32,24 @@ class Line(NamedTuple):
     scores: dict[str, float | None]
 
     @classmethod
-    def of(cls, card: Scorecard, scores: dict[str, float | None]) -> "Line":
+    def of(cls, card: Scorecard, scores: dict[str, float | None]) -> "Standing":
         result, answers = card.result, []
         for one in result.questions if result.status == GRADED else ():
             wrong = DIAGNOSED if one.hint else UNDIAGNOSED
             state = PASSED if one.passed else wrong if one.attempted else UNATTEMPTED
-            answers.append(
-                (one.id, card.code_scores[one.id] or 0, state, behaviour(one) * (state == wrong))
-            )
+            does = behaviour(one) if state == wrong else ""
+            answers.append((one.id, card.code_scores[one.id] or 0, state, does))
         return cls(
-            *(card.student.key, card.student.name, result.status, card.total, card.auto),
-            *(card.unmarked, answers, reasons_for_a_person(card)),
-            *(result.missing_protections, scores),
+            key=card.student.key,
+            name=card.student.name,
+            status=result.status,
+            total=card.total,
+            auto=card.auto,
+            unmarked=card.unmarked,
+            answers=answers,
+            reasons=reasons_for_a_person(card),
+            missing_protections=result.missing_protections,
+            scores=scores,
         )
 
 
@@ -55,13 +61,13 @@ class Group:
     cause: str
     code: str
     failure: str
-    lines: list[Line] = field(default_factory=list)
+    lines: list[Standing] = field(default_factory=list)
 
 
 class Insight:
     """`result_of` is asked only for the students whose answers are shown as samples."""
 
-    def __init__(self, lines: Iterable[Line], result_of: Callable[[str], Result]) -> None:
+    def __init__(self, lines: Iterable[Standing], result_of: Callable[[str], Result]) -> None:
         self.lines = list(lines)
         self.attention = [(line, line.reasons) for line in self.lines if line.reasons]
         self.missing_protections = {
@@ -73,7 +79,7 @@ class Insight:
         self.earned = defaultdict[str, float](float)
         self._result_of = result_of
         self._scores = [line.auto for line in self.lines if line.status == GRADED]
-        self._by_state: dict[str, dict[tuple[str, str], list[Line]]] = defaultdict(
+        self._by_state: dict[str, dict[tuple[str, str], list[Standing]]] = defaultdict(
             lambda: defaultdict(list)
         )
         for line in self.lines:
@@ -120,18 +126,16 @@ class Insight:
         groups = [*named, *(self._group(id, lines) for (id, _), lines in others)]
         return sorted(groups, key=lambda group: -len(group.lines))
 
-    def _commonest(self, state: str) -> list[tuple[tuple[str, str], list[Line]]]:
+    def _commonest(self, state: str) -> list[tuple[tuple[str, str], list[Standing]]]:
         return sorted(self._by_state[state].items(), key=lambda item: -len(item[1]))
 
-    def _group(self, id: str, lines: list[Line]) -> Group:
+    def _group(self, id: str, lines: list[Standing]) -> Group:
         # The student may have been graded again since their standing was noted.
-        for question in (q for q in self._result_of(lines[0].key).questions if q.id == id):
-            for failed in (check for check in question.checks if not check.passed):
-                cause = (failed.cause or question.note).partition("\n")[0].rstrip(":")
-                texts = (
-                    f"{question.helpers}\n\n{question.code}",
-                    f"{question.note}\n{failed.detail}",
-                )
-                code, failure = (text.strip()[:MAX_SAMPLE_CHARACTERS] for text in texts)
-                return Group(id, cause, code, failure, lines)
-        return Group(id, "", "", "", lines)
+        question = next((q for q in self._result_of(lines[0].key).questions if q.id == id), None)
+        if not question or question.passed:
+            return Group(id, "", "", "", lines)
+        failed = next(check for check in question.checks if not check.passed)
+        cause = (failed.cause or question.note).partition("\n")[0].rstrip(":")
+        texts = (f"{question.helpers}\n\n{question.code}", f"{question.note}\n{failed.detail}")
+        code, failure = (text.strip()[:MAX_SAMPLE_CHARACTERS] for text in texts)
+        return Group(id, cause, code, failure, lines)

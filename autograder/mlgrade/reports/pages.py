@@ -13,17 +13,9 @@ from mlgrade.rendering import environment, number
 
 
 def _prose(text: str, attachments: dict[str, str] | None = None) -> Markup:
-    from mlgrade.reports.prose import prose  # slow to import
+    from mlgrade.reports.prose import plain_prose, prose  # slow to import
 
-    return prose(text, attachments) if attachments else _bare_prose(text)
-
-
-# A prompt is on every student's page, and each answer is on every writing of the class's.
-@functools.lru_cache(maxsize=4096)
-def _bare_prose(text: str) -> Markup:
-    from mlgrade.reports.prose import prose
-
-    return prose(text, None)
+    return prose(text, attachments) if attachments else plain_prose(text)
 
 
 def _inline(text: str) -> Markup:

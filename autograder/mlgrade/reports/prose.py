@@ -63,6 +63,10 @@ def prose(text: str, attachments: Mapping[str, str] | None = None) -> Markup:
     return Markup(_CLEANER.clean(rendered + "".join(outputs)))
 
 
+# A prompt is on every student's page, and each answer is on every writing of the class's.
+plain_prose = functools.lru_cache(maxsize=4096)(prose)
+
+
 def with_mathematics(text: str) -> Markup:
     parts = re.split(r"\$(?=\S)([^$\n]+?)(?<=\S)\$(?!\d)", text)
     inline = {"display_mode": False}

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from mlgrade.read.sheets import to_csv
 from mlgrade.reports import gradebook
 from mlgrade.reports.gradescope import FAULT, to_gradescope
-from mlgrade.reports.insight import Insight, Line
+from mlgrade.reports.insight import Insight, Standing
 from mlgrade.reports.pages import page
 from mlgrade.storage import write_atomically
 from mlgrade.store.folder import SUBFOLDERS, OutputFolder
@@ -61,7 +61,7 @@ class Publisher:
                     revision=revision,
                     header=self._header,
                     line=to_csv([gradebook.row(folder.outline, card)]),
-                    standing_json=Line.of(card, gradebook.scores(card)),
+                    standing_json=Standing.of(card, gradebook.scores(card)),
                 )
 
     def gradebook(self) -> None:
@@ -95,7 +95,7 @@ class Publisher:
             "SELECT standing_json FROM published JOIN enrolled ON student = key"
         )
         lines = sorted(
-            (Line(*json.loads(row[0])) for row in rows), key=lambda one: in_order(one.key)
+            (Standing(*json.loads(row[0])) for row in rows), key=lambda one: in_order(one.key)
         )
         return Insight(lines, lambda key: self._folder.records[key].result)
 

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from mlgrade.run.messages import Slice, Step
+from mlgrade.run.messages import CompiledStatement, Slice
 from mlgrade_checks.model import Spot
 from mlgrade_checks.wording import statement_failure
 
@@ -80,8 +80,8 @@ class Loader:
         return os.path.relpath(os.path.realpath(origin), os.path.realpath(self._scratch))
 
     def _run(self, file: str, namespace: dict[str, Any]) -> None:
-        waiting: list[Step] = []
-        for step in (Step(*fields) for fields in self._program.steps[file]):
+        waiting: list[CompiledStatement] = []
+        for step in (CompiledStatement(*fields) for fields in self._program.steps[file]):
             if self._fails_on_a_name(step, namespace):
                 waiting.append(step)
             else:
@@ -91,7 +91,7 @@ class Loader:
             self._reporter.problem(Spot(step.place, step.line), "")
             self._fails_on_a_name(step, namespace)
 
-    def _fails_on_a_name(self, step: Step, namespace: dict[str, Any]) -> bool:
+    def _fails_on_a_name(self, step: CompiledStatement, namespace: dict[str, Any]) -> bool:
         spot, before = Spot(step.place, step.line), {}
         if step.is_risky:
             self._reporter.starting(spot)
@@ -108,7 +108,7 @@ class Loader:
                     self._reporter.problem(spot, f"was undone: the answers need the old `{name}`.")
         return False
 
-    def _spoils(self, step: Step, name: str, old: Any, new: Any) -> bool:
+    def _spoils(self, step: CompiledStatement, name: str, old: Any, new: Any) -> bool:
         """Whether a name that the answers need as a function or module has stopped being it."""
         if new is old:
             return False

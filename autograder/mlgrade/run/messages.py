@@ -19,8 +19,8 @@ class Settings(NamedTuple):
     limits: Limits
 
 
-class Step(NamedTuple):
-    """A compiled statement. It is risky unless it only defines a function."""
+class CompiledStatement(NamedTuple):
+    """It is risky unless it only defines a function."""
 
     place: str
     line: int

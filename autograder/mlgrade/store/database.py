@@ -50,6 +50,10 @@ class Database:
         with self._explained():
             return self._connection.execute(statement, storable).fetchall()
 
+    def row(self, query: str, *values: Any) -> sqlite3.Row | None:
+        """The first, if there is any."""
+        return next(iter(self.run(query, *values)), None)
+
     def put(self, table: str, **columns: Any) -> None:
         """Insert a row, or replace the one with its key."""
         values = [json.dumps(v) if n.endswith("_json") else v for n, v in columns.items()]
@@ -72,8 +76,8 @@ class Database:
                 self._connection.rollback()
 
     def setting(self, name: str, default: Any = None) -> Any:
-        rows = self.run("SELECT value_json FROM settings WHERE name = ?", name)
-        return json.loads(rows[0][0]) if rows else default
+        row = self.row("SELECT value_json FROM settings WHERE name = ?", name)
+        return json.loads(row[0]) if row else default
 
     def set(self, **settings: Any) -> None:
         with self.writing():

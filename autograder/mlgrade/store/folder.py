@@ -45,11 +45,6 @@ class OutputFolder:
     def close(self) -> None:
         self.database.close()
 
-    def look_afresh(self) -> None:
-        """As if it had just been opened."""
-        vars(self).pop("outline", None)
-        self.history.touched.clear()
-
     @cached_property
     def outline(self) -> Outline:
         return Outline.from_json(self.database.setting("outline"))

@@ -63,7 +63,7 @@ class History:
         self.touched.update(students)
 
     def __getitem__(self, id: int) -> Change:
-        for row in self._database.run(f"{_CHANGES} WHERE id = ?", id):
+        if row := self._database.row(f"{_CHANGES} WHERE id = ?", id):
             return Change(*row)
         raise MlgradeError(f"There is no change {id}.")
 

@@ -111,7 +111,7 @@ class Markbook:
 
     def rubric(self, question: str) -> Rubric:
         query = "SELECT * FROM rubrics WHERE is_current AND question = ?"
-        for row in self._database.run(query, question):
+        if row := self._database.row(query, question):
             items = tuple(Item(*item) for item in json.loads(row["items_json"]))
             return Rubric(bool(row["starts_full"]), items, row["change"])
         return Rubric()

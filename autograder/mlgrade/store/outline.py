@@ -69,8 +69,9 @@ class Outline:
 
     def part(self, id: str) -> WrittenOutline:
         """A question in code too, as a marker sees it."""
-        for part in (part for part in self.written if part.id == id):
-            return part
+        for part in self.written:
+            if part.id == id:
+                return part
         solution = f"```python\n{self.solutions[id]}\n```" if self.solutions.get(id) else ""
         return WrittenOutline(id, id, self.questions[id], self.prompts.get(id, ""), solution, "")
 

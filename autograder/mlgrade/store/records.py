@@ -59,27 +59,27 @@ class Records:
         return str(self._database.run("SELECT alias FROM students WHERE key = ?", key)[0][0])
 
     def key_of(self, alias: str) -> str | None:
-        rows = self._database.run("SELECT key FROM students WHERE alias = ?", alias)
-        return rows[0][0] if rows else None
+        row = self._database.row("SELECT key FROM students WHERE alias = ?", alias)
+        return row[0] if row else None
 
     def get(self, key: str) -> Record | None:
-        rows = self._database.run(
+        row = self._database.row(
             "SELECT * FROM students JOIN uploads ON uploads.student = key "
             "JOIN results ON results.student = key WHERE key = ?",
             key,
         )
-        for row in rows:
-            lateness = json.loads(row["lateness_json"])
-            return Record(
-                _student(row),
-                row["digest"],
-                row["exam_digest"],
-                Result.from_json(json.loads(row["result_json"])),
-                json.loads(row["notes_json"]),
-                lateness and Lateness(**lateness),
-                Origin(**json.loads(row["origin_json"])),
-            )
-        return None
+        if not row:
+            return None
+        lateness = json.loads(row["lateness_json"])
+        return Record(
+            _student(row),
+            row["digest"],
+            row["exam_digest"],
+            Result.from_json(json.loads(row["result_json"])),
+            json.loads(row["notes_json"]),
+            lateness and Lateness(**lateness),
+            Origin(**json.loads(row["origin_json"])),
+        )
 
     def __getitem__(self, key: str) -> Record:
         if (record := self.get(key)) is None:

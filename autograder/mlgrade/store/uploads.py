@@ -40,15 +40,11 @@ class Uploads:
         return [(digest, Origin(**json.loads(origin))) for digest, origin in rows]
 
     def behind(self, record: Record) -> Upload | None:
-        run = self._database.run
-        for row in run(
-            "SELECT * FROM received WHERE student = ? AND digest = ?",
-            record.student.key,
-            record.upload,
-        ):
-            files = {
-                path: run("SELECT content FROM contents WHERE digest = ?", digest)[0][0]
-                for path, digest in json.loads(row["files_json"]).items()
-            }
-            return Upload(files, json.loads(row["problems_json"]), row["refusal"])
-        return None
+        query = "SELECT * FROM received WHERE student = ? AND digest = ?"
+        if not (row := self._database.row(query, record.student.key, record.upload)):
+            return None
+        files = {
+            path: self._database.run("SELECT content FROM contents WHERE digest = ?", digest)[0][0]
+            for path, digest in json.loads(row["files_json"]).items()
+        }
+        return Upload(files, json.loads(row["problems_json"]), row["refusal"])

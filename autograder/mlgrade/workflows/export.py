@@ -30,8 +30,11 @@ def export_class(
             raise MlgradeError(
                 f"The last run into {graded} did not finish. Run `mlgrade grade` again."
             )
-        for path in filter(folder.holds, filter(None, (target.out, feedback))):
-            raise MlgradeError(f"{path} is one of the files that grading keeps. Choose another.")
+        for path in (target.out, feedback):
+            if path and folder.holds(path):
+                raise MlgradeError(
+                    f"{path} is one of the files that grading keeps. Choose another."
+                )
         if feedback:
             _require_a_new_zip(feedback, target)
         publisher = Publisher(folder)

@@ -28,8 +28,8 @@ from mlgrade.store.outline import Outline
 from mlgrade.store.people import HandIn, Student
 from mlgrade.store.records import Record
 from mlgrade.workflows.cluster import grade_on_cluster
+from mlgrade.workflows.latest import Received, by_student, latest
 from mlgrade.workflows.local import grade_locally
-from mlgrade.workflows.replacing import Received, by_student, latest
 
 Progress = Callable[[int, int], None]
 

@@ -96,8 +96,8 @@ class Grader:
         """One result from those of the documents that the answers are spread over."""
         found = {id: text for part in parts for id, text in part.written.items()}
         written = {one.id: found.get(one.id, "") for one in self.exam.assignment.written}
-        for fault in (part for part in parts if part.status == GRADER_ERROR):
-            return replace(fault, written=written)
+        if faults := [part for part in parts if part.status == GRADER_ERROR]:
+            return replace(faults[0], written=written)
         verdicts = {verdict.id: verdict for part in parts for verdict in part.questions}
         result = Result(
             GRADED,

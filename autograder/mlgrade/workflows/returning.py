@@ -2,10 +2,10 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
 from pathlib import Path
 from posixpath import basename, splitext
 
+from mlgrade.handout.archive import zipped
 from mlgrade.lms import canvas, moodle
 from mlgrade.read.documents import document_in
 from mlgrade.reports.annotated import as_notebook, as_script, remarks
@@ -68,7 +68,7 @@ def _for_canvas(folder: OutputFolder, record: Record) -> tuple[str, bytes]:
     own = as_script(document, found) if is_a_script else as_notebook(document, data, found)
     if kind == ".zip":
         files = {basename(path): own} if document else {}
-        return name, _zipped(files | {"feedback.html": _page(folder, record)})
+        return name, zipped(files | {"feedback.html": _page(folder, record)})
     return name, own
 
 
@@ -85,18 +85,10 @@ def _canvas_name(folder: OutputFolder, record: Record, graded: str) -> str:
         )
     likeliest = sorted(origin.names, key=lambda own: own != graded)
     names = list(filter(None, (canvas.feedback_name(origin.names[own]) for own in likeliest)))
-    for name in (name for name in names if name.lower().endswith(KINDS)):
-        return name
+    if answerable := [name for name in names if name.lower().endswith(KINDS)]:
+        return answerable[0]
     raise _Unreachable(
         f"Canvas would show ours as a {splitext(names[0])[1] or 'nameless'} file"
         if names
         else "Canvas takes no file in answer to a text or a link"
     )
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()

@@ -99,8 +99,9 @@ class _Solved:
                 [trial] = judge_check(question, check, [self.outcomes[question.id, check.name]])
                 if trial.fault:
                     heading = f"The solution of {question.id} fails its {check.name}."
-                    uses_a_shell = _SHELL_LINE.search(trial.case.expected["shown"])
-                    lines = [heading, explain(trial), *[WHAT_IS_FORBIDDEN] * bool(uses_a_shell)]
+                    lines = [heading, explain(trial)]
+                    if _SHELL_LINE.search(trial.case.expected["shown"]):
+                        lines.append(WHAT_IS_FORBIDDEN)
                     found[question.id, check.name] = "\n".join(lines)
         return found
 

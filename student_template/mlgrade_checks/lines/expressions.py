@@ -139,7 +139,8 @@ def constants(node: ast.AST, source: Source) -> Changes:
     match node:
         case ast.Constant(int(number) | float(number)) if not isinstance(number, bool):
             others = [0, 1, -1, 0.5, 2, float(number), -number, 2 * number, number / 2]
-            others += [number * 1000] if number >= 5 else [number / 1e6] * (0 < number < 0.1)
+            if number >= 5 or 0 < number < 0.1:  # perhaps a limit on steps, or a tolerance
+                others.append(number * 1000 if number >= 5 else number / 1e6)
             yield from ((node, f"({other})") for other in others if repr(other) != repr(number))
             yield from ((node, name) for name in source.parameters(node))
             yield node, "np.inf"

@@ -1,10 +1,10 @@
 """A line of the student's to look at."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..judging import Trial, first_failure
+from ..wording import shown_name
 from .workbench import Definition
 
 ERROR = "the error"
@@ -23,10 +23,8 @@ class Pointer(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        place = os.path.basename(self.definition.place)
-        # A Jupyter kernel names each cell by a temporary file, which means nothing to a reader.
-        is_unnamed = "ipykernel_" in self.definition.place or place.startswith("<")
-        line = f"line {self.definition.line + self.offset}" + ("" if is_unnamed else f" of {place}")
+        place = shown_name(self.definition.place)
+        line = f"line {self.definition.line + self.offset}" + (f" of {place}" if place else "")
         if self.what == ERROR:
             return f"The error is raised on {line}."
         return f"Look at {self.what} on {line}."

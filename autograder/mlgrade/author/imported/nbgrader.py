@@ -180,7 +180,7 @@ class _Reader:
         shown = lines.index(True) if True in lines else len(lines)
         if re.match(r"\s*%%(?!time\b)", source):  # a cell magic is one statement
             source, shown = TransformerManager().transform_cell(source), int(True not in lines)
-        for broken in (node for node in parse(source) if isinstance(node, Broken)):
+        if broken := next((node for node in parse(source) if isinstance(node, Broken)), None):
             raise AuthoringError(f"line {broken.line} of the test is not Python: {broken.message}.")
         nodes = [node for node in statements_in(source) if not _is_a_remark(node)]
         cut = sum((node.end_lineno or 0) <= shown for node in nodes)

@@ -72,23 +72,24 @@ class Course(NamedTuple):
 
 
 def course_of(source: Path) -> Course:
-    """The file is read and not run, since it may import nbgrader."""
-    settings = dict(_USUAL)
     found = [folder / CONFIG for folder in source.parents[:2] if (folder / CONFIG).is_file()]
-    for file in found[-1:]:
-        for node in ast.walk(ast.parse(file.read_bytes(), file)):
-            name = (
-                ast.unparse(node.targets[0]).partition(".")[2]
-                if isinstance(node, ast.Assign)
-                else ""
-            )
-            if name in settings:
-                settings[name] = _text(node.value, f"{file}, line {node.lineno}: {name}")  # type: ignore[attr-defined]
+    settings = _USUAL | (_settings_in(found[-1]) if found else {})
     *markers, code_stub, text_stub, header, footer = settings.values()
     solution, hidden, scheme = (Region(*markers[n : n + 2]) for n in (0, 2, 4))
     around = tuple(found[-1].parent / name if name else None for name in (header, footer))
     files = [*found[-1:], *filter(None, around)]
     return Course(solution, hidden, scheme, code_stub, text_stub, around, files)
+
+
+def _settings_in(file: Path) -> dict[str, str]:
+    """The file is read and not run, since it may import nbgrader."""
+    settings = {}
+    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+        if isinstance(node, ast.Assign):
+            name = ast.unparse(node.targets[0]).partition(".")[2]
+            if name in _USUAL:
+                settings[name] = _text(node.value, f"{file}, line {node.lineno}: {name}")
+    return settings
 
 
 def _text(value: ast.expr, where: str) -> str:

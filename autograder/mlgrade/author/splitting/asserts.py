@@ -78,7 +78,7 @@ def _calls(function: Function) -> CallsOrStrategy:
         else:
             tables.append(_rows(*arguments[:2]))
     rows = [{k: v for one in row for k, v in one.items()} for row in itertools.product(*tables)]
-    for fixture in (name for name in parameters if name not in (*strategies, *rows[0])):
+    if fixture := next((name for name in parameters if name not in (*strategies, *rows[0])), ""):
         raise AuthoringError(
             f"`{function.__name__}` takes `{fixture}`, which no `@given` or `parametrize` supplies."
         )

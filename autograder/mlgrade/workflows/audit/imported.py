@@ -42,13 +42,15 @@ class ImportedAuditor:
             return replace(found, right_answers=(0, 1), problems=[failure])
         texts = self._handout.answer_texts(question.id)
         with errors_naming(self._exam.loaded.file, question.id):
-            if texts and (stub := self._marker(question, [text.stub for text in texts])):
+            if texts:
+                stub = self._marker(question, [text.stub for text in texts])
                 found.stub_score = stub.verdict(question).score
             # An answer that several questions test is changed once, for the first of them.
             earlier = question.siblings[: question.siblings.index(question.id)]
             tried = [text for id in earlier for text in self._handout.answer_texts(id)]
-            for text in (text for text in texts if text not in tried):
-                self._try_mutants(question, texts, text, found)
+            for text in texts:
+                if text not in tried:
+                    self._try_mutants(question, texts, text, found)
         if found.stub_score:
             found.warnings.append(f"the untouched stub earns {found.stub_score:g} points.")
         found.warnings += [
