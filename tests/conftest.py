@@ -30,6 +30,11 @@ def pytest_configure(config):
         config.add_cleanup(lambda: shutil.rmtree(folder))
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("MLGRADE_TEST_SLOW"):
+        pytest.skip("slow: set MLGRADE_TEST_SLOW=1, as .ci/run does")
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     return min(os.cpu_count() + 1, 8)  # a test often waits, for a download or a kernel

@@ -50,6 +50,7 @@ def installed_files(python):
     }
 
 
+@pytest.mark.slow
 def test_the_commands_work_from_a_fresh_install(environment, tmp_path):
     source, work = copy_of_the_source(tmp_path / "source"), tmp_path / "work"
     python = environment("wheel", as_wheel(source, tmp_path))
@@ -96,6 +97,7 @@ def examples(page):
     return dict(re.findall(r"```python\n# (\S+\.py)\n(.*?)```", text, re.DOTALL))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", examples("authoring.md"))
 def test_the_authoring_guides_examples_are_fair_and_build(name, tmp_path):
     (tmp_path / name).write_text(examples("authoring.md")[name])

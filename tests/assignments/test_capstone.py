@@ -56,6 +56,7 @@ def warm():
         yield grader
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("id", "answer", "mark", "said"),
     [

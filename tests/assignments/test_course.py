@@ -28,6 +28,9 @@ from support import (
 
 ASSIGNMENTS = {name: load(name).assignment for name in NAMES}
 each_assignment = pytest.mark.parametrize("name", NAMES)
+each_built_assignment = pytest.mark.parametrize(
+    "name", [NAMES[0], *(pytest.param(name, marks=pytest.mark.slow) for name in NAMES[1:])]
+)
 
 
 def full_marks(name):
@@ -69,7 +72,7 @@ def test_array_arguments_are_float64_as_promised(name):
     assert {array.dtype for array in arrays} == {np.dtype(np.float64)}
 
 
-@each_assignment
+@each_built_assignment
 def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
     name, built, student_python, tmp_path
 ):
@@ -90,7 +93,7 @@ def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
     assert (stub["status"], stub["auto"]) == ("graded", "0")
 
 
-@each_assignment
+@each_built_assignment
 def test_the_untouched_notebook_runs_without_a_traceback(name, built, student_python, tmp_path):
     folder = shutil.copytree(built(name) / "student", tmp_path / "student")
     outputs = execute(student_python, folder / f"{name}.ipynb")
@@ -116,7 +119,7 @@ def test_the_solution_earns_full_marks_by_otter_run(built, tmp_path):
     assert question_scores(tmp_path / "results.json") == full_marks(name)
 
 
-@each_assignment
+@each_built_assignment
 def test_the_solution_earns_full_marks_by_run_autograder(name, built, gradescope_env, open_folder):
     upload = {"hw.ipynb": (built(name) / f"solution/{name}.ipynb").read_bytes()}
     root = gradescope_root(open_folder(), built(name) / "autograder.zip", upload)
@@ -158,6 +161,7 @@ def test_every_way_of_solving_earns_full_marks_and_each_mistake_costs_once(built
         assert question_scores(tmp_path / f"out/results/{student}.json") == full_marks(name) | lost
 
 
+@pytest.mark.slow
 def test_a_perceptron_that_loops_for_ever_keeps_the_other_questions(built, tmp_path):
     copy = shutil.copy(built("perceptron") / "solution/perceptron.ipynb", tmp_path / "hw.ipynb")
     typed_into(copy, train_perceptron="def train_perceptron(*_):\n    while True:\n        pass")

@@ -68,6 +68,7 @@ def test_the_last_cell_makes_an_upload_that_earns_full_marks(copy_of, student_py
     assert row["auto"] == "12"
 
 
+@pytest.mark.slow
 def test_the_colab_notebook_stands_alone(copy_of, environment, grade_files):
     python = environment("colab", "pip", "ipykernel", "nbclient", "numpy", "matplotlib", "pandas")
     run(python, "-c", "import otter", expect=1)

@@ -107,12 +107,14 @@ def graded(warm, filled):
     return grade
 
 
+@pytest.mark.slow
 def test_all_three_routes_agree(kinds, filled, built, gradescope_env, open_folder):
     archive = built(kinds) / "autograder.zip"
     marks = by_every_route(kinds, archive, filled(**WRONG), gradescope_env, open_folder())
     assert marks == [WRONG_MARKS] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", [{}, WRONG], ids=["right", "wrong"])
 def test_the_students_check_says_what_the_grader_does(changes, filled, warm, student_python):
     book = filled(**changes)
@@ -125,6 +127,7 @@ def test_the_students_check_says_what_the_grader_does(changes, filled, warm, stu
         assert question.checks[0].detail.partition("Use whole arrays")[0] in shown
 
 
+@pytest.mark.slow
 def test_a_script_and_a_colab_notebook_pass_too(kinds, built, warm, environment, tmp_path):
     python = environment(
         "script-student", "pytest", "numpy==1.26.4", "pandas==2.2.2", "matplotlib==3.8.4"
@@ -135,6 +138,7 @@ def test_a_script_and_a_colab_notebook_pass_too(kinds, built, warm, environment,
         assert warm.grade(Upload({file.name: file.read_bytes()})).scores == FULL
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_marks_and_pictures(kinds, filled, tmp_path):
     file, out = tmp_path / "scheduler.json", tmp_path / "out"
     shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
@@ -267,6 +271,7 @@ def test_a_variables_value_is_in_no_stored_check_or_mistake(tmp_path):
     assert b"elm" not in stored["mlgrade_checks/questions/mean_heights.dat"]
 
 
+@pytest.mark.slow
 def test_the_audit_finds_no_fault_but_the_missing_alternatives(kinds):
     audits = api.audit_assignment(kinds)
     assert [p for audit in audits for p in audit.problems if "alternatives" not in p] == []

@@ -88,6 +88,7 @@ def private_kilobytes(pid):
         return 0
 
 
+@pytest.mark.slow
 def test_a_network_is_trained_and_graded_here_and_from_the_zip(open_folder):
     folder = open_folder()
     uploads = {"right.ipynb": notebook(RIGHT.values()), "wrong.ipynb": notebook(WRONG.values())}

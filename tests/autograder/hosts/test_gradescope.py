@@ -50,6 +50,7 @@ def test_results_equal_those_of_the_command(autograde, tmp_path):
     assert theirs == ours
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("MLGRADE_TEST_PYTHON310" not in os.environ, reason="needs conda-forge")
 def test_a_copy_of_setup_sh_finds_its_files_and_gets_colabs_python(built, open_folder):
     newer = "type Row = list[float]\ndef centre[T](x: T):\n    return x - x.mean() * len(f'{'a'}')"

@@ -32,6 +32,7 @@ WORK = {
 }
 
 
+@pytest.mark.slow
 def test_marks_equal_those_of_nbgrader_on_what_nbgrader_handed_out(environment, tmp_path):
     command = environment("nbgrader", "nbgrader", "numpy").with_name("nbgrader")
     there = {"cwd": tmp_path, "env": os.environ | {"PATH": f"{command.parent}:{os.defpath}"}}

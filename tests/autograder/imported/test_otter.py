@@ -21,6 +21,7 @@ WORK = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ok_format", [True, False], ids=["OK format", "exceptions"])
 def test_marks_equal_those_of_otter_on_what_otter_handed_out(ok_format, tmp_path):
     master = otter_master(tmp_path, otter_cells(ok_format))

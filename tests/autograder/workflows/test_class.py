@@ -59,6 +59,7 @@ def unbroken(tmp_path_factory):
     return folder / "class", (folder / "out/gradebook.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_class_of_300_gives_300_rows(tmp_path):
     done = mlgrade("grade", SMALL, class_of(tmp_path / "class", 300), "--out", tmp_path / "out")
     rows = gradebook(tmp_path / "out")
@@ -140,6 +141,7 @@ def test_a_full_disk_stops_clearly_and_resumes(unbroken, tmp_path):
     assert (tmp_path / "feedback/s020.html").exists()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_gradebook(unbroken, tmp_path):
     submissions, expected = unbroken
     file = tmp_path / "scheduler.json"
