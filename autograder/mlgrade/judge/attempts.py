@@ -78,8 +78,8 @@ class Attempt:
 
     @cached_property
     def evidence(self) -> list[list[Trial]]:
-        """Each failing check, as far as the case that sets its mark."""
-        return [_up_to_the_worst(trials) for trials in self.checks if first_failure(trials)]
+        """Each failing check, as far as the last case that fails in a new way."""
+        return [_up_to_the_last_news(trials) for trials in self.checks if first_failure(trials)]
 
     @property
     def checks_of_the_evidence(self) -> tuple[FrozenCheck, ...]:
@@ -104,12 +104,15 @@ def _failure(trial: Trial) -> tuple[str, float | None]:
     return _output(trial), None if is_only_changed(trial) else trial.credit
 
 
-def _up_to_the_worst(trials: list[Trial]) -> list[Trial]:
+def _up_to_the_last_news(trials: list[Trial]) -> list[Trial]:
     if trials[0].check.holds:
         return trials
-    failures = [n for n, trial in enumerate(trials) if trial.fault]
-    worst = min(failures, key=lambda n: (is_only_changed(trials[n]), trials[n].credit))
-    return trials[: worst + 1]
+    first_seen: dict[tuple[str, str, bool, float], int] = {}
+    for position, trial in enumerate(trials):
+        if trial.fault:
+            kind, errors = trial.outcome.kind, trial.outcome.error_types
+            first_seen.setdefault((kind, errors, is_only_changed(trial), trial.credit), position)
+    return trials[: max(first_seen.values()) + 1]
 
 
 def points_lost(trials: list[Trial]) -> float:

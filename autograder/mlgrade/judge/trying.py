@@ -186,9 +186,9 @@ class Trier:
     def _is_open(self, question: FrozenQuestion) -> bool:
         return not (self.has_passed(question.id) or self.is_settled(question))
 
-    def _try_again(self, question: FrozenQuestion, way: Way, replaced: tuple[str, ...]) -> None:
-        """Unless it fails as it last did with these stand-ins."""
-        earlier = [one for one in self.attempts[question.id] if one.way.replaced == replaced]
+    def _try_again(self, question: FrozenQuestion, way: Way, before: tuple[str, ...]) -> None:
+        """Unless it fails as it last did, when the stand-ins were those `before`."""
+        earlier = [one for one in self.attempts[question.id] if one.way.replaced == before]
         if not (earlier and self._fails_as_before(question, way, earlier[-1])):
             self._try(question, way)
 
@@ -197,6 +197,9 @@ class Trier:
         shortened = replace(question, checks=last.checks_of_the_evidence)
         is_far_shorter = 2 * len(shortened.cases) <= len(question.cases)
         if last.was_stopped or not is_far_shorter or self._authored[question.id].has_one_try:
+            return False
+        # A glance uses the process, so the try after it may need the program run once more.
+        if not self._runner.clock.has_time_to_spare:
             return False
         outcomes = self._runner.glance(shortened, way)
         with errors_naming(self._exam.loaded.file, question.id):
@@ -234,6 +237,7 @@ class Trier:
         while waiting:
             ids = {question.id for question in waiting}
             ready = [question for question in waiting if waiting[question].isdisjoint(ids)]
+            ready = ready or list(waiting)  # through their probes, they can need each other
             question = next((q for q in ready if self.broken_helpers(q) == broken), ready[0])
             broken = self.broken_helpers(question)
             del waiting[question]

@@ -12,6 +12,7 @@ from mlgrade.processes import core_count
 from mlgrade.run.limits import SCRATCH_FILES, SCRATCH_MB
 
 STARVED_SHARE = 0.25
+EARLY_SHARE = 0.1
 
 
 class Clock:
@@ -25,6 +26,10 @@ class Clock:
     @property
     def has_run_out(self) -> bool:
         return time.monotonic() > self.deadline
+
+    @property
+    def has_time_to_spare(self) -> bool:
+        return time.monotonic() - self._started < EARLY_SHARE * (self.end - self._started)
 
     @property
     def was_starved(self) -> bool:

@@ -105,7 +105,10 @@ class Runner:
         return Run(padded(outcomes, ends[-1]), was_shared, stray, knew_secrets)
 
     def glance(self, question: FrozenQuestion, way: Way) -> list[Outcome]:
-        """Outcomes that only say whether a `run` is worth making. None of them, if one hangs."""
+        """Outcomes that only say whether a `run` is worth making. None of them, if one is slow.
+
+        So it needs no allowance for stand-ins: the `run` that follows has that.
+        """
         outcomes: list[Outcome] = []
         try:
             self._at(way, question.id).ask(question, question.checks, question.seconds, outcomes)

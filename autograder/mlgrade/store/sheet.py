@@ -60,11 +60,14 @@ def _synchronise(folder: OutputFolder) -> Findings:
         rows = Rows(folder, sheet)
         taker = _Taker(rows)
         text = Refresh(rows, left_alone=taker.take_all()).text()
-        if text and _saved(path) == saved:  # or it has just been saved again
-            save(path, BOM + text)  # the byte-order mark makes Excel keep it as UTF-8
+        needs_saving = text or read is _BLANK
+        if needs_saving and _saved(path) == saved:  # or it has just been saved again
+            save(path, BOM + (text or read.text))  # the mark makes Excel keep it as UTF-8
         return taker.found
-    except (MlgradeError, OSError) as error:
+    except MlgradeError as error:
         return Findings([], [str(error)])
+    except OSError as error:
+        return Findings([], [f"Cannot read {path}: {error.strerror}."])
 
 
 def _saved(path: Path) -> bytes:

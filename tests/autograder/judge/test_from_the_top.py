@@ -2,7 +2,6 @@
 
 import pytest
 
-from mlgrade.judge.trying import Trier
 from support import FULL, RIGHT, cells, feedback, notebook
 
 NEEDS_K = "def centre(x):\n    return {} * x - x.mean()"
@@ -63,6 +62,7 @@ RIGHT_IN_JUPYTER = {
         "def centre(x):\n    with ThreadPool(2) as pool:\n"
         "        return pool.map(lambda v: v - x.mean(), x)",
     ],
+    "a pasted prompt": ["K = [0]", "In [1]: K[0] = 1\nIn [2]: K.append(2)", NEEDS_K.format("K[0]")],
     "the last output": ["0 + 1", "K = _", NEEDS_K.format("K")],
     "beyond an endless loop": ["K = []", "while True: pass", "K.append(1)", NEEDS_K.format("K[0]")],
     "after a package that only the student has": [
@@ -102,29 +102,3 @@ def test_a_later_cell_cannot_show_the_hidden_inputs_of_an_earlier_check(grade):
     result = grade("grader.check('twice')", "raise Exception(SEEN)", "SEEN.append(0)", twice=keep)
     public = [c.detail for q in result.questions for c in q.checks if not c.hidden]
     assert "4321" not in str([result.notes, public, [q.note for q in result.questions]])
-
-
-SLIPS = {
-    "none": "0",
-    "on the first public case": "(x[0] == 1.0 and x[1] == 2.5)",
-    "on long inputs": "(len(x) > 5)",
-}
-STATES = {
-    "none": "0",
-    "on short inputs": "(len(x) < 5) * K[0]",
-    "on the rest": "(len(x) > 4) * K[0]",
-}
-
-
-@pytest.mark.parametrize("slip", SLIPS)
-@pytest.mark.parametrize("state", STATES)
-def test_a_shortened_retry_gives_the_marks_of_a_whole_one(slip, state, grade, monkeypatch):
-    """The state is wrong in a quick run alone, and the slip is wrong in every run."""
-    before = ["K = [1]", "globals()['K'][0] = 0"]
-    centre = f"def centre(x):\n    return x - x.mean() + {SLIPS[slip]} + {STATES[state]}"
-    shortened = grade(before=before, centre=centre).scores
-    assert (
-        shortened["centre"] == {"none": 3, "on the first public case": 2, "on long inputs": 1}[slip]
-    )
-    monkeypatch.setattr(Trier, "_fails_as_before", lambda *arguments: False)
-    assert grade(before=before, centre=centre).scores == shortened

@@ -173,3 +173,17 @@ def test_a_mark_shows_on_the_page_of_an_upload_that_could_not_be_read(out):
     enter_mark(out, "gus", "1", "Seen on paper.")
     assert marks(out) == {"gus": "1"}
     assert "Seen on paper." in (out / "feedback/gus.html").read_text()
+
+
+def test_a_class_with_no_answers_yet_gets_a_sheet_with_its_header(out):
+    with closing(OutputFolder(out)) as folder:
+        folder.database.run("DELETE FROM answers")
+    (out / "marks.csv").unlink()
+    take_in(out)
+    assert (out / "marks.csv").read_text("utf-8-sig").startswith("student,question,mark")
+
+
+def test_a_sheet_that_cannot_be_read_is_named(out):
+    (out / "marks.csv").unlink()
+    (out / "marks.csv").mkdir()
+    assert take_in(out)[0] == [f"Cannot read {out / 'marks.csv'}: Is a directory."]
