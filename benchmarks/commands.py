@@ -14,13 +14,12 @@ ASSIGNMENT = "polynomial_regression"
 CHECKOUT = Path(__file__).parent.parent
 FIRST_RELEASE = "5d64d3f"
 SOURCE = ("reference", "assignments", "student_template", "autograder")
-ROUNDS = 3
 
 
-def interleaved(**measures) -> dict[str, float]:
+def interleaved(rounds=3, **measures) -> dict[str, float]:
     """Medians of rounds, so that a change in the machine's load touches every measure alike."""
-    rounds = [{name: take() for name, take in measures.items()} for _ in range(ROUNDS)]
-    return {name: median(one[name] for one in rounds) for name in measures}
+    taken = [{name: take() for name, take in measures.items()} for _ in range(rounds)]
+    return {name: median(one[name] for one in taken) for name in measures}
 
 
 def first_release(folder: Path) -> dict[str, str]:

@@ -88,8 +88,9 @@ def set_up_gradescope(work: Path, upload: Path):
 
 def right_answers(work: Path):
     exam, first = open_assignment(ASSIGNMENT), first_release(work / "first")
-    one, small, large = (write_plain_class(exam, work / f"plain-{n}", n) for n in (1, 20, 170))
+    one, small, large = (write_plain_class(exam, work / f"plain-{n}", n) for n in (1, 5, 65))
     t = interleaved(
+        rounds=11,  # these differ by less than the machine's speed does from minute to minute
         now=lambda: one_more(small, large),
         first=lambda: one_more(small, large, env=first),
         floor=lambda: floor(exam),
