@@ -73,7 +73,6 @@ def test_array_arguments_are_float64_as_promised(name):
 
 
 @each_built_assignment
-@pytest.mark.slow
 def test_the_solution_runs_in_a_students_environment_and_earns_full_marks(
     name, built, student_python, tmp_path
 ):
