@@ -18,9 +18,10 @@ from mlgrade.lms.gradescope import submitters
 from mlgrade.read.upload import list_upload, receive
 from mlgrade.reports.gradescope import summary, to_gradescope, without_a_mark
 from mlgrade.storage import write_atomically
-from mlgrade.store.lateness import Lateness, lateness, read_policy
+from mlgrade.store.lateness import Lateness, lateness
 from mlgrade.store.outline import Outline
 from mlgrade.store.people import Student
+from mlgrade.store.policy_file import read_policy
 from mlgrade.store.scorecard import Scorecard
 from mlgrade.workflows.grade_one import Grader
 

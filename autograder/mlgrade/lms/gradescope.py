@@ -9,8 +9,6 @@ from typing import Any
 from zipfile import BadZipFile
 from zlib import error as InflateError
 
-import yaml
-
 from mlgrade.errors import MlgradeError
 from mlgrade.read.dates import parse_time
 from mlgrade.read.listing import ListedFile
@@ -18,8 +16,6 @@ from mlgrade.store.people import HandIn, Origin, Student
 
 METADATA = "submission_metadata.yml"
 SUBMISSION = re.compile(r"submission_\d+/")
-# The safest loader: it builds only text, so ids keep their zeros and Ruby's tags mean nothing.
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def hand_ins(listing: Sequence[ListedFile]) -> tuple[list[HandIn], list[ListedFile]]:
@@ -62,6 +58,10 @@ def submitters(metadata: dict[str, Any]) -> list[tuple[Student, datetime | None]
 
 
 def _records(metadata: ListedFile) -> dict[str, dict[str, Any]]:
+    import yaml
+
+    # The safest loader: it builds only text, so ids keep their zeros and Ruby's tags mean nothing.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     advice = "Export the submissions from Gradescope again."
     if metadata.open is None:
         raise MlgradeError(f"Cannot read {METADATA}: {metadata.refusal}. {advice}")
@@ -69,7 +69,7 @@ def _records(metadata: ListedFile) -> dict[str, dict[str, Any]]:
         with metadata.open() as file:
             # Exports can have an end-of-document marker between two records.
             text = re.sub(rb"(?m)^\.\.\.[ \t\r]*$", b"", file.read())
-        documents = list(yaml.load_all(text, LOADER))
+        documents = list(yaml.load_all(text, loader))
     except (yaml.YAMLError, OSError, BadZipFile, InflateError) as error:
         raise MlgradeError(f"Cannot read {METADATA}: {error}\n{advice}") from None
     records = {

@@ -1,22 +1,16 @@
 """Deductions for late work, from the submission's own time and never from the clock."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-import yaml
-
-from mlgrade.errors import MlgradeError
 from mlgrade.read.dates import day_comes_first, parse_time
-from mlgrade.read.sheets import as_spreadsheet_number, identity, parse_number, read_sheet, read_text
+from mlgrade.read.sheets import as_spreadsheet_number, identity, read_sheet
 from mlgrade.store.people import Student
 
-SETTINGS = ("due", "percent_per_day", "grace_minutes", "extensions")
-EXAMPLE_TIME = "2025-03-14 23:59 Europe/London"
 DAY = timedelta(days=1)
 
 
@@ -74,75 +68,6 @@ def _utc(time: datetime) -> datetime:
 
 def _names(student: Student) -> set[str]:
     return {identity(name) for name in (student.key, *student.ids.values())}
-
-
-def read_policy(path: Path) -> LatePolicy:
-    """The policy in a YAML file."""
-    try:
-        # Nodes keep their lines and their text, where loading would read the id 0123 as octal.
-        root = yaml.compose(read_text(path).text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise MlgradeError(f"{path} is not valid YAML: {error}") from None
-    settings = _mapping(path, root)
-    for name, node in settings.items():
-        if name not in SETTINGS:
-            raise _error(path, node, f"{name!r} is not a setting. Use {', '.join(SETTINGS)}.")
-    for name, example in (("due", EXAMPLE_TIME), ("percent_per_day", "10")):
-        if name not in settings:
-            raise MlgradeError(f"{path} has no {name!r}. Add a line such as '{name}: {example}'.")
-    due = _time(path, settings["due"], None)
-    extensions = _mapping(path, settings.get("extensions"))
-    return LatePolicy(
-        due,
-        _amount(path, settings["percent_per_day"], 100),
-        _amount(path, settings["grace_minutes"], 100_000) if "grace_minutes" in settings else 0,
-        {who: _time(path, node, due) for who, node in extensions.items()},
-    )
-
-
-def _error(path: Path, node: yaml.Node, problem: str) -> MlgradeError:
-    return MlgradeError(f"{path}, line {node.start_mark.line + 1}: {problem}")
-
-
-def _scalar(path: Path, node: yaml.Node) -> str:
-    if not isinstance(node.value, str):
-        raise _error(path, node, "write a single value here, not a list or further names.")
-    return node.value
-
-
-def _mapping(path: Path, node: yaml.Node | None) -> dict[str, yaml.Node]:
-    if node is None or not node.value:
-        return {}
-    if not isinstance(node, yaml.MappingNode):
-        raise _error(path, node, "write lines of the form 'name: value' here.")
-    entries = {}
-    for key, value in node.value:
-        if _scalar(path, key) in entries:
-            raise _error(path, key, f"{key.value!r} is given twice. Keep one.")
-        entries[key.value] = value
-    return entries
-
-
-def _amount(path: Path, node: yaml.Node, most: float) -> float:
-    amount = parse_number(_scalar(path, node).removesuffix("%"))
-    if amount is None or not 0 <= amount <= most:
-        raise _error(path, node, f"{node.value!r} must be a number from 0 to {most}.")
-    return amount
-
-
-def _time(path: Path, node: yaml.Node, extends: datetime | None) -> datetime:
-    """The due time, or an extension of it: a later time, or so many days or hours."""
-    text = _scalar(path, node)
-    if extends and (found := re.fullmatch(r"\+?(\d{1,4}(?:\.\d+)?) *(day|hour)s?", text)):
-        return extends + timedelta(**{f"{found[2]}s": float(found[1])})
-    try:
-        time = parse_time(text, extends.tzinfo if extends else None)
-    except ValueError as error:
-        advice = f"Write it like {EXAMPLE_TIME}" + (", or like '2 days'." if extends else ".")
-        raise _error(path, node, f"cannot use {text!r}: {error}. {advice}") from None
-    if extends and time < extends:
-        raise _error(path, node, f"the extension {text!r} is before the due time. Correct it.")
-    return time
 
 
 def read_times(path: Path, policy: LatePolicy, notices: list[str]) -> dict[str, datetime]:

@@ -18,9 +18,9 @@ from mlgrade.reports.publish import Publisher
 from mlgrade.store.digests import digest_of
 from mlgrade.store.folder import OutputFolder
 from mlgrade.store.lateness import (
+    LatePolicy,
     doubtful_extensions,
     lateness,
-    read_policy,
     read_times,
     times_by_key,
 )
@@ -93,8 +93,12 @@ class _ClassRun:
         self._secrets = [path.resolve(), out.resolve()]
         self._options = options
         self._exam_digest = digest_of(transport.exam_files(exam) | transport.package_files())
-        self._policy = read_policy(options.late) if options.late else None
-        if options.times and not self._policy:
+        self._policy: LatePolicy | None = None
+        if options.late:
+            from mlgrade.store.policy_file import read_policy
+
+            self._policy = read_policy(options.late)
+        elif options.times:
             raise MlgradeError("--times has no effect without a policy: give --late too.")
         self._times: dict[str, datetime] = {}
         self._done = self._expected = 0

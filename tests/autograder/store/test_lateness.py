@@ -6,11 +6,11 @@ from mlgrade.errors import MlgradeError
 from mlgrade.store.lateness import (
     doubtful_extensions,
     lateness,
-    read_policy,
     read_times,
     times_by_key,
 )
 from mlgrade.store.people import Student
+from mlgrade.store.policy_file import read_policy
 
 # The clocks go forward two hours after this due time.
 POLICY = """due: 2025-03-29 23:00 Europe/London
