@@ -5,7 +5,7 @@
 
 import getpass
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -43,7 +43,7 @@ def build_assignment(
     """
     exam = open_assignment(assignment)
     from mlgrade.handout.base import FORMATS
-    from mlgrade.store.lateness import read_policy
+    from mlgrade.store.policy_file import read_policy
     from mlgrade.workflows.release import release
 
     if format not in FORMATS:
@@ -78,13 +78,17 @@ def grade_class(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> "ClassSummary":
     """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
-    exam = open_assignment(assignment)
-    from mlgrade.workflows.grade_class import Options, grade_into
+    require_fork()
+    from mlgrade.run.launching import head_start
 
-    options = Options(
-        jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress
-    )
-    return grade_into(exam, Path(submissions), Path(out), options)
+    with nullcontext() if scheduler else head_start():
+        exam = open_assignment(assignment)
+        from mlgrade.workflows.grade_class import Options, grade_into
+
+        options = Options(
+            jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress
+        )
+        return grade_into(exam, Path(submissions), Path(out), options)
 
 
 def audit_assignment(

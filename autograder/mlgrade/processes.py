@@ -41,11 +41,15 @@ def _start(work: Callable[..., Any]) -> None:
     global _work
     _work = work
     gc.freeze()
-    with suppress(AttributeError, OSError):
-        # Linux then lets a student's process go on, and does not wake the judge for each reply.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    schedule_as_batch(os.getpid())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def schedule_as_batch(pid: int) -> None:
+    """Linux then lets a sender go on, and does not wake this process for each of its messages."""
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _leave_with_parent() -> None:

@@ -35,6 +35,7 @@ from mlgrade.run.messages import (
     TryEdits,
 )
 from mlgrade.run.peer import Peer
+from mlgrade.run.pipes import Ends
 from mlgrade.run.replacing import Replacer
 from mlgrade_checks.inspection import stray_global
 from mlgrade_checks.lines.workbench import Workbench
@@ -45,6 +46,7 @@ from mlgrade_checks.randomness import repeatable_randomness, reseed
 from mlgrade_checks.wording import statement_failure
 
 _OUR_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.ENFILE, errno.EROFS)
+_NO_COPY = re.compile(r"copy *= *False")
 
 
 def warm_up(banned: Sequence[str]) -> None:
@@ -62,12 +64,12 @@ def warm_up(banned: Sequence[str]) -> None:
     list(observe({}, [Experiment(probe, 0, [inputs])], tuple(banned)))
 
 
-def answer(scratch: str, limits: Limits, judge: Channel, reference: Channel | None = None) -> None:
+def answer(scratch: str, limits: Limits, judge: Channel, reference: Ends | None) -> None:
     load: Load = pickle.loads(judge.receive())
     judge.send(_lay_out(load.files))
     for place, text in load.sources.items():
         linecache.cache[place] = (len(text), None, text.split("\n"), place)
-    if any(re.search(r"copy *= *False", text) for text in load.sources.values()):
+    if any(map(_NO_COPY.search, load.sources.values())):
         older_numpy.restore_copy_if_needed()
     has_checks = not isinstance(load.code, Slice) and any(
         "grader.check(" in t for _, t in load.code.cells

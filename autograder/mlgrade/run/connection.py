@@ -17,6 +17,7 @@ from mlgrade.run.channel import READY, Channel
 from mlgrade.run.limits import SCRATCH_FILES, SCRATCH_MB
 from mlgrade.run.messages import Load, Request
 from mlgrade.run.meter import Clock, Meter, is_short_of_room, share_of_quota
+from mlgrade.run.pipes import Ends
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_checks.model import CRASHED, TIMED_OUT, Outcome
 from mlgrade_checks.plain import NotPlain, decode
@@ -40,7 +41,7 @@ class Stopped(Exception):
 
 
 class Connection:
-    def __init__(self, sandbox: Sandbox, clock: Clock, stand_ins: socket.socket | None) -> None:
+    def __init__(self, sandbox: Sandbox, clock: Clock, stand_ins: Ends | None) -> None:
         self.is_open = True
         self._sandbox = sandbox
         self._limits = sandbox.settings.limits
@@ -50,7 +51,7 @@ class Connection:
         self._given: Mapping[str, bytes] = {}
         ours, theirs = socket.socketpair()
         with theirs:
-            self._pid = sandbox.fork([theirs, stand_ins] if stand_ins else [theirs])
+            self._pid = sandbox.fork([theirs.fileno(), *(stand_ins or ())])
         ours.settimeout(SEND_SECONDS)
         self._channel = Channel(ours)
         self._incoming = select.poll()

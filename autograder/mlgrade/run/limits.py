@@ -2,7 +2,6 @@
 
 import resource
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 FILE_MB = 64
@@ -29,7 +28,8 @@ def limit_resources(limits: Limits) -> None:
     }
     if sys.platform == "linux":
         # Memory that can be written, so not the gigabytes of code that torch maps.
-        in_use = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
+        with open("/proc/self/statm", "rb", buffering=0) as sizes:
+            in_use = int(sizes.read().split()[5]) * resource.getpagesize()
         wanted[resource.RLIMIT_DATA] = in_use + (limits.memory_mb << 20)
     for kind, value in wanted.items():
         ceiling = resource.getrlimit(kind)[1]

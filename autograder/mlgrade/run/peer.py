@@ -7,15 +7,16 @@ the reference's objects as a handle to pass back.
 
 import builtins
 import functools
-from collections.abc import Callable, Generator, Iterator, Mapping, ValuesView
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence, ValuesView
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from mlgrade.run.channel import Channel
+from mlgrade.run.pipes import Ends, Pipes
 from mlgrade_checks.model import split_keywords
-from mlgrade_checks.plain import MAX_RESULT_BYTES, Handle, any_array, decode, encode
+from mlgrade_checks.plain import MAX_RESULT_BYTES, Handle, any_array
 
 _CALLABLE, _GENERATOR, _MODEL, _SEED, _OBJECT = "callable", "generator", "model", "seed", "object"
 # Any other method might read or write files in a process that is not confined.
@@ -41,44 +42,58 @@ def _attribute_of(model: Any, name: str) -> Any:
 
 
 class Peer:
-    """`classes` are those whose instances stay at this end."""
+    """Each of `functions` returns a list of results. Instances of `classes` stay at this end."""
 
     def __init__(
         self,
-        channel: Channel,
-        functions: Mapping[str, Callable[..., Any]],
+        ends: Ends,
+        functions: Mapping[str, Callable[..., list[Any]]],
         classes: tuple[type, ...] = (),
     ) -> None:
-        self._channel = channel
+        self._pipes = Pipes(ends, self._handle, self._revive)
+        self._turn = threading.Condition()  # or one thread would get another's result
+        self._depth = 0
         self._functions = dict(functions)
         self._is_reference = bool(functions)
         self._classes = classes
         self._objects: dict[int, Any] = {}
 
-    def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        self._send("call", name, list(kwargs), *args, *kwargs.values())
-        return self.serve()
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> list[Any]:
+        return self.serve(("call", name, len(kwargs), *kwargs, *args, *kwargs.values()))
 
-    def serve(self) -> Any:
+    def serve(self, call: Sequence[Any] = ()) -> list[Any]:
         """Answer the other end's calls until it returns from ours."""
-        while True:
-            message = self._channel.receive(MAX_RESULT_BYTES)
-            kind, *content = decode(message, self._revive, tensors=True)
-            if kind == "return":
-                return content[0]
-            if kind == "raise":
-                raise _built_in_error(content[0])(content[1])
-            name, keywords, *values = content
-            args, kwargs = split_keywords(values, keywords)
+        with self._turn:
+            self._depth += 1
             try:
-                self._send("return", self._functions[name](*args, **kwargs))
-            except Exception as error:
-                kinds = [kind.__name__ for kind in type(error).__mro__]
-                self._send("raise", kinds, f"{name} was called wrongly: {error}")
+                if call:
+                    self._pipes.send(call)
+                while (message := self._pipes.receive())[0] == "call":
+                    self._answer(*message[1:])
+            finally:
+                self._depth -= 1
+                if self._depth:
+                    self._turn.notify_all()
+        if message[0] == "raise":
+            raise _built_in_error(message[1])(message[2])
+        return message[1:]
 
-    def _send(self, *message: Any) -> None:
-        """Flat, since an answer's inner loop may send thousands."""
-        self._channel.send(encode(list(message), MAX_RESULT_BYTES, self._handle))
+    def _answer(self, name: str, named: int, *values: Any) -> None:
+        """Other threads may call meanwhile. Calls nest, so theirs must return before this does."""
+        args, kwargs = split_keywords(values[named:], values[:named])
+        depth = self._depth
+        try:
+            self._turn.release()
+            try:
+                results = self._functions[name](*args, **kwargs)
+            finally:
+                self._turn.acquire()
+                while self._depth > depth:
+                    self._turn.wait()
+            self._pipes.send(("return", *results))
+        except Exception as error:
+            kinds = [kind.__name__ for kind in type(error).__mro__]
+            self._pipes.send(("raise", kinds, f"{name} was called wrongly: {error}"))
 
     def _handle(self, value: Any) -> Any:
         if isinstance(value, self._classes):
@@ -97,13 +112,16 @@ class Peer:
         return any_array(value)
 
     def _calling_back(self, kind: str, function: Callable[..., Any]) -> Handle:
-        self._functions[f"{kind} {id(function)}"] = function
+        self._functions[f"{kind} {id(function)}"] = lambda *a, **k: [function(*a, **k)]
         return Handle(kind, id(function))
 
     def _revive(self, handle: Handle) -> Any:
         if handle.kind == _SEED:
             return np.random.default_rng(handle.number)
-        call_back = functools.partial(self.call, f"{handle.kind} {handle.number}")
+
+        def call_back(*args: Any, **kwargs: Any) -> Any:
+            return self.call(f"{handle.kind} {handle.number}", *args, **kwargs)[0]
+
         if handle.kind == _GENERATOR:
             return chain.from_iterable(iter(call_back, []))
         if handle.kind == _MODEL:

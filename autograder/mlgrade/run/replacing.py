@@ -76,9 +76,9 @@ class Replacer:
         )
 
     def _call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        result, *changed = self._reference.call(name, *args, **kwargs)
-        for key, value in changed:
-            _overwrite(kwargs[key] if isinstance(key, str) else args[key], value)
+        result, *changes = self._reference.call(name, *args, **kwargs)
+        for position, value in changes:
+            _overwrite([*args, *kwargs.values()][position], value)
         return result
 
 

@@ -21,7 +21,7 @@ from mlgrade.run.stand_ins import stand_ins_for, standing_in
 from mlgrade_checks.model import SHORT_TRY, TIMED_OUT, FrozenQuestion, Outcome, Script, Spot
 from mlgrade_checks.observing import padded
 
-# A call to a stand-in crosses a socket, and that time is not the student's.
+# A call to a stand-in crosses to another process, and that time is not the student's.
 STAND_IN_ALLOWANCE = 2
 
 

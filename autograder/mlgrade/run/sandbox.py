@@ -1,16 +1,13 @@
 """The judge's handle on a worker."""
 
-import os
 import socket
 import subprocess
-import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
-from pathlib import Path
 
 from mlgrade.errors import GraderFault
 from mlgrade.run.channel import END, FORK, IMPORT, Channel
+from mlgrade.run.launching import launch
 from mlgrade.run.messages import Settings
 from mlgrade_checks.plain import decode, encode
 
@@ -19,23 +16,6 @@ REPLAY = "mlgrade_checks.replay"
 # What a worker imports for the first program that names its package, to spare all the later ones.
 SLOW_TO_IMPORT = {"matplotlib": "matplotlib.pyplot", "pandas": "pandas"}
 _LARGE = ("torch", "sklearn", "tensorflow", "jax")
-
-_START = (
-    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from mlgrade.run.worker import main; main()"
-)
-_ENVIRONMENT = {
-    "PATH": os.defpath,
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "MPLBACKEND": "Agg",
-    "MALLOC_ARENA_MAX": "1",
-    **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "JOBLIB_MULTIPROCESSING": "0",
-}
-# What the interpreter and NumPy may need in order to start; no other variable is passed on.
-_INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TMPDIR")
 
 
 class Sandbox:
@@ -68,7 +48,7 @@ class Sandbox:
 
     @property
     def worker_id(self) -> int:
-        return self._process.pid
+        return self._worker.process.pid
 
     @property
     def missing_protections(self) -> list[str]:
@@ -83,18 +63,18 @@ class Sandbox:
             try:
                 self._greeted = decode(self._control.receive())
             except (EOFError, OSError) as error:
-                self._process.kill()
-                complaint = self._process.communicate()[1].decode(errors="replace")
+                self._worker.kill()
+                complaint = self._worker.process.communicate()[1].decode(errors="replace")
                 self._start()
                 raise GraderFault(f"The worker did not start: {complaint[-1000:]}") from error
         return self._greeted
 
-    def fork(self, sockets: Sequence[socket.socket]) -> int:
-        """Start a confined process that holds `sockets`, and return its id."""
+    def fork(self, descriptors: Sequence[int]) -> int:
+        """Start a confined process that holds these, and return its id."""
         for _ in range(2):
             self._greeting()
             with suppress(EOFError, OSError):
-                socket.send_fds(self._control.connection, [FORK], [s.fileno() for s in sockets])
+                socket.send_fds(self._control.connection, [FORK], descriptors)
                 return int(self._control.receive())
             self._stop()
             self._start()
@@ -120,34 +100,14 @@ class Sandbox:
             self._control.connection.shutdown(socket.SHUT_RDWR)
         self._control.close()
         try:
-            self._process.communicate(timeout=WORKER_SECONDS)
+            self._worker.process.communicate(timeout=WORKER_SECONDS)
         except subprocess.TimeoutExpired:
-            self._process.kill()
+            self._worker.kill()
 
     def _start(self) -> None:
-        ours, theirs = socket.socketpair()
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        # Only for what the worker imports: Matplotlib takes a second to list the fonts afresh.
-        inherited["XDG_CACHE_HOME"] = os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-S", "-c", _START, *_import_path()],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                env=_ENVIRONMENT | inherited,
-                cwd="/",
-                start_new_session=True,
-            )
-        ours.settimeout(WORKER_SECONDS)
-        self._control = Channel(ours)
-        self._control.send(encode(self.settings))
+        self._worker = launch()
+        self._worker.control.settimeout(WORKER_SECONDS)
+        self._control = Channel(self._worker.control)
+        with suppress(OSError):  # it has died already, as its greeting will show
+            self._control.send(encode(self.settings))
         self._greeted = None
-
-
-def _import_path() -> list[str]:
-    """Ours, less the current folder, which may be full of students' files."""
-    specs = [find_spec(name) for name in ("mlgrade", "mlgrade_checks", "numpy")]
-    homes = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
-    entries = [os.path.abspath(entry) for entry in sys.path]
-    return list(dict.fromkeys([*(entry for entry in entries if entry != os.getcwd()), *homes]))

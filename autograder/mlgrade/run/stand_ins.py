@@ -8,21 +8,21 @@ import functools
 import inspect
 import os
 import signal
-import socket
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from typing import Any
 
 from mlgrade.author.answers import answers_at
 from mlgrade.author.data import data_folder
 from mlgrade.author.model import Assignment
 from mlgrade.author.question import Question
-from mlgrade.run.channel import Channel
 from mlgrade.run.limits import Limits, limit_resources
 from mlgrade.run.messages import StandIn
 from mlgrade.run.peer import Peer
+from mlgrade.run.pipes import Ends
 from mlgrade_checks.observing import snapshot
 from mlgrade_checks.plain import NotPlain, encode
 from mlgrade_checks.randomness import reseed
@@ -47,32 +47,38 @@ def stand_ins_for(assignment: Assignment, names: Sequence[str]) -> list[StandIn]
 @contextmanager
 def standing_in(
     assignment: Assignment, stand_ins: Sequence[StandIn], limits: Limits
-) -> Iterator[socket.socket]:
-    """A socket on which these, and nothing else, can be called."""
-    ours, theirs = socket.socketpair()
-    with data_folder(assignment) as folder, theirs:
-        with ours, warnings.catch_warnings():
-            # The child only computes, so the parent's other threads cannot block it.
-            warnings.simplefilter("ignore")
-            pid = os.fork()
+) -> Iterator[Ends]:
+    """Pipes on which these, and nothing else, can be called."""
+    with data_folder(assignment) as folder, ExitStack() as undo:
+        calls, replies = os.pipe(), os.pipe()
+        ours, theirs = Ends(calls[0], replies[1]), Ends(replies[0], calls[1])
+        for end in theirs:
+            undo.callback(os.close, end)
+        try:
+            with warnings.catch_warnings():
+                # The child only computes, so the parent's other threads cannot block it.
+                warnings.simplefilter("ignore")
+                pid = os.fork()
             if pid == 0:
                 try:
                     _detach(ours, folder, limits)
                     with assignment.tree.imported():
-                        _reference(assignment, stand_ins).serve()
+                        _reference(ours, assignment, stand_ins).serve()
                 finally:
                     os._exit(0)
-        try:
-            yield theirs
         finally:
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
+            for end in ours:
+                os.close(end)
+        undo.callback(os.waitpid, pid, 0)
+        undo.callback(os.kill, pid, signal.SIGKILL)
+        yield theirs
 
 
-def _detach(connection: socket.socket, folder: str, limits: Limits) -> None:
-    os.dup2(connection.fileno(), 0)
-    os.closerange(1, 4096)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+def _detach(kept: Ends, folder: str, limits: Limits) -> None:
+    for before, after in pairwise([-1, *sorted(kept), 4096]):
+        os.closerange(before + 1, after)
+    for _ in range(3):
+        os.open(os.devnull, os.O_RDWR)  # as the standard streams
     os.chdir(folder)
     sys.path.insert(0, folder)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -81,7 +87,7 @@ def _detach(connection: socket.socket, folder: str, limits: Limits) -> None:
     reseed(0)
 
 
-def _reference(assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
+def _reference(ends: Ends, assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
     functions: dict[str, Callable[..., Any]] = {}
     classes: list[Any] = []
     for stand_in in stand_ins:
@@ -101,7 +107,7 @@ def _reference(assignment: Assignment, stand_ins: Sequence[StandIn]) -> Peer:
         if stand_in.methods and stand_in.methods == stand_in.replaced:
             functions[f"{question.id} state"] = functools.partial(_update_twin, question.methods)
     reporting = {name: functools.partial(_with_changes, one) for name, one in functions.items()}
-    return Peer(Channel(socket.socket(fileno=0)), reporting, tuple(classes))
+    return Peer(ends, reporting, tuple(classes))
 
 
 def _value(assignment: Assignment, question: Question) -> Any:
@@ -140,11 +146,14 @@ def _update_twin(methods: Sequence[str], twin: Any, state: dict[str, Any]) -> di
     return {} if state else _attributes(twin)
 
 
-def _with_changes(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Its result, then each argument that it has changed in place, with its position or keyword."""
-    before = [(key, value, snapshot(value)) for key, value in (*enumerate(args), *kwargs.items())]
+def _with_changes(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> list[Any]:
+    """Its result, then the position and value of each argument that it has changed in place."""
+    values = (*args, *kwargs.values())
+    before = list(map(snapshot, values))
     result = function(*args, **kwargs)
-    return [result, *((key, value) for key, value, old in before if snapshot(value) != old)]
+    if (after := list(map(snapshot, values))) == before:
+        return [result]
+    return [result, *((n, value) for n, value in enumerate(values) if after[n] != before[n])]
 
 
 def _ignoring_extras(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -21,13 +21,17 @@ from mlgrade.run.channel import END, FORK, IMPORT, READY, Channel
 from mlgrade.run.confine.jail import Jail
 from mlgrade.run.limits import Limits
 from mlgrade.run.messages import Settings
+from mlgrade.run.pipes import Ends
 from mlgrade_checks.ownership import library_folders, other_libraries
 from mlgrade_checks.plain import decode, encode
 from mlgrade_checks.randomness import repeatable_randomness
 
 # Each imports and sets up more on its first use, which every fork would otherwise repeat.
 _FIRST_USES: dict[str, Callable[[Any], object]] = {
-    "mlgrade_checks.replay": lambda replay: replay.shell().find_line_magic("matplotlib"),
+    "mlgrade_checks.replay": lambda replay: (
+        replay.shell().find_line_magic("matplotlib"),
+        replay.shell().transform_cell("x = 1"),
+    ),
     "matplotlib.pyplot": lambda plt: (plt.plot([0, 1]), plt.xlabel("x"), plt.close("all")),
     "pandas": lambda pd: repr(pd.DataFrame([(0.5, 1)], columns=["a", "b"]).groupby("b").mean()),
 }
@@ -47,6 +51,7 @@ def main() -> None:
         # Only now, so that libraries find their own files by the paths that the jail can use.
         sys.path[:] = jail.import_path
         other_libraries.extend(jail.import_path)
+        library_folders()  # it remembers what it finds on the new path
         _preload(settings.preload)
         control.send(encode([jail.missing, scratch]))
         os.dup2(1, 2)
@@ -55,6 +60,7 @@ def main() -> None:
                 pass
     finally:
         _remove(scratch)
+    os._exit(0)  # tearing down its modules would only keep the judge waiting
 
 
 def _preload(modules: Sequence[str]) -> None:
@@ -69,7 +75,7 @@ def _preload(modules: Sequence[str]) -> None:
 
 
 def _serve_one(control: Channel, jail: Jail, limits: Limits) -> bool:
-    request, sockets, _, _ = socket.recv_fds(control.connection, 1, 2)
+    request, descriptors, _, _ = socket.recv_fds(control.connection, 1, 3)
     if request == IMPORT:
         _preload(decode(control.receive()))
         control.send(READY)
@@ -80,15 +86,16 @@ def _serve_one(control: Channel, jail: Jail, limits: Limits) -> bool:
     if pid == 0:
         try:
             control.close()
-            channels = [Channel(socket.socket(fileno=number)) for number in sockets]
+            judge, *ends = descriptors
+            channel = Channel(socket.socket(fileno=judge))
             jail.enter(limits)
             os.environ.update(XDG_CACHE_HOME=jail.scratch)
             sys.path.insert(0, jail.scratch)
             sys.dont_write_bytecode = True
-            answer(jail.scratch, limits, *channels)
+            answer(jail.scratch, limits, channel, Ends(*ends) if ends else None)
         finally:
             os._exit(1)
-    for number in sockets:
+    for number in descriptors:
         os.close(number)
     try:
         control.send(str(pid).encode())

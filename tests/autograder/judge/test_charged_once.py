@@ -81,6 +81,33 @@ def test_a_right_helper_that_returns_a_list_costs_its_caller_nothing(grade):
     assert "our `centre` standing in" in feedback(result, "energy")
 
 
+def test_threads_can_share_a_stand_in(grade):
+    energy = (
+        "def energy(x):\n    from multiprocessing.pool import ThreadPool\n"
+        "    with ThreadPool(4) as pool:\n"
+        "        sums = pool.map(lambda k: np.sum(centre(k * x) ** 2) / k**2, range(1, 40))\n"
+        "    return np.mean(sums)"
+    )
+    assert grade(centre=None, energy=energy).scores == FULL | {"centre": 0}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return twice(lambda v: pool.apply(twice, (lambda u: u * rate**0.5, v)), x)",
+        "return np.mean(pool.map(lambda k: twice(lambda u: slowly(u * rate), k * x) / k, range(1, 20)), 0)",
+    ],
+    ids=["a callback waits for a thread", "callbacks overlap"],
+)
+def test_threads_can_pass_functions_to_a_stand_in(body, grade):
+    grow = (
+        "def slowly(value):\n    import time\n    time.sleep(0.001)\n    return value\n"
+        "def grow(x, rate):\n    from multiprocessing.pool import ThreadPool\n"
+        f"    with ThreadPool(4) as pool:\n        {body}"
+    )
+    assert grade(twice=None, grow=grow).scores == FULL | {"twice": 0}
+
+
 def test_a_generator_can_be_passed_to_the_stand_in(tmp_path):
     folder = edited_small(
         tmp_path / "a", ("return x - np.sum(x)", "return np.array(x) - np.sum(x)")
