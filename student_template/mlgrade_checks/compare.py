@@ -190,15 +190,21 @@ def _compare_numbers(result: Any, expected: Any, rtol: float, atol: float, where
     are_floats = type(result) is float and type(expected) is float
     if are_floats and abs(result - expected) <= atol + rtol * abs(expected) < np.inf:
         return
-    wrong = differences(result, expected, rtol, atol)
-    if not wrong.any():
-        return
-    index = tuple(map(int, np.argwhere(wrong)[0]))
-    first, right = np.asarray(result).item(index), np.asarray(expected).item(index)
-    text = f"{where} is {brief(first)}{_at(index)}, not {brief(right)}"
-    if isinstance(right, float) and (gap := abs(first - right)) < 0.01 * max(abs(right), 1):
-        text += f" (out by {gap:.2g}; allowed {atol + rtol * abs(right):.2g})"
-    raise Mismatch(text + (f"; {wrong.sum()} of {wrong.size} entries differ" if index else ""))
+    if (wrong := differences(result, expected, rtol, atol)).any():
+        raise _WrongNumbers(result, expected, wrong, rtol, atol, where)
+
+
+class _WrongNumbers(Mismatch):
+    """Worded only when it is read: a diagnosis compares hundreds of results, and reads none."""
+
+    def __str__(self) -> str:
+        result, expected, wrong, rtol, atol, where = self.args
+        index = tuple(map(int, np.argwhere(wrong)[0]))
+        first, right = np.asarray(result).item(index), np.asarray(expected).item(index)
+        text = f"{where} is {brief(first)}{_at(index)}, not {brief(right)}"
+        if isinstance(right, float) and (gap := abs(first - right)) < 0.01 * max(abs(right), 1):
+            text += f" (out by {gap:.2g}; allowed {atol + rtol * abs(right):.2g})"
+        return text + (f"; {wrong.sum()} of {wrong.size} entries differ" if index else "")
 
 
 def _at(index: tuple[int, ...]) -> str:

@@ -154,7 +154,7 @@ class Replay:
     def _parsed(self, text: str, place: str, blank_lines: int) -> tuple[str, list[ast.stmt]]:
         # IPython is slow to find that a cell is plain Python. A lone `ls` only looks like it,
         # and so does a pasted prompt such as `In [1]: x = 2`.
-        if "\n" in text.strip() and "In [" not in text:
+        if ("\n" in text.strip() or text.startswith("grader.")) and "In [" not in text:
             with suppress(SyntaxError):
                 return text, ast.parse(text, place).body
         python = self._shell.transform_cell(text)

@@ -17,6 +17,7 @@ EDITS: list[tuple[str, EditRule]] = [
     ("the order of things", expressions.order),
     ("the operator", expressions.operators),
     ("the constant", slips.constants),
+    ("the bounds", expressions.lengths),
     ("the condition", slips.conditions),
     ("the shapes", slips.extra_transposes),
     ("the call's options", expressions.options),

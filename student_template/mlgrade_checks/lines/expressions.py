@@ -129,6 +129,12 @@ def bounds(node: ast.AST, source: Source) -> Changes:
         yield from ((part, f"{source.operand(part)} {sign} 1") for sign in "+-")
 
 
+def lengths(node: ast.AST, source: Source) -> Changes:
+    """A length in the place of a last index or a degree, or the reverse."""
+    if called(node) == "len" and isinstance(source.parents[node], ast.Call | ast.Assign):
+        yield from ((node, f"{source.text(node)} {sign} 1") for sign in "-+")
+
+
 def off_by_one(node: ast.AST, source: Source) -> Changes:
     is_whole = isinstance(source.parents[node], ast.Call | ast.Subscript | ast.Compare | ast.BinOp)
     if _is_a_value(node, source) or (is_whole and _is_variable(node, source)):

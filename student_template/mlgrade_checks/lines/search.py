@@ -31,7 +31,7 @@ from .workbench import BYTES_A_STEP, Batch, Definition, Tried
 # An answer whose mistake already has a name gets only the likeliest edits.
 FEW_TRIES, MAX_TRIES = 150, 1500
 MAX_LEADS, SECOND_TRIES = 5, 400
-BATCH_SIZE = 12
+BATCH_SIZE = 6
 MAX_LINES = 200
 MAX_FUNCTIONS = 4
 # On the first failing case, an edit gets a few times the steps that the answer itself takes.

@@ -26,6 +26,7 @@ MAX_LOCAL_BYTES = 30_000_000
 # Steps cannot see into compiled code, so this ends a search whose every try is one long call.
 SAFETY_SECONDS = 10
 _ABSENT = object()
+_CATCH_ALL = re.compile(r"\bexcept(\s+BaseException\b|(?=\s*:))")
 _NOT_DATA = (ModuleType, MethodType, functools.partial)
 
 
@@ -143,10 +144,10 @@ class Workbench(ExitStack):
                 cached.cache_clear()
 
 
+@functools.lru_cache(maxsize=16)
 def _compiled(edited: Definition) -> CodeType:
     # A loop that catches everything could not be stopped.
-    text = re.sub(r"\bexcept(\s+BaseException\b|(?=\s*:))", "except Exception", edited.text)
-    text = "\n" * (edited.line - 1) + text
+    text = "\n" * (edited.line - 1) + _CATCH_ALL.sub("except Exception", edited.text)
     flags = __future__.annotations.compiler_flag
     code: CodeType = compile(text, edited.place, "exec", flags, dont_inherit=True)
     return code

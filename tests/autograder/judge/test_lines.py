@@ -93,6 +93,12 @@ def test_an_error_points_to_the_students_own_line_and_is_explained(grade):
     assert "shapes do not fit" in found.public_hint
 
 
+def test_a_length_that_is_out_by_one_is_blamed_and_not_the_line_that_raises(grade):
+    answer = "def energy(x):\n    c = centre(x)\n    last = len(c)\n    return c[:last] @ c[:last] + c[last] ** 2"
+    line = verdict(grade(energy=answer), "energy").public_line
+    assert line[:2] == ("Look at the bounds on line 3 of cell 3.", "last = len(c)")
+
+
 def test_a_loop_that_never_ends_is_mended_too(grade):
     answer = loop(start="total = i = 0", step="total, i = total + centre(x)[i] ** 2, i * 1")
     found = verdict(
