@@ -165,7 +165,7 @@ class Assignment:
         cells = (part for part in self.parts if isinstance(part, Setup))
         return {one.__name__: one for cell in cells for _, one in cell.definitions}
 
-    @property
+    @cached_property
     def provided(self) -> dict[str, Function]:
         """The references of the names that a finished notebook defines."""
         answers = {q.name if self.file_of(q) else q.id: q.defined for q in self.questions}

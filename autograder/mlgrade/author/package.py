@@ -50,8 +50,8 @@ class Package:
     @contextmanager
     def imported(self) -> Iterator[None]:
         """So that an import inside one of its functions finds the same classes."""
-        missing = self.modules.keys() - sys.modules.keys()
-        sys.modules.update({name: self.modules[name] for name in missing})
+        missing = {name: one for name, one in self.modules.items() if name not in sys.modules}
+        sys.modules.update(missing)
         try:
             yield
         finally:

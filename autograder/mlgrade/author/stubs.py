@@ -1,6 +1,7 @@
 """Rewriting a reference's source into what a notebook shows."""
 
 import ast
+import functools
 import re
 import textwrap
 from collections.abc import Collection, Mapping
@@ -9,6 +10,7 @@ from mlgrade.errors import AuthoringError
 from mlgrade_checks.names import first_line
 
 
+@functools.lru_cache(maxsize=128)
 def heading(source: str) -> str:
     """A function's signature and docstring."""
     [function] = ast.parse(source).body

@@ -10,10 +10,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
 
 from mlgrade.rendering import number
 
@@ -37,6 +34,9 @@ def say(text: str, style: str | None = None) -> None:
 
 
 def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for position, column in enumerate(columns):
         table.add_column(column, justify="right" if position else "left", overflow="fold")
@@ -48,12 +48,14 @@ def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) ->
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    if not _console.is_terminal:
+        yield lambda done, total: None
+        return
+    from rich.progress import MofNCompleteColumn, Progress
+
     # No refreshing thread, because the graders are forked while the bar is up.
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    hidden = not _console.is_terminal
-    with Progress(
-        *columns, console=_console, auto_refresh=False, transient=True, disable=hidden
-    ) as bar:
+    with Progress(*columns, console=_console, auto_refresh=False, transient=True) as bar:
         task, drawn = bar.add_task("Grading", total=None), 0.0
 
         def update(done: int, total: int) -> None:

@@ -232,7 +232,8 @@ class Trier:
 
     def _helpers_first(self) -> Iterator[FrozenQuestion]:
         """Those that need the same stand-ins come together, so that they can share a process."""
-        waiting = {question: set(self._helpers(question)) for question in self.questions}
+        alone_first = sorted(self.questions, key=lambda question: bool(self._helpers(question)))
+        waiting = {question: set(self._helpers(question)) for question in alone_first}
         broken: tuple[str, ...] = ()
         while waiting:
             ids = {question.id for question in waiting}
