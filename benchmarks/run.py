@@ -48,6 +48,7 @@ def real_class(work: Path):
     assert otter_run(archive, small / "s0.ipynb", env)[1] == points
     gradescope = set_up_gradescope(work, small / "s1.ipynb")
     t = interleaved(
+        rounds=5,
         otter=lambda: mean(otter_run(archive, small / f"s{n}.ipynb", env)[0] for n in range(3)),
         one=lambda: one_more(small, large, is_right),
         two=lambda: one_more(small, large, is_right, cores=2),
@@ -96,6 +97,8 @@ def right_answers(work: Path):
         floor=lambda: floor(exam),
         again=lambda: grade(one).seconds,
         first_again=lambda: grade(one, env=first).seconds,
+        again_on_two=lambda: grade(one, cores=2).seconds,
+        first_on_two=lambda: grade(one, cores=2, env=first).seconds,
         help=lambda: measure(Path(sys.executable).with_name("mlgrade"), "--help").seconds,
     )
     return [
@@ -106,9 +109,16 @@ def right_answers(work: Path):
             f"{t['now'] / t['floor']:.2f}x",
             "at most 2x",
         ),
-        ("The command on one submission, a second time", f"{t['again']:.2f} s", ""),
-        ("  of the first release's time", f"{t['again'] / t['first_again']:.2f}", "at most 0.5"),
+        *a_second_time("one core", t["again"], t["first_again"]),
+        *a_second_time("two cores", t["again_on_two"], t["first_on_two"]),
         ("mlgrade --help", f"{t['help']:.2f} s", "under 0.3 s"),
+    ]
+
+
+def a_second_time(cores: str, now: float, first: float):
+    return [
+        (f"The command on one submission, again, on {cores}", f"{now:.2f} s", ""),
+        ("  of the first release's time", f"{now / first:.2f}", "at most 0.5"),
     ]
 
 
