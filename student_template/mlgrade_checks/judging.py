@@ -1,7 +1,7 @@
 """From what a question's probes observed to what is wrong with each case."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from textwrap import indent
 from typing import Any, NamedTuple
@@ -135,6 +135,10 @@ def _apply(rule: Rule, /, *arguments: Any, **keywords: Any) -> tuple[str, float]
                 "a rule returns None or a sentence for the student, or a fraction from 0 to 1 "
                 f"and a sentence, not {other!r}"
             )
+
+
+def all_trials(checks: Iterable[list[Trial]]) -> list[Trial]:
+    return [trial for trials in checks for trial in trials]
 
 
 def first_failure(trials: Sequence[Trial]) -> Trial | None:

@@ -1,7 +1,7 @@
 """Running a question's public checks in the student's own interpreter."""
 
 import traceback
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from . import stored
 from .diagnose import diagnose
 from .inspection import reach, stray_global
-from .judging import Trial, explain, first_failure, judge
+from .judging import Trial, all_trials, explain, first_failure, judge
 from .lines.here import pointer_here
 from .model import (
     RAISED,
@@ -74,7 +74,7 @@ def feedback(name: str, namespace: dict[str, Any], searches: bool = True) -> lis
     messages = [explain(failure) if failure else "" for failure in failures]
     if not any(failures):
         return messages
-    everything = [trial for trials in checks for trial in trials]
+    everything = all_trials(checks)
     about_helpers = _hint_about_helpers(question, everything, namespace)
     hint = about_helpers or diagnose(everything, mistakes, stray_global(namespace.get(name)))
     advice = [f"Hint: {hint}"] if hint else []
@@ -86,13 +86,23 @@ def feedback(name: str, namespace: dict[str, Any], searches: bool = True) -> lis
     return messages
 
 
+def shortfall(name: str, namespace: dict[str, Any]) -> str:
+    """How the answer falls short, in a few words to follow its name; "" if it passes."""
+    with suppress(Exception):  # of the check itself, which `feedback` explains
+        if not (failure := first_failure(all_trials(_trials(load(name)[0], namespace)))):
+            return ""
+        if failure.outcome.kind == UNWRITTEN:
+            return f"is not finished. {failure.fault}"
+    return "fails its public checks."
+
+
 def _hint_about_helpers(
     question: FrozenQuestion, trials: list[Trial], namespace: dict[str, Any]
 ) -> str:
     used = reach(namespace.get(question.name)).names | set(question.uses)
     errors = " ".join(trial.outcome.value for trial in trials if trial.outcome.kind == RAISED)
     for name in (name for name in question.siblings if name in used - {question.id}):
-        theirs = [trial for check in _trials(load(name)[0], namespace) for trial in check]
+        theirs = all_trials(_trials(load(name)[0], namespace))
         if first_failure(theirs):
             return (
                 f"This answer uses `{name}`, whose own checks fail. Mend that first: "

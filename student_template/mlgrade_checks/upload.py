@@ -17,7 +17,7 @@ from typing import Any
 
 from .inspection import reach
 from .portability import VERSIONS_FILE, own_versions, the_grader
-from .public import HOME, feedback
+from .public import HOME, shortfall
 
 MAX_FILE_BYTES = 10_000_000
 MAX_TOTAL_BYTES = 40_000_000
@@ -130,9 +130,8 @@ def _warnings(
     if not report["failures"]:
         yield "✓ Every answer in the saved notebook passes its public checks."
     for id, message in report["failures"].items():
-        if any(feedback(id, kernel)):
-            state = "is not written" if "Call:" not in message else "fails its public checks"
-            yield f"✗ `{id}` {state}."
+        if here := shortfall(id, kernel):
+            yield f"✗ `{id}` {here}"
         else:
             heading = f"✗ `{id}` passes here, but fails as saved. {_why(id, kernel, cells)}"
             yield f"{heading}\n{textwrap.indent(message, '    ')}"

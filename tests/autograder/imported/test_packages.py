@@ -25,6 +25,7 @@ from support import (
 
 PACKAGED = SMALL / "packaged"
 ALL = dict.fromkeys(["distance", "max", "Nearest.distances", "Nearest.predict", "perimeter"], 3)
+UNWRITTEN = "raise NotImplementedError"
 MATHS = "import math\n\ndef distance(a, b):\n    return math.dist(a, b)\n\ndef max(v):\n    return sorted(v).pop()\n"
 
 
@@ -74,6 +75,15 @@ def test_the_notebook_checks_it_and_makes_an_upload_that_the_zip_grades(
     root = gradescope_root(open_folder(), built(PACKAGED) / "autograder.zip", upload)
     run(root / "run_autograder", env=gradescope_env)
     assert question_scores(root / "results/results.json") == ALL
+
+
+def test_the_last_cell_tells_a_wrong_answer_from_an_unfinished_one(built, student_python, tmp_path):
+    folder = shutil.copytree(built(PACKAGED) / "solution", tmp_path / "work")
+    maths = folder / "tiny" / "maths.py"
+    maths.write_text(MATHS.replace("pop()", "pop(0)").replace("return math.dist(a, b)", UNWRITTEN))
+    _, said = execute(student_python, folder / "packaged.ipynb")[-1]
+    assert "✗ `max` fails its public checks." in said
+    assert "✗ `perimeter` is not finished. `distance` still raises NotImplementedError." in said
 
 
 @pytest.mark.parametrize(
