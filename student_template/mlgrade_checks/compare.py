@@ -1,6 +1,7 @@
 """Comparing in stages: returned at all, type, shape, finiteness, values. Nothing broadcasts."""
 
 import datetime
+import math
 from typing import Any
 
 import numpy as np
@@ -143,7 +144,7 @@ def _is_numeric(value: Any) -> bool:
 
 
 def _numbers(result: Any, expected: Any, where: str, finite: bool) -> Any:
-    if type(result) is float and type(expected) is float and result - result == 0:
+    if type(result) is float and type(expected) is float and math.isfinite(result):
         return result
     array = as_numbers(result)
     if array is None:

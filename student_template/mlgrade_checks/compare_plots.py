@@ -17,14 +17,12 @@ if TYPE_CHECKING:
 RTOL = 1e-5
 NOTHING = "Nothing was drawn. Draw with Matplotlib or pandas, inside the function."
 _APART = "You drew on more pairs of axes than were asked for. Each `plt.show()` starts a new one."
-_MIX_UPS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "has x and y swapped": lambda points: points[:, ::-1],
-    "is drawn against 0, 1, 2, …, not against its x values": lambda points: np.c_[
-        np.arange(len(points)), points[:, 1]
-    ],
-    "is drawn against the logarithm of x. Draw x itself, and set the axis's scale": lambda p: np.c_[
-        np.log10(p[:, 0]), p[:, 1]
-    ],
+_MIX_UPS: dict[str, Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]] = {
+    "has x and y swapped": lambda x, y: (y, x),
+    "is drawn against 0, 1, 2, …, not against its x values": lambda x, y: (np.arange(len(x)), y),
+    "is drawn against the logarithm of x. Draw x itself, and set the axis's scale": (
+        lambda x, y: (np.log10(x), y)
+    ),
 }
 
 
@@ -106,13 +104,13 @@ def _series_faults(name: str, wanted: Series, drawn: list[Series]) -> Iterator[s
                 else f"{subject} has no entry in a legend."
             )
         return
-    for mix_up, change in (
-        _MIX_UPS.items() if wanted["kind"] != "bars" and not wanted["names"] else ()
-    ):
-        if any(_same_points(series["points"], change(wanted["points"])) for series in drawn):
-            yield f"{subject} {mix_up}."
-            return
     x, y = wanted["points"].T
+    if wanted["kind"] != "bars" and not wanted["names"]:
+        for mix_up, change in _MIX_UPS.items():
+            mixed_up = np.column_stack(change(x, y))
+            if any(_same_points(series["points"], mixed_up) for series in drawn):
+                yield f"{subject} {mix_up}."
+                return
     what = "bars at" if wanted["kind"] == "bars" else "x ="
     yield f"{subject} is not drawn: {what} {brief(wanted['names'] or x, 4)}, y = {brief(y, 4)}."
 

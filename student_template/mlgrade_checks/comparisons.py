@@ -14,7 +14,7 @@ import numpy as np
 
 from .compare import Mismatch, compare, conform
 from .plain import Code
-from .show import brief
+from .show import after, brief
 from .testing import FAILED, MAX_MEMBERS, RAISED, SEQUENCES
 
 MAX_BROADCAST = 20_000_000
@@ -157,11 +157,9 @@ def _both_sides(comparison: Comparison, theirs: list[Any], own: list[Any]) -> It
     if comparison.formula.startswith("is_one_of"):
         theirs = [kinds[0] if isinstance(kinds, list) and kinds else kinds for kinds in theirs]
     for label, value in zip(filter(None, comparison.labels), theirs, strict=True):
-        yield f"Yours: {label} is {brief(_as_it_was(value))}".replace(" is \n", " is\n", 1)
+        yield after(f"Yours: {label} is", brief(_as_it_was(value)))
     if own:
-        yield f"Compared with: {', '.join(brief(_as_it_was(one)) for one in own)}".replace(
-            ": \n", ":\n", 1
-        )
+        yield after("Compared with:", ", ".join(brief(_as_it_was(one)) for one in own))
     if any(isinstance(value, Code) and value.source == "Ellipsis" for value in theirs):
         yield "Replace the `...` with your answer."
     elif theirs[0] is None and comparison.labels[0].endswith(")"):

@@ -21,7 +21,7 @@ from .model import (
     Rule,
 )
 from .plain import decode
-from .show import brief, pasteable
+from .show import after, brief, pasteable
 
 COST_OF_A_CHANGE = 0.25
 
@@ -186,4 +186,4 @@ def _values(trial: Trial) -> Iterator[str]:
 
 
 def _labelled(label: str, value: Any) -> str:
-    return f"{label}: {brief(value)}".replace(": \n", ":\n", 1)
+    return after(f"{label}:", brief(value))

@@ -12,6 +12,11 @@ def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
+def blank_lines_before(text: str) -> int:
+    """IPython drops them from a cell, which would shift its lines' numbers."""
+    return text[: len(text) - len(text.lstrip())].count("\n")
+
+
 def with_inner_code(code: CodeType) -> Iterator[CodeType]:
     """`code`, then the functions, classes and comprehensions inside it."""
     yield code

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -58,6 +58,11 @@ class Handle:
 def is_tensor(value: Any) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)
+
+
+def holds(data: bytes, kind: Literal["float32", "pandas", "torch"]) -> bool:
+    """Whether encoded `data` has such a value in it, found without importing any library."""
+    return {"float32": b'["<f4"', "pandas": b'{"pandas":', "torch": b'{"tensor":'}[kind] in data
 
 
 def any_array(value: Any) -> np.ndarray | None:

@@ -20,7 +20,7 @@ from IPython.utils.text import SList
 from traitlets.config import Config
 
 from .model import Script, Spot
-from .names import first_line
+from .names import blank_lines_before, first_line
 from .wording import SHELL_LINE
 
 # A package, a file, a permission or a keyboard that the student's machine may well have had.
@@ -126,7 +126,7 @@ class Replay:
         # A module that an earlier cell wrote may be newer than the folder's cached listing.
         for folder in (sys.path[0], os.getcwd()):
             sys.path_importer_cache.pop(folder, None)
-        blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
+        blank_lines = blank_lines_before(text)
         self._spot = Spot(place, blank_lines + 1)
         try:
             python, nodes = self._parsed(text, place, blank_lines)

@@ -35,8 +35,8 @@ class _Brief(reprlib.Repr):
             return first_rows(x, lambda cell: self.repr1(cell, level - 1)) if level > 0 else "..."
         if is_column(x):
             x = list(x[:13])
-        is_number = isinstance(x, np.number | np.bool_ | np.str_)
-        return super().repr1(x.item() if is_number else x, level)
+        is_scalar = isinstance(x, np.number | np.bool_ | np.str_)
+        return super().repr1(x.item() if is_scalar else x, level)
 
     def repr_float(self, value: float, level: int) -> str:
         return "0.0" if abs(value) <= self.noise else repr(float(f"{value:.{self.figures}g}"))
@@ -51,6 +51,11 @@ def brief(value: Any, figures: int = 9, noise: float = 0) -> str:
     text = _Brief(figures, noise).repr(value)
     room = 2000 if "\n" in text else 700
     return text if len(text) <= room else text[:room] + " ..."
+
+
+def after(label: str, shown: str) -> str:
+    """A table starts on a line of its own, and any other value after a space."""
+    return label + ("" if shown.startswith("\n") else " ") + shown
 
 
 def literal(value: Any) -> str:

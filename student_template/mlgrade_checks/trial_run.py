@@ -47,10 +47,9 @@ class _Trial:
     def checking(self, question: str) -> None:
         with self._watchdog.paused():
             for id in [id for id in self.failures if question in (id, "")]:
-                if messages := list(
-                    filter(None, feedback(id, self.replay.namespace, searches=False))
-                ):
-                    self.failures[id] = self.failures[id] or messages[0]
+                messages = feedback(id, self.replay.namespace, searches=False)
+                if first := next(filter(None, messages), ""):
+                    self.failures[id] = self.failures[id] or first
                 else:
                     del self.failures[id]
 

@@ -21,7 +21,7 @@ from mlgrade_checks.model import (
     Probe,
 )
 from mlgrade_checks.observing import Namespace, observe_here
-from mlgrade_checks.plain import MAX_RESULT_BYTES, NotPlain, decode, encode
+from mlgrade_checks.plain import MAX_RESULT_BYTES, NotPlain, decode, encode, holds
 
 FLOAT32_RTOL, FLOAT32_ATOL = 1e-4, 1e-5
 _ADVICE = {
@@ -135,7 +135,7 @@ def _case(
         stated = conform(decode(encode(call.expect)), expected, "`expect`", tables=question.tables)
         expected = tuple(stated) if isinstance(expected, tuple) else stated
     # PyTorch computes in float32, even where the result is a Python float.
-    is_float32 = uses_torch or b'["<f4"' in inputs.arguments + encode(outcome.value)
+    is_float32 = uses_torch or holds(inputs.arguments + encode(outcome.value), "float32")
 
     def tolerance(own: float | None, usual: float, for_float32: float) -> float:
         if own is not None:

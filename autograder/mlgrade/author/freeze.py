@@ -20,7 +20,7 @@ from mlgrade.author.validate import validate
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import AuthoringError
 from mlgrade.read.program import Sought
-from mlgrade_checks.judging import Trial, explain, first_failure, judge
+from mlgrade_checks.judging import Trial, all_trials, explain, first_failure, judge
 from mlgrade_checks.model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Probe
 from mlgrade_checks.observing import Namespace, observe_here
 from mlgrade_checks.plain import decode, encode
@@ -60,20 +60,19 @@ class Exam:
     def _known(self, question: FrozenQuestion, mistake: Mistake) -> KnownMistake:
         if mistake.endless:
             return KnownMistake(mistake.hint, None)
+        authored = self.assignment.question(question.id)
         try:
-            with cpu_limit(2 * question.seconds):
-                authored = self.assignment.question(question.id)
-                with answers_at(
-                    self.assignment, authored, question.uses, mistake.function
-                ) as wrong:
-                    checks = _trials(question, wrong)
+            with (
+                cpu_limit(2 * question.seconds),
+                answers_at(self.assignment, authored, question.uses, mistake.function) as wrong,
+            ):
+                trials = all_trials(_trials(question, wrong))
         except OutOfTime:
             raise AuthoringError(
                 f"the mistake with the hint {mistake.hint!r} does not finish. Mark it "
                 "`endless=True`."
             ) from None
-        outcomes = [trial.outcome if trial.fault else None for trials in checks for trial in trials]
-        return KnownMistake(mistake.hint, outcomes)
+        return KnownMistake(mistake.hint, [one.outcome if one.fault else None for one in trials])
 
     def dump_cases(self) -> bytes:
         return encode(
@@ -115,10 +114,11 @@ def _uses_torch(question: Question, assignment: Assignment, probes: list[str]) -
 
 def thaw(loaded: Loaded, dumped_cases: bytes) -> Exam:
     """The exam whose `dump_cases` gave these bytes. Nothing is drawn again."""
-    stored = decode(dumped_cases).items()
-    return with_cases(
-        loaded, {id: [[Case(*c) for c in cs] for cs in lists] for id, lists in stored}
-    )
+    cases = {
+        id: [[Case(*fields) for fields in check] for check in checks]
+        for id, checks in decode(dumped_cases).items()
+    }
+    return with_cases(loaded, cases)
 
 
 def with_cases(loaded: Loaded, cases: Mapping[str, list[list[Case]]]) -> Exam:
@@ -132,9 +132,8 @@ def require_passing(question: FrozenQuestion, assignment: Assignment) -> None:
     authored = assignment.question(question.id)
     with redirect_stdout(io.StringIO()), answers_at(assignment, authored, question.uses) as answers:
         checks = _trials(question, answers)
-    for trials in checks:
-        if failure := first_failure(trials):
-            raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{explain(failure)}")
+    if failure := first_failure(all_trials(checks)):
+        raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{explain(failure)}")
 
 
 def _trials(question: FrozenQuestion, namespace: Namespace) -> list[list[Trial]]:

@@ -170,6 +170,30 @@ def _validate_question(question: Question, assignment: Assignment) -> None:
         assignment.file_of(question) or not isinstance(question, Method),
         "its class is not in the assignment's `package`. In a notebook, write Question(the class).",
     )
+    _validate_checks(question)
+    _require(isinstance(question.tables, Tables), "write `tables` as Tables(row_order=False).")
+    for field in ("given", "changes", "may_change"):
+        _require(not isinstance(getattr(question, field), str), f"`{field}` must be a list.")
+    for method in question.given:
+        _require(method in vars(question.reference), f"`given` names no method of it: {method!r}.")
+    probed = [c.probe for c in question.all_checks if isinstance(c, Scenario)]
+    for name in (*question.changes, *question.may_change):
+        _require(
+            any(name in inspect.signature(one).parameters for one in (question.reference, *probed)),
+            f"`changes` or `may_change` names {name!r}, which is not a parameter.",
+        )
+    for mistake in question.mistakes:
+        _require(
+            isinstance(mistake, Mistake) and callable(mistake.function),
+            "write each mistake as Mistake(function, hint).",
+        )
+        _require_text(mistake, "hint")
+    _require(all(map(callable, question.alternatives)), "each alternative must be a function.")
+    _require(_is_positive(question.seconds), "`seconds` must be a positive number.")
+    _validate_bans(question)
+
+
+def _validate_checks(question: Question) -> None:
     _require(question.all_checks, "it has no checks.")
     for check in question.all_checks:
         _require(isinstance(check, Check), f"{check!r} is not a check.")
@@ -191,25 +215,9 @@ def _validate_question(question: Question, assignment: Assignment) -> None:
             "it takes no arguments, so a public expected value would be its solution. Give each "
             "public check an `accept` rule.",
         )
-    _require(isinstance(question.tables, Tables), "write `tables` as Tables(row_order=False).")
-    for field in ("given", "changes", "may_change"):
-        _require(not isinstance(getattr(question, field), str), f"`{field}` must be a list.")
-    for method in question.given:
-        _require(method in vars(question.reference), f"`given` names no method of it: {method!r}.")
-    probed = [c.probe for c in question.all_checks if isinstance(c, Scenario)]
-    for name in (*question.changes, *question.may_change):
-        _require(
-            any(name in inspect.signature(one).parameters for one in (question.reference, *probed)),
-            f"`changes` or `may_change` names {name!r}, which is not a parameter.",
-        )
-    for mistake in question.mistakes:
-        _require(
-            isinstance(mistake, Mistake) and callable(mistake.function),
-            "write each mistake as Mistake(function, hint).",
-        )
-        _require_text(mistake, "hint")
-    _require(all(map(callable, question.alternatives)), "each alternative must be a function.")
-    _require(_is_positive(question.seconds), "`seconds` must be a positive number.")
+
+
+def _validate_bans(question: Question) -> None:
     _require(not isinstance(question.banned, str), "`banned` must be a list of names.")
     for name in question.banned:
         package = name.partition(".")[0]

@@ -183,7 +183,7 @@ def _completed(typed: Entry, question: str, rubric: Rubric, member: Member) -> E
 
 def _unmarked_blanks(question: str) -> list[Seen]:
     blanks = (
-        Seen(one, folder().marks.entry(one.key, question)) for one in _piles(question).members()
+        Seen(one, folder().marks.entry(one.key, question)) for one in _piles(question).blanks()
     )
     return [one for one in blanks if not one.entry.is_a_mark]
 

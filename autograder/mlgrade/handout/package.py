@@ -103,11 +103,8 @@ class PackageHandout(OwnHandout):
         """The file of the package that this is a copy of, even if it was handed in by itself."""
         path = _COPY_NUMBER.sub("", path)
         exact = [name for name in self._solved if f"/{path}".endswith(f"/{name}")]
-        graded = [
-            n
-            for n in set(self._files.values())
-            if posixpath.basename(n) == posixpath.basename(path)
-        ]
+        name = posixpath.basename(path)
+        graded = [one for one in set(self._files.values()) if posixpath.basename(one) == name]
         return max(exact, key=len, default=graded[0] if len(graded) == 1 else "")
 
     def _in_their_places(self, uploaded: Mapping[str, bytes]) -> tuple[Files, list[str]]:
@@ -122,11 +119,8 @@ class PackageHandout(OwnHandout):
         graded = list(dict.fromkeys(self._files.values()))
         # Whatever else is in the student's own copy of the folder comes too.
         roots = [chosen[n].removesuffix(n) for n in graded if chosen.get(n, "").endswith(n)]
-        root = (
-            roots[0]
-            if roots
-            else posixpath.commonprefix([p.rpartition("/")[0] + "/" for p in copies]).lstrip("/")
-        )
+        shared = posixpath.commonprefix([path.rpartition("/")[0] + "/" for path in copies])
+        root = roots[0] if roots else shared.lstrip("/")
         own = {
             path.removeprefix(root): data
             for path, data in uploaded.items()
@@ -134,13 +128,10 @@ class PackageHandout(OwnHandout):
         }
         files = self._stubbed | own | {place: uploaded[path] for place, path in chosen.items()}
         notes = [f"{name} was not handed in." for name in graded if name not in chosen]
-        notes += [
-            f"Graded {chosen[self._place_of(path)]}, rather than {path}."
-            for path in copies
-            if self._place_of(path) in graded
-            and uploaded[path]
-            not in (files[self._place_of(path)], self._stubbed[self._place_of(path)])
-        ]
+        for path in copies:
+            place = self._place_of(path)
+            if place in graded and uploaded[path] not in (files[place], self._stubbed[place]):
+                notes.append(f"Graded {chosen[place]}, rather than {path}.")
         return files, notes
 
     def _program(self, files: Files, document: Document | None = None) -> Program:

@@ -9,6 +9,7 @@ from mlgrade.author.imported.model import Imported
 from mlgrade.author.model import Assignment
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.base import Handout
+from mlgrade_checks.plain import holds
 
 PROMISED_TO_STUDENTS = ("numpy", "matplotlib", "pandas", "tqdm")
 # What every student's environment and the zip's have, directly or through Otter.
@@ -22,7 +23,6 @@ _NOT_FOR_GRADING = (
 _CODE = (".py", ".so", ".pyd")
 # The first optimiser that is made imports torch._dynamo, which takes seconds.
 _LOADED_LATE = {"torch": ["torch._dynamo"]}
-_TAGS = {"pandas": b'{"pandas":', "torch": b'{"tensor":'}
 
 
 def distribution_name(requirement: str) -> str:
@@ -75,7 +75,9 @@ def modules_to_preload(handout: Handout) -> list[str]:
     """Its requirements, and what its solution imports, which most students' answers will too."""
     exam, modules = handout.exam, handout.modules()
     arguments = [case.arguments for question in exam.questions for case in question.cases]
-    modules.update(name for name, tag in _TAGS.items() if any(tag in data for data in arguments))
+    for library in ("pandas", "torch"):
+        if any(holds(data, library) for data in arguments):
+            modules.add(library)
     if not exam.assignment.is_imported:  # whose list is often a whole environment
         with suppress(AuthoringError):  # then the answer that needs it says so
             modules.update(name for name in modules_of(exam.assignment) if name[0] != "_")

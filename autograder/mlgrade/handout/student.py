@@ -16,6 +16,7 @@ from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.importing import errors_naming
 from mlgrade.author.model import Assignment, Figure
 from mlgrade.author.source import source_of_rule
+from mlgrade.author.stubs import as_comment
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.archive import files_under, package_folder, zipped
 from mlgrade.handout.base import Format
@@ -144,10 +145,7 @@ def notebook(cells: Sequence[LessonCell]) -> bytes:
 def _script(cells: Sequence[LessonCell]) -> bytes:
     """In the percent format, which editors can run cell by cell."""
     sections = [
-        f"# %%\n{cell.text}\n"
-        if cell.is_code
-        else "# %% [markdown]\n"
-        + "".join(f"# {line}".rstrip() + "\n" for line in cell.text.split("\n"))
+        f"# %%\n{cell.text}\n" if cell.is_code else f"# %% [markdown]\n{as_comment(cell.text)}"
         for cell in cells
     ]
     return "\n\n".join(sections).encode()

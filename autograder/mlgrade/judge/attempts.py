@@ -3,10 +3,15 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 
 from mlgrade.run.runner import Manner, Run, Way
-from mlgrade_checks.judging import Trial, first_failure, fraction_earned, is_only_changed
+from mlgrade_checks.judging import (
+    Trial,
+    all_trials,
+    first_failure,
+    fraction_earned,
+    is_only_changed,
+)
 from mlgrade_checks.model import (
     CHANGED,
     CRASHED,
@@ -27,7 +32,7 @@ class Attempt:
 
     @cached_property
     def trials(self) -> list[Trial]:
-        return [trial for trials in self.checks for trial in trials]
+        return all_trials(self.checks)
 
     @cached_property
     def passed(self) -> bool:
@@ -90,7 +95,8 @@ class Attempt:
 
     def is_repeated_by(self, checks: list[list[Trial]]) -> bool:
         """Whether these trials, of the cases in `evidence`, fail in just the same way."""
-        return list(map(_failure, chain(*self.evidence))) == list(map(_failure, chain(*checks)))
+        before, now = all_trials(self.evidence), all_trials(checks)
+        return list(map(_failure, before)) == list(map(_failure, now))
 
 
 def _output(trial: Trial) -> str:

@@ -70,6 +70,10 @@ class Marker:
             # A note is shown at once, so one that came only with a wrong choice would give it away.
             verdict = self._with_hints(question, self._marked(question, attempts[-1]), attempts[-1])
             return replace(verdict, signature=attempts[-1].signature)
+        return self._best_of(question, attempts)
+
+    def _best_of(self, question: FrozenQuestion, attempts: list[Attempt]) -> QuestionVerdict:
+        """The best attempt gives the mark, and the plainest gives the hints."""
         broken = self.trier.broken_helpers(question)
         # Mixed with a helper's mistake, an answer's outputs cannot be diagnosed.
         sound = [attempt for attempt in attempts if set(attempt.way.replaced) >= set(broken)]
@@ -79,15 +83,20 @@ class Marker:
         verdict = replace(self._marked(question, best), note="\n".join(filter(None, notes)))
         if best.passed:
             return verdict
-        note = verdict.note
         if unlike := [id for id in broken if takes_more_arguments(self._exam, self._program, id)]:
             note = _HELPER_LOST_TOO.format(_as_code(unlike)) + _HELPER_IS_UNLIKE_OURS
+            verdict = replace(verdict, note=note)
         elif sound:
             self._diagnosed[question.id] = plainest
             verdict = self._with_hints(question, verdict, plainest)
+        return self._with_causes(question, verdict, best)
+
+    def _with_causes(
+        self, question: FrozenQuestion, verdict: QuestionVerdict, best: Attempt
+    ) -> QuestionVerdict:
         by_manner = self._runner.problems
         problems = by_manner[best.way.manner] | by_manner.get(Manner.AS_JUPYTER, {})
-        lines = [*causes(verdict, question.noun, self._program, problems), note]
+        lines = [*causes(verdict, question.noun, self._program, problems), verdict.note]
         return replace(verdict, note="\n".join(filter(None, lines)), signature=best.signature)
 
     def with_line(self, question: FrozenQuestion, verdict: QuestionVerdict) -> QuestionVerdict:

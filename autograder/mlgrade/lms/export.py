@@ -9,8 +9,7 @@ from mlgrade.errors import MlgradeError
 from mlgrade.lms.matching import Claim, Matcher
 from mlgrade.lms.roster import CanvasRoster, MoodleRoster, Person, Roster
 from mlgrade.read.sheets import format_number, parse_number, save, to_csv
-
-ROUNDING = 0.005
+from mlgrade.store.marks import ROUNDING
 
 
 @dataclass(frozen=True)

@@ -164,15 +164,12 @@ def _attachments(
     )
     named |= {f"output {number}.{n}": one for n, one in enumerate(shown) if "image/png" not in one}
     for name, forms in named.items():
-        for kind in (
-            kind for form in _objects([forms]) for kind in form if kind.startswith("image/")
-        ):
+        kinds = [kind for form in _objects([forms]) for kind in form if kind.startswith("image/")]
+        for kind in kinds:
             data = "".join(_strings(forms[kind]))
-            is_text = "<svg" in data[:2000]
-            yield (
-                name,
-                base64.b64encode(data.encode(errors="replace")).decode() if is_text else data,
-            )
+            if "<svg" in data[:2000]:  # which a notebook keeps as text
+                data = base64.b64encode(data.encode(errors="replace")).decode()
+            yield name, data
 
 
 def _printed(cell: dict[str, Any]) -> str:

@@ -6,6 +6,8 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mlgrade_checks.names import blank_lines_before
+
 MAX_BLOCKS_JOINED = 60
 MAX_BROKEN_BLOCKS = 50
 MAX_MAGIC_LINES = 20
@@ -45,8 +47,7 @@ def parse(text: str) -> Iterator[ast.stmt | Broken]:
     except PARSE_ERRORS:
         text = _WRAPPING_MAGIC.sub(r"\1", text)
     if text.lstrip().startswith("%%"):
-        blank_lines = text[: text.index("%%")].count("\n")
-        yield from ast.parse("\n" * blank_lines + "get_ipython()").body
+        yield from ast.parse("\n" * blank_lines_before(text) + "get_ipython()").body
         return
     text = _RUN_MODULE.sub(r"from \1 import *", _TIMED_LINE.sub(r"\1", textwrap.dedent(text)))
     text = _PYLAB.sub("from numpy import *", text)
@@ -98,9 +99,8 @@ def _parse_block(block: str, lines_before: int) -> list[ast.stmt]:
             raise
     from IPython.core.inputtransformer2 import TransformerManager
 
-    blank_lines = block[: len(block) - len(block.lstrip())].count("\n")
     try:
         python = TransformerManager().transform_cell(block)
     except Exception:
         python = block
-    return ast.parse("\n" * (lines_before + blank_lines) + python).body
+    return ast.parse("\n" * (lines_before + blank_lines_before(block)) + python).body

@@ -148,12 +148,7 @@ def _parameter_count(node: ast.stmt) -> int:
 
 def _kind(node: ast.stmt) -> Kind:
     if isinstance(node, ast.FunctionDef):
-        steps = [
-            step
-            for step in node.body
-            if not isinstance(getattr(step, "value", 0), ast.Constant)
-            or not isinstance(step, ast.Expr)
-        ]
+        steps = [step for step in node.body if not _does_nothing(step)]
         only_raises = len(steps) == 1 and isinstance(steps[0], ast.Raise)
         if only_raises and "NotImplementedError" in ast.dump(steps[0]):
             return Kind.STUB
@@ -166,6 +161,11 @@ def _kind(node: ast.stmt) -> Kind:
         if _is_constant(node.value) and all(isinstance(target, ast.Name) for target in targets):
             return Kind.STUB if getattr(node.value, "value", None) is ... else Kind.CONSTANT
     return Kind.OTHER
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    """A docstring, or another constant that stands alone."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def bound_by(statement: ast.AST) -> Iterator[str]:

@@ -33,9 +33,8 @@ def keep_a_copy(folder: Path, files: Iterable[str]) -> None:
     partial.mkdir()
     for name in (*files, RECORDS, "results", "feedback"):
         if (folder / name).exists():
-            (shutil.copytree if (folder / name).is_dir() else shutil.copy)(
-                folder / name, partial / name
-            )
+            copy = shutil.copytree if (folder / name).is_dir() else shutil.copy
+            copy(folder / name, partial / name)
     (partial / RECORDS).mkdir(exist_ok=True)
     partial.rename(folder / COPY)
 

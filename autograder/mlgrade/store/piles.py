@@ -61,11 +61,15 @@ class Piles:
         [[marked, count]] = self._database.run(query, self._question)
         return int(marked), count
 
-    def members(self, pile: str | None = None) -> list[Member]:
-        """Of that pile, or else of every blank one."""
-        which = "pile = ?" if pile else "is_blank AND ? IS NULL"
-        query = f"SELECT key, alias, name, answer_id {_ANSWERS} AND {which} ORDER BY alias"
-        return [Member(*row) for row in self._database.run(query, self._question, pile)]
+    def members(self, pile: str) -> list[Member]:
+        return self._members("pile = ?", pile)
+
+    def blanks(self) -> list[Member]:
+        return self._members("is_blank")
+
+    def _members(self, condition: str, *values: str) -> list[Member]:
+        query = f"SELECT key, alias, name, answer_id {_ANSWERS} AND {condition} ORDER BY alias"
+        return [Member(*row) for row in self._database.run(query, self._question, *values)]
 
     def firsts(self) -> dict[str, Member]:
         """One student of each pile."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..judging import Trial, first_failure
+from ..judging import Trial, all_trials, first_failure
 from ..wording import shown_name
 from .workbench import Definition
 
@@ -34,7 +34,7 @@ def raising_line(
     checks: Sequence[list[Trial]], definitions: Sequence[Definition]
 ) -> Pointer | None:
     """The innermost of these definitions' lines on the way to the first failure's error."""
-    failure = first_failure([trial for trials in checks for trial in trials])
+    failure = first_failure(all_trials(checks))
     for file, line in reversed(failure.outcome.raised_at) if failure else ():
         for one in definitions:
             if one.is_in(file) and 0 <= line - one.line <= one.text.count("\n"):

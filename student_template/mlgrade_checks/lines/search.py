@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compare import as_numbers
 from ..diagnose import has_a_known_cause
-from ..judging import Trial, first_failure, is_only_changed, judge_check
+from ..judging import Trial, all_trials, first_failure, is_only_changed, judge_check
 from ..model import (
     CHANGED,
     RAISED,
@@ -65,7 +65,7 @@ class Search:
 
     def pointer(self, checks: Sequence[list[Trial]]) -> Pointer | None:
         """The line of the first edit that passes `checks`, which start at the question's first."""
-        trials = [trial for trials in checks for trial in trials]
+        trials = all_trials(checks)
         # A change in place that comes with wrong values is a second mistake, which can wait.
         self._forgives_changes = any(t.fault and not is_only_changed(t) for t in trials)
         failure = self._first_wrong(trials)
@@ -116,7 +116,7 @@ class Search:
 
     def _screen(self, own: Definition, checks: Sequence[list[Trial]]) -> FrozenCheck | None:
         """The least that the code fails here too. It sets the steps that a try of that gets."""
-        if not (failure := self._first_wrong([trial for trials in checks for trial in trials])):
+        if not (failure := self._first_wrong(all_trials(checks))):
             return None
         alone = [] if failure.check.holds else [replace(failure.check, cases=(failure.case,))]
         hangs = failure.outcome.kind == TIMED_OUT
@@ -151,7 +151,7 @@ class Search:
 
     def _gap(self, checks: Sequence[list[Trial]]) -> tuple[bool, int, float]:
         """How far from right these are. A mistake that has a name is likely to be the only one."""
-        trials = [trial for trials in checks for trial in trials]
+        trials = all_trials(checks)
         errors = [_relative_error(trial) for trial in trials if trial.fault]
         return not has_a_known_cause(trials, self._mistakes), len(errors), sum(errors)
 

@@ -45,7 +45,7 @@ def unused_results(node: ast.AST, source: Source) -> Changes:
             named = [n.id for n in ast.walk(value) if isinstance(n, ast.Name)]
             for name in dict.fromkeys(name for name in named if name in source.variables(node)):
                 yield node, f"{name} = {source.text(value)}"
-        case ast.Assign([ast.Name() as target]) | ast.Assign([ast.Attribute() as target]):
+        case ast.Assign([ast.Name() | ast.Attribute() as target]):
             function = source.function_of(node)
             if function and node is function.body[-1]:
                 for result in (source.text(target), "self"):

@@ -66,7 +66,7 @@ def read_source(folder: Path) -> Imported:
 
 
 def _is_handed_out(path: Path) -> bool:
-    is_ours = any((path / name).exists() for name in _OUR_OUTPUTS) if path.is_dir() else False
+    is_ours = path.is_dir() and any((path / name).exists() for name in _OUR_OUTPUTS)
     return not (
         is_ours
         or is_clutter(path.name)

@@ -20,7 +20,7 @@ from otter.utils import chdir
 from mlgrade.author.imported.markers import in_cell
 from mlgrade.author.imported.model import Imported, Notebook, Tested
 from mlgrade.author.imported.notebooks import as_bytes, points_to_lines, read_notebook
-from mlgrade.author.imported.otter_blocks import ORIGIN, require_no_marker, with_origins
+from mlgrade.author.imported.otter_blocks import ORIGIN, origin_of, require_no_marker, with_origins
 from mlgrade.author.imported.questions import column_name, completed
 from mlgrade.author.model import Written
 from mlgrade.author.splitting.check import TestCell
@@ -50,13 +50,11 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         self.questions[str(question.name)] = question
 
     def read_test(self, cell: Any, question: Any) -> None:
-        self.last_cells[str(question.name)] = cell.metadata[ORIGIN][0]
+        self.last_cells[str(question.name)] = origin_of(cell).number
         try:
             super().read_test(cell, question)
         except Exception as error:
-            raise in_cell(
-                cell.metadata[ORIGIN][0], f"Otter cannot read the test: {error}"
-            ) from None
+            raise in_cell(origin_of(cell).number, f"Otter cannot read the test: {error}") from None
 
     def priced(self, question: Any) -> list[Any]:
         if not self.has_tests(question):
@@ -123,11 +121,6 @@ def _written_out(transformed: Any, for_students: bool) -> tuple[Any, dict[str, b
         return nbformat.read(Path(folder, "notebook"), 4), files
 
 
-def _origin(cell: Any) -> tuple[int, str, str]:
-    number, question, block = cell.metadata.get(ORIGIN, (0, "", ""))
-    return number, question, block
-
-
 def _parts(question: Any, tests: _Tests, solved: Any) -> Iterator[Tested | Written]:
     id, cases = column_name(str(question.name)), tests.priced(question)
     points = 0.0
@@ -145,9 +138,9 @@ def _parts(question: Any, tests: _Tests, solved: Any) -> Iterator[Tested | Writt
             point_to_line=points_to_lines(solved, str(question.name)),
         )
     if question.manual:
-        own = [cell for cell in solved.cells if _origin(cell)[1] == str(question.name)]
+        own = [cell for cell in solved.cells if origin_of(cell).question == str(question.name)]
         prompt, answer = (
-            "\n\n".join(_as_prose(cell) for cell in own if _origin(cell)[2] == block)
+            "\n\n".join(_as_prose(cell) for cell in own if origin_of(cell).block == block)
             for block in ("QUESTION", "SOLUTION")
         )
         worth = question.points if isinstance(question.points, int | float) else 0
@@ -199,7 +192,7 @@ def _cells(
     checked = {f'grader.check("{name}")': name for name in tests.questions}
     question, unchecked = "", dict(tests.last_cells)
     for cell in released.cells:
-        is_code, (number, name, block) = cell.cell_type == "code", _origin(cell)
+        is_code, (number, name, block) = cell.cell_type == "code", origin_of(cell)
         # A question with no check cell is tested where it ends.
         for ended in [one for one, last in unchecked.items() if last < number and one != name]:
             yield _test(ended, "")

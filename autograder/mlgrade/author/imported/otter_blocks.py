@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from otter.assign import blocks, solutions
@@ -16,6 +16,18 @@ _BLOCKS = [f"{edge} {b.value.upper()}" for edge in ("BEGIN", "END") for b in blo
 _IN_CODE = [f"{edge} {what}" for edge in ("BEGIN", "END") for what in ("SOLUTION", "TESTS")]
 
 
+class Origin(NamedTuple):
+    """Where a cell stands in the master. One that Otter has added has the number 0."""
+
+    number: int = 0
+    question: str = ""
+    block: str = ""
+
+
+def origin_of(cell: Any) -> Origin:
+    return Origin(*cell.metadata.get(ORIGIN, ()))
+
+
 def with_origins(cells: list[Any]) -> list[Any]:
     """The cells, each with its number, its question and its block in its metadata."""
     kept, names = [], set()
@@ -25,11 +37,9 @@ def with_origins(cells: list[Any]) -> list[Any]:
         edge, block = _boundary(cell, number)
         inner, since = open_blocks[-1] if open_blocks else ("", 0)
         if edge == "BEGIN" and inner not in (("",) if block == "QUESTION" else ("QUESTION",)):
-            where = f"the {inner} block of cell {since}, which is not closed" if inner else ""
-            raise in_cell(
-                number,
-                f"`# BEGIN {block}` is {'inside ' + where if where else 'outside a question'}.",
-            )
+            inside = f"inside the {inner} block of cell {since}, which is not closed"
+            where = inside if inner else "outside a question"
+            raise in_cell(number, f"`# BEGIN {block}` is {where}.")
         if edge == "END" and block != inner:
             unclosed = (
                 f"the {inner} block of cell {since} is not closed" if inner else "none is open"
@@ -121,7 +131,7 @@ def _require_hidden_if_meant(lines: list[str], number: int) -> None:
 
 def require_no_marker(cell: Any) -> None:
     """Of a cell as students get it."""
-    number, _, block = cell.metadata.get(ORIGIN, (0, "", ""))
+    number, _, block = origin_of(cell)
     if cell.cell_type != "code":
         return
     cause = stray_marker(cell.source, _IN_CODE, is_code=True)

@@ -108,8 +108,8 @@ def _tested_alone(code: Sequence[ast.stmt], own: set[str]) -> set[str]:
 def _read_from_before(source: str) -> set[str]:
     read, bound = set(), set[str]()
     for node in statements_in(source):
-        is_a_loop = isinstance(node, ast.For)
-        read |= set(names_read(node)) - bound - set(bound_by(node.target) if is_a_loop else ())  # type: ignore[attr-defined]
+        counters = bound_by(node.target) if isinstance(node, ast.For) else ()
+        read |= set(names_read(node)) - bound - set(counters)
         bound.update(bound_by(node))
     return read
 

@@ -95,8 +95,10 @@ def _calls(function: Function) -> CallsOrStrategy:
 
 def _rows(names: Any, values: Any) -> list[dict[str, Any]]:
     names = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
-    rows = (
-        getattr(row, "values", None) if hasattr(row, "marks") else row if names[1:] else [row]
-        for row in values
-    )
-    return [dict(zip(names, row, strict=True)) for row in rows]  # type: ignore[arg-type]
+
+    def cells(row: Any) -> Any:
+        if hasattr(row, "marks"):  # a pytest.param
+            return row.values
+        return row if len(names) > 1 else [row]
+
+    return [dict(zip(names, cells(row), strict=True)) for row in values]

@@ -13,9 +13,8 @@ from mlgrade.author.importing import errors_naming
 from mlgrade.author.load import COURSE
 from mlgrade.author.source import Function
 from mlgrade.handout.base import Handout
-from mlgrade.judge.marking import Marker
 from mlgrade.judge.verdicts import QuestionVerdict
-from mlgrade.run.runner import Runner
+from mlgrade.workflows.audit.answers import tried
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import mutants_of
 from mlgrade.workflows.audit.rules import fragile_rules
@@ -68,19 +67,14 @@ class _Auditor:
         return self._found
 
     def _mark(self, answer: str, question: FrozenQuestion | None = None) -> QuestionVerdict:
-        return self._tried(answer, question or self._frozen).verdict(question or self._frozen)
+        question = question or self._frozen
+        return tried(self._handout, self._sandbox, question, [answer]).verdict(question)
 
     def _survives(self, mutant: str, question: FrozenQuestion) -> bool:
         """Most fail the first check, which spares them the rest."""
         stages = (replace(question, checks=question.checks[:1]), question)
-        return all(self._tried(mutant, one).trier.has_passed(one.id) for one in stages)
-
-    def _tried(self, answer: str, question: FrozenQuestion) -> Marker:
-        program = self._handout.program_with(question.id, [answer])
-        with closing(Runner(self._sandbox, self._exam.assignment, program)) as runner:
-            marker = Marker(self._exam, runner)
-            marker.trier.try_alone(question)
-        return marker
+        markers = (tried(self._handout, self._sandbox, one, [mutant]) for one in stages)
+        return all(marker.trier.has_passed(question.id) for marker in markers)
 
     def _as_answer(self, function: Function) -> str:
         """The sandbox cannot import the author's modules, so the function travels by value."""

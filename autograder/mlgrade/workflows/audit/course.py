@@ -1,5 +1,7 @@
 """Auditing every question of an assignment, on all cores."""
 
+from functools import partial
+
 from mlgrade.author.freeze import Exam
 from mlgrade.handout.choosing import handout_of
 from mlgrade.processes import forked_pool
@@ -13,11 +15,12 @@ def audit_exam(exam: Exam, jobs: int, only: str | None = None) -> list[QuestionA
     handout = handout_of(exam)
     handout.folders("notebook")
     chosen = [n for n, question in enumerate(exam.questions) if only in (None, question.id)]
-    imported = ImportedAuditor(handout)
-    audit = imported.audit if exam.assignment.is_imported else lambda q: audit_question(handout, q)
+    is_imported = exam.assignment.is_imported
+    audit = ImportedAuditor(handout).audit if is_imported else partial(audit_question, handout)
     with forked_pool(jobs, lambda n: audit(exam.questions[n])) as submit:
         audits = [future.result() for future in list(map(submit, chosen))]
+    forgeable = forgeable_tests(exam)
     for found in audits:
-        if names := forgeable_tests(exam).get(found.question):
+        if names := forgeable.get(found.question):
             found.warnings.append(f"open to forgery, as it cannot be split: {', '.join(names)}.")
     return audits

@@ -1,15 +1,13 @@
 """Which small changes to an imported solution its own tests let through."""
 
 import re
-from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 
 from mlgrade.author.importing import errors_naming
 from mlgrade.handout.base import AnswerText, Handout
-from mlgrade.judge.marking import Marker
-from mlgrade.run.runner import Runner
 from mlgrade.run.sandbox import Sandbox
+from mlgrade.workflows.audit.answers import tried
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.grade_one import open_sandbox
@@ -23,7 +21,6 @@ class ImportedAuditor:
     """One for each process, since its worker is slow to start."""
 
     def __init__(self, handout: Handout) -> None:
-        self._handout = handout
         exam = handout.exam
         hurried = tuple(replace(q, seconds=q.seconds / HURRY) for q in exam.questions)
         seconds = exam.assignment.statement_seconds / HURRY
@@ -31,10 +28,11 @@ class ImportedAuditor:
             exam.loaded, assignment=replace(exam.assignment, statement_seconds=seconds)
         )
         self._exam = replace(exam, loaded=loaded, questions=hurried)
+        self._handout = type(handout)(self._exam)
 
     @cached_property
     def _sandbox(self) -> Sandbox:
-        return open_sandbox(type(self._handout)(self._exam))
+        return open_sandbox(self._handout)
 
     def audit(self, question: FrozenQuestion) -> QuestionAudit:
         found = QuestionAudit(self._exam.assignment.name, question.id, right_answers=(1, 1))
@@ -43,13 +41,13 @@ class ImportedAuditor:
         texts = self._handout.answer_texts(question.id)
         with errors_naming(self._exam.loaded.file, question.id):
             if texts:
-                stub = self._marker(question, [text.stub for text in texts])
+                stub = tried(self._handout, self._sandbox, question, [text.stub for text in texts])
                 found.stub_score = stub.verdict(question).score
             # An answer that several questions test is changed once, for the first of them.
             earlier = question.siblings[: question.siblings.index(question.id)]
-            tried = [text for id in earlier for text in self._handout.answer_texts(id)]
+            changed = [text for id in earlier for text in self._handout.answer_texts(id)]
             for text in texts:
-                if text not in tried:
+                if text not in changed:
                     self._try_mutants(question, texts, text, found)
         if found.stub_score:
             found.warnings.append(f"the untouched stub earns {found.stub_score:g} points.")
@@ -67,7 +65,7 @@ class ImportedAuditor:
     ) -> None:
         for mutant in _mutants_of(text):
             answers = [mutant.source if one is text else one.solution for one in texts]
-            attempts = self._marker(question, answers).trier.attempts
+            attempts = tried(self._handout, self._sandbox, question, answers).trier.attempts
             is_caught = any(
                 not any(attempt.passed for attempt in own)
                 for id, own in attempts.items()
@@ -75,13 +73,6 @@ class ImportedAuditor:
             )
             found.mutants = (found.mutants[0] + is_caught, found.mutants[1] + 1)
             found.survivors += [] if is_caught else [Survivor(mutant.label, mutant.diff, "")]
-
-    def _marker(self, question: FrozenQuestion, answers: list[str]) -> Marker:
-        program = self._handout.program_with(question.id, answers)
-        with closing(Runner(self._sandbox, self._exam.assignment, program)) as runner:
-            marker = Marker(self._exam, runner)
-            marker.trier.try_alone(question)
-        return marker
 
 
 def _mutants_of(text: AnswerText) -> list[Mutant]:

@@ -21,11 +21,9 @@ _ODD_NUMBERS: tuple[Callable[[Any], Any], ...] = (
 def fragile_rules(question: FrozenQuestion) -> list[str]:
     """A problem for each check whose rule raises on a result of the right shape."""
     problems = {}
-    for check in (
-        check
-        for check in question.checks
-        if (check.accept or check.holds) and not check.probe.is_a_test
-    ):
+    for check in question.checks:
+        if check.probe.is_a_test or not (check.accept or check.holds):
+            continue
         for change in _ODD_NUMBERS:
             results = [_changed(case.expected, change) for case in check.cases]
             try:
