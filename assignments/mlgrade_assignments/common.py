@@ -25,6 +25,15 @@ def floats(*values: Any) -> np.ndarray:
     return np.array(values, dtype=float)
 
 
+# Labelled rows, each with its one for the intercept.
+THREE_ROWS = floats([1, 2], [1, -1], [1, 0.5]), floats(1, 0, 0)
+FOUR_ROWS = floats([1, 0.5, 2], [1, -1, 1], [1, 2, -1.5], [1, 0, -1]), floats(0, 1, 1, 1)
+
+
+def with_ones(inputs: Any) -> np.ndarray:
+    return np.column_stack([np.ones(len(inputs)), inputs])
+
+
 def generator(seed: int) -> Code:
     return Code(f"np.random.default_rng({seed})")
 

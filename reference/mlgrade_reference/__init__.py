@@ -10,7 +10,8 @@ shapes, NaN or infinity, a negative degree or penalty, a label outside the state
 a value that is not positive, or more features than memory should hold.
 
 A solver that stops short of its tolerance issues a RuntimeWarning, except train_perceptron,
-which returns whether it converged. Descent that diverges until it overflows raises ValueError.
+which returns whether it converged. Descent that overflows raises ValueError at its next step. If
+there is no next step, it returns infinity or NaN.
 
 The docstrings of graded functions are also the students' contracts, so they promise less than
 the library does:

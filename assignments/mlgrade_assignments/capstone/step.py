@@ -7,12 +7,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mlgrade import Call, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import Arguments, floats, matrices, vectors
+from mlgrade_assignments.common import FOUR_ROWS, THREE_ROWS, Arguments, floats, matrices, vectors
 from mlgrade_reference import cross_entropy_gradient
 from mlgrade_reference.capstone import ridge_step
-
-THREE_ROWS = floats([1, 2], [1, -1], [1, 0.5]), floats(1, 0, 0)
-FOUR_ROWS = floats([1, 0.5, 2], [1, -1, 1], [1, 2, -1.5], [1, 0, -1]), floats(0, 1, 1, 1)
 
 
 @st.composite
@@ -24,8 +21,9 @@ def steps(draw: st.DrawFn) -> Arguments:
     return theta, X, y, draw(st.floats(0.05, 0.5)), draw(st.floats(0.2, 3))
 
 
-def stepping(*, loss: Any = 1, penalty: Any = 2, first: int = 1) -> Any:
+def stepping(*, loss: Any = 1, penalty: Any = 2, penalises_intercept: bool = False) -> Any:
     """A step with other factors on its two terms, which may be functions of the number of rows."""
+    first = 0 if penalises_intercept else 1
 
     def step(theta: np.ndarray, X: np.ndarray, y: np.ndarray, alpha: float, lam: float) -> None:
         on_loss, on_penalty = (f(len(y)) if callable(f) else f for f in (loss, penalty))
@@ -103,7 +101,7 @@ RIDGE_STEP = Question(
         ),
     ],
     mistakes=[
-        Mistake(stepping(first=0), "You penalise the intercept θ₀ too."),
+        Mistake(stepping(penalises_intercept=True), "You penalise the intercept θ₀ too."),
         Mistake(stepping(penalty=1), "The slope of λθ² is 2λθ. Your penalty has lost its 2."),
         Mistake(stepping(penalty=0), "Your step leaves out the penalty."),
         Mistake(stepping(penalty=-2), "Your penalty pushes the weights away from zero."),
@@ -119,7 +117,7 @@ RIDGE_STEP = Question(
             "You work out the penalty after θ has moved. Find the whole gradient first.",
         ),
         Mistake(
-            stepping(first=0, penalty=1),
+            stepping(penalises_intercept=True, penalty=1),
             "You penalise the intercept θ₀ too, and your penalty has lost the 2 from the slope of "
             "λθ².",
         ),

@@ -120,7 +120,9 @@ BASELINE_ACCURACY = Value(
     ],
     mistakes=[
         Mistake(lambda: cancer()["malignant"].mean(), "That is the share of the rarer class."),
-        Mistake(lambda: 100 * baseline_accuracy(), "That is a percentage. Give a share of 1."),
+        Mistake(
+            lambda: 100 * baseline_accuracy(), "That is a percentage. Give a share between 0 and 1."
+        ),
         Mistake(lambda: (cancer()["malignant"] == 0).sum(), "That is a count, not a share."),
         Mistake(lambda: 0.5, "The two classes are not the same size."),
     ],

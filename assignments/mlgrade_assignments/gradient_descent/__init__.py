@@ -2,7 +2,8 @@
 
 from mlgrade import Assignment, Figure, Written
 from mlgrade_assignments.common import ABOUT_ARRAYS, DATA
-from mlgrade_assignments.gradient_descent import descent, figures, lms
+
+from . import descent, figures, lms
 
 assignment = Assignment(
     "gradient_descent",

@@ -8,7 +8,9 @@ import numpy as np
 
 from mlgrade import Call, Code, Examples, Generated, Mistake, Question
 from mlgrade_assignments.common import floats, to_scale
-from mlgrade_assignments.gradient_descent.inputs import (
+from mlgrade_reference import gradient_descent, halving_step_size, squared_error_gradient
+
+from .inputs import (
     LINE_X,
     LINE_Y,
     SQUARE_X,
@@ -19,7 +21,6 @@ from mlgrade_assignments.gradient_descent.inputs import (
     stage_edges,
     stopped_descents,
 )
-from mlgrade_reference import gradient_descent, halving_step_size, squared_error_gradient
 
 Gradient = Callable[[np.ndarray], np.ndarray]
 Schedule = Callable[[int], float]

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlgrade import Call, Code, Examples, Generated, Mistake, Property, Question
-from mlgrade_assignments.common import floats, generator, to_scale
-from mlgrade_assignments.gradient_descent.descent import Schedule
-from mlgrade_assignments.gradient_descent.inputs import (
+from mlgrade_assignments.common import floats, generator, to_scale, with_ones
+from mlgrade_reference import batch_lms, gradient_descent, lms_update, stochastic_lms
+
+from .descent import Schedule
+from .inputs import (
     LINE_X,
     LINE_Y,
     SQUARE_X,
@@ -21,13 +23,12 @@ from mlgrade_assignments.gradient_descent.inputs import (
     single_updates,
     tiny_online_runs,
 )
-from mlgrade_assignments.gradient_descent.rules import (
+from .rules import (
     fair_shares,
     follows_the_seed,
     random_orders,
     some_order,
 )
-from mlgrade_reference import batch_lms, gradient_descent, lms_update, stochastic_lms
 
 Online = Callable[[np.ndarray, np.ndarray, Schedule, int, Generator], np.ndarray]
 
@@ -64,7 +65,7 @@ def _weight_by_weight(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) ->
 
 
 def _row_by_row(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) -> np.ndarray:
-    return _along(list(range(len(y))) * steps, X, y, lambda t: alpha)
+    return _update_on_rows(list(range(len(y))) * steps, X, y, lambda t: alpha)
 
 
 def _assigns_the_step(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) -> np.ndarray:
@@ -74,7 +75,9 @@ def _assigns_the_step(X: np.ndarray, y: np.ndarray, alpha: float, steps: int) ->
     return w
 
 
-def _along(rows: Iterable[int], X: np.ndarray, y: np.ndarray, step_size: Schedule) -> np.ndarray:
+def _update_on_rows(
+    rows: Iterable[int], X: np.ndarray, y: np.ndarray, step_size: Schedule
+) -> np.ndarray:
     """On-line updates on these rows, in this order."""
     w = np.zeros(X.shape[1])
     for t, i in enumerate(rows):
@@ -254,9 +257,11 @@ update = Question(
 )
 
 
-def _drawing(order: Callable[[int, int, Generator], Iterable[int]]) -> Online:
+def _with_row_order(order: Callable[[int, int, Generator], Iterable[int]]) -> Online:
     """On-line descent on the rows that `order(m, steps, rng)` gives."""
-    return lambda X, y, step_size, steps, rng: _along(order(len(y), steps, rng), X, y, step_size)
+    return lambda X, y, step_size, steps, rng: _update_on_rows(
+        order(len(y), steps, rng), X, y, step_size
+    )
 
 
 def _shuffled_passes(m: int, steps: int, rng: Generator) -> Iterator[int]:
@@ -281,25 +286,27 @@ def _sized_by_row(
     X: np.ndarray, y: np.ndarray, step_size: Schedule, steps: int, rng: Generator
 ) -> np.ndarray:
     rows = rng.integers(len(y), size=steps)
-    return _along(rows, X, y, lambda t: step_size(int(rows[t])))
+    return _update_on_rows(rows, X, y, lambda t: step_size(int(rows[t])))
 
 
 def _steps_as_passes(
     X: np.ndarray, y: np.ndarray, step_size: Schedule, steps: int, rng: Generator
 ) -> np.ndarray:
     m = len(y)
-    return _along(_permuted_passes(m, m * steps, rng), X, y, lambda t: step_size(t // m))
+    return _update_on_rows(_permuted_passes(m, m * steps, rng), X, y, lambda t: step_size(t // m))
 
 
 _SHRINKING = Code("lambda t: 0.1 / (t + 1)")
-_EIGHT_X = np.column_stack([np.ones(8), [-2, -1.5, -0.5, 0.2, 0.5, 1, 1.4, 2]])
+_EIGHT_X = with_ones([-2, -1.5, -0.5, 0.2, 0.5, 1, 1.4, 2])
 _EIGHT_Y = floats(-1.3, 0.4, -0.2, 1.7, 0.9, 3.1, 2.2, 4.5)
 
 
 def _shuffles_apart(
     X: np.ndarray, y: np.ndarray, step_size: Schedule, steps: int, rng: Generator
 ) -> np.ndarray:
-    return _along(np.arange(steps) % len(y), rng.permutation(X), rng.permutation(y), step_size)
+    return _update_on_rows(
+        np.arange(steps) % len(y), rng.permutation(X), rng.permutation(y), step_size
+    )
 
 
 # A fair method fails the public check on seeds only if every seed gives it the same order. At
@@ -364,7 +371,7 @@ online = Question(
     ],
     mistakes=[
         Mistake(
-            _drawing(lambda m, steps, rng: (t % m for t in range(steps))),
+            _with_row_order(lambda m, steps, rng: (t % m for t in range(steps))),
             "You take the rows in the order given. Let rng choose the order.",
         ),
         Mistake(
@@ -376,7 +383,7 @@ online = Question(
             "You make `steps` whole passes through the data. It counts single-row updates.",
         ),
         Mistake(
-            _drawing(lambda m, steps, rng: (int(rng.integers(m - 1)) for _ in range(steps))),
+            _with_row_order(lambda m, steps, rng: (int(rng.integers(m - 1)) for _ in range(steps))),
             "You never draw the last row. A generator's upper limit is already excluded.",
         ),
         Mistake(
@@ -390,7 +397,7 @@ online = Question(
             "You give step_size the number of the row. It needs the number of the update.",
         ),
         Mistake(
-            _drawing(lambda m, steps, rng: (np.random.randint(m) for _ in range(steps))),
+            _with_row_order(lambda m, steps, rng: (np.random.randint(m) for _ in range(steps))),
             "You draw from NumPy's global random state, so the seed of rng has no effect. Draw "
             "from rng.",
         ),
@@ -399,12 +406,12 @@ online = Question(
             lambda X, y, _, steps, rng: np.linalg.lstsq(X, y, rcond=None)[0] * (steps > 0), _SOLVED
         ),
         Mistake(
-            _drawing(lambda m, steps, rng: rng.permutation(m)[:steps]),
+            _with_row_order(lambda m, steps, rng: rng.permutation(m)[:steps]),
             "You stop after one pass through the rows. `steps` can exceed their number, and rows "
             "are then used again.",
         ),
         Mistake(
-            _drawing(lambda m, steps, rng: [int(rng.integers(m))] * steps),
+            _with_row_order(lambda m, steps, rng: [int(rng.integers(m))] * steps),
             "You draw one row and use it for every update. Each update needs a choice of its own.",
         ),
         Mistake(
@@ -414,10 +421,10 @@ online = Question(
         ),
     ],
     alternatives=[
-        _drawing(lambda m, steps, rng: (int(rng.integers(m)) for _ in range(steps))),
-        _drawing(lambda m, steps, rng: (int(m * u) for u in rng.random(steps))),
-        _drawing(_shuffled_passes),
-        _drawing(_permuted_passes),
-        _drawing(lambda m, steps, rng: islice(cycle(rng.permutation(m)), steps)),
+        _with_row_order(lambda m, steps, rng: (int(rng.integers(m)) for _ in range(steps))),
+        _with_row_order(lambda m, steps, rng: (int(m * u) for u in rng.random(steps))),
+        _with_row_order(_shuffled_passes),
+        _with_row_order(_permuted_passes),
+        _with_row_order(lambda m, steps, rng: islice(cycle(rng.permutation(m)), steps)),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade_assignments.gradient_descent.inputs import evaluate
+from .inputs import evaluate
 
 FALSE_ALARM = 1e-8
 _NO_SEQUENCE = (
@@ -66,7 +66,7 @@ def some_order(
 
 def _recorded_order(w: np.ndarray, steps: int) -> list[int] | None:
     """The row of each update in a call from `on_the_record`, if any order gives w."""
-    if not np.all((w > -1e-8) & (w < 0.76)):
+    if not np.all((w > -1e-8) & (w < 0.76)):  # a row that takes every update nears 0.75
         return None
     scale = 2 ** (steps - 1)
     bits = np.round(-scale * np.log2(1.0 - w)).astype(int)

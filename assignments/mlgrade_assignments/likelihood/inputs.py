@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import floats, matrices, vectors
+from mlgrade_assignments.common import floats, matrices, vectors, with_ones
 
 Beliefs = tuple[np.ndarray, np.ndarray]
 Model = tuple[np.ndarray, np.ndarray, np.ndarray, float]
@@ -58,6 +58,6 @@ def models(draw: st.DrawFn) -> Model:
 
 def long_model(m: int, sigma: float, seed: int) -> Model:
     random = np.random.RandomState(seed)
-    X = np.column_stack([np.ones(m), random.uniform(-3, 3, m).round(2)])
+    X = with_ones(random.uniform(-3, 3, m).round(2))
     w = random.uniform(-2, 2, 2).round(2)
     return X, (X @ w + random.normal(0, sigma, m)).round(3), w, sigma

@@ -3,10 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import Arguments, floats, matrices, vectors
+from mlgrade_assignments.common import Arguments, floats, matrices, vectors, with_ones
 
-THREE_ROWS = floats([1, 2], [1, -1], [1, 0.5]), floats(1, 0, 0)
-FOUR_ROWS = floats([1, 0.5, 2], [1, -1, 1], [1, 2, -1.5], [1, 0, -1]), floats(0, 1, 1, 1)
 NO_ONES = floats([2, -1], [0.5, 1.5]), floats(0, 1)
 
 
@@ -32,18 +30,19 @@ def saturated_models(draw: st.DrawFn) -> Arguments:
     The size comes from θ and not from X, which would magnify a sigmoid's harmless rounding.
     """
     sizes = [draw(st.floats(*span)) for span in ((0.2, 2), (3, 3.9), (3, 3.9), (0.2, 3.9))]
-    signs = draw(st.permutations([-1, 1]))
-    rows = [(sizes[0] * signs[0], signs[0] < 0), (sizes[1] * signs[1], signs[1] < 0)]
-    rows += [(sizes[2] * signs[0], signs[0] > 0), (sizes[3] * signs[1], signs[1] > 0)]
-    x, y = floats(*draw(st.permutations([*rows, (0, draw(st.booleans()))]))).T
+    first, second = draw(st.permutations([-1, 1]))
+    badly_wrong = [(sizes[0] * first, first < 0), (sizes[1] * second, second < 0)]
+    well_right = [(sizes[2] * first, first > 0), (sizes[3] * second, second > 0)]
+    ordinary = 0, draw(st.booleans())
+    x, y = floats(*draw(st.permutations([*badly_wrong, *well_right, ordinary]))).T
     theta = floats(draw(st.floats(-2, 2)), draw(st.integers(250, 255)))
-    return np.column_stack([np.ones(len(x)), x]), y.copy(), theta
+    return with_ones(x), y.copy(), theta
 
 
 def many_rows(seed: int) -> Arguments:
     """So many rows that the product of their probabilities underflows."""
     rng = np.random.RandomState(seed)
-    X = np.column_stack([np.ones(1200), rng.uniform(-2, 2, 1200).round(1)])
+    X = with_ones(rng.uniform(-2, 2, 1200).round(1))
     return X, rng.randint(0, 2, 1200).astype(float), floats(0.4, -1.3)
 
 

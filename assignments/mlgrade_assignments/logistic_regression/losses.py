@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import FOUR_ROWS, THREE_ROWS, floats
 from mlgrade_reference import (
     cross_entropy,
     cross_entropy_gradient,
@@ -17,9 +17,7 @@ from mlgrade_reference import (
 )
 
 from .inputs import (
-    FOUR_ROWS,
     NO_ONES,
-    THREE_ROWS,
     many_rows,
     models,
     saturated_models,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade import Call, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats, to_scale
+from mlgrade_assignments.common import FOUR_ROWS, THREE_ROWS, floats, to_scale, with_ones
 from mlgrade_reference import (
     cross_entropy,
     cross_entropy_gradient,
@@ -13,9 +13,7 @@ from mlgrade_reference import (
 )
 
 from .inputs import (
-    FOUR_ROWS,
     NO_ONES,
-    THREE_ROWS,
     training_runs,
 )
 from .losses import gradient_by_loops
@@ -176,13 +174,11 @@ FIT_LOGISTIC = Question(
             "number? The step needs its gradient.",
         ),
         Mistake(
-            lambda X, y, alpha, steps: fit_logistic(np.c_[np.ones(len(X)), X], y, alpha, steps),
+            lambda X, y, alpha, steps: fit_logistic(with_ones(X), y, alpha, steps),
             "You add a column of ones, and so return one weight too many. Use X as it is.",
         ),
         Mistake(
-            lambda X, y, alpha, steps: fit_logistic(
-                np.c_[np.ones(len(X)), X], y, alpha / len(y), steps
-            ),
+            lambda X, y, alpha, steps: fit_logistic(with_ones(X), y, alpha / len(y), steps),
             "You add a column of ones, and average the gradient over the rows. Use X as it is, "
             "and remember that the loss is a sum.",
         ),

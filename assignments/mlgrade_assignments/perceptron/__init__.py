@@ -2,7 +2,8 @@
 
 from mlgrade import Assignment, Figure, Written
 from mlgrade_assignments.common import ABOUT_ARRAYS
-from mlgrade_assignments.perceptron import figures, learning, scoring
+
+from . import figures, learning, scoring
 
 assignment = Assignment(
     "perceptron",

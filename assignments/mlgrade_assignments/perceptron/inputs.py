@@ -9,7 +9,7 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import floats, matrices, seeds, vectors
+from mlgrade_assignments.common import floats, matrices, seeds, vectors, with_ones
 
 Scored = tuple[np.ndarray, np.ndarray, np.ndarray]
 Training = tuple[np.ndarray, np.ndarray, float, int]
@@ -23,10 +23,6 @@ XOR = floats(-1, 1, 1, -1)
 MAX_BUDGET = 5000
 
 _exact_rates = st.sampled_from([3 / 128, 0.25, 0.375, 0.75, 1.5, 2.5])
-
-
-def _with_ones(inputs: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(inputs)), inputs])
 
 
 @st.composite
@@ -50,7 +46,7 @@ def boundary_rows(draw: st.DrawFn) -> Scored:
     m = draw(st.integers(7, 10))
     random = np.random.RandomState(draw(seeds))
     w = np.append(random.choice([-1.5, -0.5, 0.5, 2.0], 2), random.choice([-1.0, 1.0]))
-    X = _with_ones(random.randint(-3, 4, (m, 2)))
+    X = with_ones(random.randint(-3, 4, (m, 2)))
     scores = np.append([0, 0, 0, 2**-10, -(2**-10), 1.5], random.randint(-6, 7, m - 6) / 2)
     X[:, 2] = (scores - X[:, :2] @ w[:2]) * w[2] + 0.0
     y = np.append([1, -1, random.choice([-1, 1]), 1, 1, -1], random.choice([-1.0, 1.0], m - 6))
@@ -61,7 +57,7 @@ def boundary_rows(draw: st.DrawFn) -> Scored:
 def with_errors(wrong: int, m: int) -> Scored:
     """(w, X, y) with m rows, of which the first `wrong` are on the wrong side."""
     x = np.resize(floats(2, -1, 0.5, -3), m)
-    return floats(0.25, 1), _with_ones(x), np.where(np.arange(m) < wrong, -1, 1) * np.sign(x)
+    return floats(0.25, 1), with_ones(x), np.where(np.arange(m) < wrong, -1, 1) * np.sign(x)
 
 
 def unlabelled(problem: Scored) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +85,7 @@ def separable_problems(draw: st.DrawFn) -> Training:
     random = np.random.RandomState(draw(seeds))
     while True:
         separator = random.choice([-2.0, -1.0, 1.0, 2.0], n)
-        X = _with_ones(random.randint(-12, 13, (4 * m, n - 1)) / 4)
+        X = with_ones(random.randint(-12, 13, (4 * m, n - 1)) / 4)
         X = X[np.abs(X @ separator) >= 0.25][:m]
         y = np.sign(X @ separator)
         # The best margin is at least this separator's, so the budget errs on the generous side.

@@ -7,7 +7,9 @@ import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Question
 from mlgrade_assignments.common import floats, to_scale
-from mlgrade_assignments.perceptron.inputs import (
+from mlgrade_reference import and_weights, perceptron_predict, perceptron_update, train_perceptron
+
+from .inputs import (
     AND,
     CORNERS,
     OR,
@@ -18,13 +20,12 @@ from mlgrade_assignments.perceptron.inputs import (
     tiny_problems,
     updates,
 )
-from mlgrade_assignments.perceptron.rules import (
+from .rules import (
     computes_and,
     legal_run,
     separates,
     uses_every_update,
 )
-from mlgrade_reference import and_weights, perceptron_predict, perceptron_update, train_perceptron
 
 Trained = tuple[np.ndarray, bool]
 Trainer = Callable[[np.ndarray, np.ndarray, float, int], Trained]
@@ -150,7 +151,8 @@ def _in_dual_form(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) 
     gram, counts = signed @ signed.T, np.zeros(len(y))
     for _ in range(max_updates):
         wrong = np.flatnonzero(gram @ counts <= 0)
-        counts[wrong[len(wrong) // 2 :][:1]] += 1
+        if len(wrong):
+            counts[wrong[len(wrong) // 2]] += 1
     return alpha * counts @ signed, bool(np.all(gram @ counts > 0))
 
 
@@ -159,8 +161,8 @@ def _never_starts(verdict: Callable[[np.ndarray, int], object]) -> Trainer:
     return lambda X, y, alpha, max_updates: (np.zeros(X.shape[1]), bool(verdict(y, max_updates)))
 
 
-# With `< 0` for `<= 0` no row is ever updated, and what is left to differ is converged. It may come
-# from the same test, the right one or the predictions, or from a loop that need not run at all.
+# With `< 0` for `<= 0` no row is ever updated, so such answers differ only in `converged`. Each
+# verdict below is one way to work it out.
 _NEVER_STARTS = [
     Mistake(
         _never_starts(verdict),
@@ -203,7 +205,9 @@ def _trusts_predictions(X: np.ndarray, y: np.ndarray, alpha: float, max_updates:
     return w, bool(np.all((X @ w > 0) == (y > 0)))
 
 
-def _judged(verdict: Callable[[np.ndarray, np.ndarray], object], train: Trainer) -> Trainer:
+def _with_converged_from(
+    verdict: Callable[[np.ndarray, np.ndarray], object], train: Trainer
+) -> Trainer:
     """`train`, with converged decided by `verdict(scores, y)`."""
 
     def judged(X: np.ndarray, y: np.ndarray, alpha: float, max_updates: int) -> Trained:
@@ -350,10 +354,13 @@ train = Question(
         ),
         Mistake(_trusts_predictions, _BOUNDARY_IS_WRONG),
         Mistake(
-            _judged(lambda scores, y: min(y * scores) > 0, _trusts_predictions), _BOUNDARY_IS_WRONG
+            _with_converged_from(lambda scores, y: min(y * scores) > 0, _trusts_predictions),
+            _BOUNDARY_IS_WRONG,
         ),
         Mistake(
-            _judged(lambda scores, y: np.all((scores > 0) == (y > 0)), _choosing(_first)),
+            _with_converged_from(
+                lambda scores, y: np.all((scores > 0) == (y > 0)), _choosing(_first)
+            ),
             "Your weights are right, but converged is True while a row with label −1 lies on the "
             "boundary. It is predicted correctly, yet still counts as misclassified.",
         ),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade_assignments.perceptron.inputs import AND, CORNERS
+from .inputs import AND, CORNERS
 
 Weights = tuple[float, ...]
 

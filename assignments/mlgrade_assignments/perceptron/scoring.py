@@ -4,13 +4,14 @@ import numpy as np
 
 from mlgrade import Call, Examples, Generated, Mistake, Question
 from mlgrade_assignments.common import floats, to_scale
-from mlgrade_assignments.perceptron.inputs import (
+from mlgrade_reference import perceptron_criterion, perceptron_predict, zero_one_loss
+
+from .inputs import (
     boundary_rows,
     scored_rows,
     unlabelled,
     with_errors,
 )
-from mlgrade_reference import perceptron_criterion, perceptron_predict, zero_one_loss
 
 # The scores are 1.5, −2.5, 0.25 and −0.5.
 W = floats(-0.5, 1)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlgrade import Call, Example, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats, to_scale
+from mlgrade_assignments.common import floats, to_scale, with_ones
 from mlgrade_reference import (
     design_matrix,
     fit_polynomial,
@@ -199,7 +199,7 @@ LEAST_SQUARES = Question(
             "You return all four results of `lstsq`. Only one of them is the weights.",
         ),
         Mistake(
-            lambda X, y: least_squares(np.column_stack([np.ones(len(X)), X]), y),
+            lambda X, y: least_squares(with_ones(X), y),
             "You add a column of ones. Use X as it is: the caller decides on an intercept.",
         ),
     ],

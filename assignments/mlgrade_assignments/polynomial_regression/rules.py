@@ -84,7 +84,7 @@ def is_well_mixed(results: Sequence[Split], calls: Calls) -> str | None:
 
 
 def gives_both_splits(results: Sequence[Split], calls: Calls) -> str | None:
-    """Two rows can be split in two ways. A fair method shows only one in 2²¹ runs of 22 calls."""
+    """Two rows split in two ways. A fair method gives just one, in 22 calls, once in 2²¹."""
     if fault := _first_fault(results, calls):
         return fault
     if all(_members(result) == _members(results[0]) for result in results):

@@ -376,7 +376,8 @@ def _draws_held_out_sets_apart(
     return [np.setdiff1d(np.arange(n), np.concatenate(held_out)), *held_out]
 
 
-# A hint needs a student to draw just as the mistake does, so the rules' own sentences say more.
+# A mistake's hint is shown only to code that makes the same random draws, which is rare. So here
+# most feedback comes from the rules.
 SPLIT_INDICES = Question(
     split_indices,
     title="Training, validation and test sets",

@@ -129,7 +129,7 @@ POLYNOMIAL_FEATURES = Question(
             lambda X, degree: polynomial_features(X, max(degree - 1, 0)),
             "You stop one degree short. Monomials of exactly the given degree belong too.",
         ),
-        # The same slip raises at degree 0 when the columns are stacked.
+        # A missing constant gives other outcomes at degree 0, by how the columns are stacked.
         Mistake(
             lambda X, degree: np.column_stack(list(polynomial_features(X, degree).T[1:])),
             NO_CONSTANT,
@@ -231,6 +231,10 @@ def logged(values: np.ndarray, wanted: bool) -> np.ndarray:
     return np.log(values) if wanted else values
 
 
+def in_base_ten(x: np.ndarray, y: np.ndarray, log_x: bool, log_y: bool) -> tuple[float, float]:
+    return line(np.log10(x) if log_x else x, np.log10(y) if log_y else y)
+
+
 def undoes_the_log(x: np.ndarray, y: np.ndarray, log_x: bool, log_y: bool) -> tuple[float, float]:
     intercept, slope = fit_log_model(x, y, log_x, log_y)
     return math.exp(intercept) if log_y else intercept, slope
@@ -327,12 +331,7 @@ FIT_LOG_MODEL = Question(
             lambda x, y, log_x, log_y: fit_log_model(x, y, log_x, log_y)[::-1],
             "You return the slope first. The intercept θ₀ comes first.",
         ),
-        Mistake(
-            lambda x, y, log_x, log_y: line(
-                np.log10(x) if log_x else x, np.log10(y) if log_y else y
-            ),
-            "Your logs are to base 10. Use natural logs.",
-        ),
+        Mistake(in_base_ten, "Your logs are to base 10. Use natural logs."),
         Mistake(
             lambda x, y, log_x, log_y: fit_log_model(x, y, log_x, log_y and not log_x),
             "When both logs are asked for, you take only that of x. The two choices are separate.",
@@ -351,9 +350,7 @@ FIT_LOG_MODEL = Question(
             "Your line predicts x from y. It should predict y from x.",
         ),
         Mistake(
-            lambda x, y, log_x, log_y: line(
-                np.log10(x) if log_x else x, np.log10(y) if log_y else y
-            )[::-1],
+            lambda x, y, log_x, log_y: in_base_ten(x, y, log_x, log_y)[::-1],
             "Your logs are to base 10, and you return the slope first. Use natural logs, and put "
             "the intercept θ₀ first.",
         ),

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from mlgrade_assignments.common import Arguments, floats, matrices, vectors
+from mlgrade_assignments.common import Arguments, floats, matrices, vectors, with_ones
 from mlgrade_reference import elastic_net
 
 Problem = tuple[np.ndarray, np.ndarray]
@@ -27,7 +27,7 @@ THREE_INPUTS = (
 )
 
 # Their columns are correlated and uncentred enough for each sweep of coordinate descent to remove
-# only about a seventh of the error. Fifty sweeps are then too few, as is stopping at a change of
+# only about an eighth of the error. Fifty sweeps are then too few, as is stopping at a change of
 # 1e-3, while stopping at 1e-4 is still enough.
 SLOW_PUBLIC = (
     floats([1, 0, -1.5], [1, 5, 4.5], [1, 2, 2], [1, -0.5, 0.5], [1, 1, 1.5], [1, 3, 2]),
@@ -92,7 +92,7 @@ def tame_problem(seed: int, n_inputs: int) -> Problem:
     while True:
         inputs = rng.normal(rng.uniform(-0.6, 0.6, n_inputs), 1, (rows, n_inputs))
         inputs = (inputs + 0.5 * rng.normal(size=(rows, 1))) * rng.uniform(0.6, 1.6, n_inputs)
-        X = np.column_stack([np.ones(rows), inputs.round(1) + 0.0])
+        X = with_ones(inputs.round(1) + 0.0)
         eigenvalues = np.linalg.eigvalsh(X.T @ X)
         uncentred = np.abs(X.mean(axis=0)).min() > 0.15
         if uncentred and eigenvalues[0] > FLATTEST and eigenvalues[-1] < STEEPEST:
@@ -102,12 +102,12 @@ def tame_problem(seed: int, n_inputs: int) -> Problem:
 
 
 def is_clearly_sparse(X: np.ndarray, y: np.ndarray, lam1: float, lam2: float) -> bool:
-    """Whether some slopes are zero and some are not, with none close to changing sides."""
+    """Whether exactly one slope is zero, with none close to changing sides."""
     theta = elastic_net(X, y, lam1, lam2)
     zero = theta[1:] == 0
     pull = np.abs(X.T @ (y - X @ theta))[1:]
     settled = np.where(zero, pull < 0.85 * lam1, np.abs(theta[1:]) > 0.2)
-    return bool(zero.any() and (~zero).sum() >= len(zero) - 1 and settled.all())
+    return bool(zero.sum() == 1 and settled.all())
 
 
 @st.composite

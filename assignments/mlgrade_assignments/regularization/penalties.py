@@ -66,7 +66,7 @@ def off_the_diagonal(
 
 OFF_THE_DIAGONAL = [
     off_the_diagonal(pattern, multiple, invert)
-    for pattern in (lambda slopes: 1, lambda slopes: slopes, lambda one: np.outer(one, one))
+    for pattern in (lambda mask: 1, lambda mask: mask, lambda mask: np.outer(mask, mask))
     for multiple in (1, 2)
     for invert in (np.linalg.inv, np.linalg.pinv)  # they differ where the sum is singular
 ]

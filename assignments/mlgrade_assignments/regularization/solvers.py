@@ -73,9 +73,10 @@ def by_plain_sweeps(
     while moved > tolerance:
         moved = 0
         for j, column in reversed(list(enumerate(X.T.tolist()))):
-            length = sum(x * x for x in column)
-            pull = sum(x * r for x, r in zip(column, residuals, strict=True)) + length * theta[j]
-            change = (shrink(pull, lam1) / (length + 2 * lam2) if j else pull / length) - theta[j]
+            curvature = sum(x * x for x in column)
+            pull = sum(x * r for x, r in zip(column, residuals, strict=True)) + curvature * theta[j]
+            best = shrink(pull, lam1) / (curvature + 2 * lam2) if j else pull / curvature
+            change = best - theta[j]
             residuals = [r - change * x for x, r in zip(column, residuals, strict=True)]
             theta[j] += change
             moved = max(moved, abs(change))
