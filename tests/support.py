@@ -7,8 +7,12 @@ import os
 import re
 import subprocess
 import sys
+import time
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 from mlgrade_checks.observing import observe_here
 
@@ -16,6 +20,7 @@ CHECKOUT = Path(__file__).parent.parent
 SMALL = CHECKOUT / "tests" / "small"
 PROBED = SMALL / "probed.py"
 BIN = Path(sys.executable).parent
+WITH_OUR_KERNEL = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
 
 RIGHT = {
     "centre": "def centre(x):\n    return x - np.mean(x)",
@@ -64,6 +69,50 @@ def mlgrade(*arguments, **options):
     return done
 
 
+def otter_run(archive, upload, folder):
+    """The marks from Otter's own command."""
+    run(BIN / "otter", "run", "-a", archive, upload, cwd=folder, env=WITH_OUR_KERNEL)
+    return question_scores(folder / "results.json")
+
+
+def wait_until(is_done, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@contextmanager
+def dask_cluster(folder, size):
+    """Gives the scheduler's address, and the workers' processes."""
+    file = folder / "scheduler.json"
+    on_loopback = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
+    on_loopback += ["--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", "0"], *size * [["worker", "--nthreads", "1", "--no-nanny"]]]
+    members = [subprocess.Popen([BIN / "dask", *c, *on_loopback], cwd=folder) for c in commands]
+    try:
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        wait = f"import distributed; distributed.Client({address!r}).wait_for_workers({size}, 120)"
+        run(sys.executable, "-c", wait)
+        yield address, members[1:]
+    finally:
+        for member in members:
+            member.kill()
+            member.wait()
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
 def gradebook(out):
     with open(out / "gradebook.csv", encoding="utf-8-sig", newline="") as file:
         return {row["student"]: row for row in csv.DictReader(file)}
@@ -83,8 +132,7 @@ def outcomes_of(question, answer):
 def by_every_route(assignment, archive, upload, gradescope_env, folder):
     """The marks from `mlgrade grade`, `otter run` and the zip's own script."""
     mlgrade("grade", assignment, upload, "--out", folder / "out")
-    variables = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
-    run(BIN / "otter", "run", "-a", archive, upload, cwd=folder, env=variables)
+    otter_run(archive, upload, folder)
     root = gradescope_root(folder / "autograder", archive, {upload.name: upload.read_bytes()})
     run(root / "run_autograder", env=gradescope_env)
     files = (f"out/results/{upload.stem}.json", "results.json", "autograder/results/results.json")

@@ -9,6 +9,7 @@ from mlgrade.errors import GraderFault
 from mlgrade.run.channel import END, FORK, IMPORT, Channel
 from mlgrade.run.launching import launch
 from mlgrade.run.messages import Settings
+from mlgrade.run.scratch import remove_folder
 from mlgrade_checks.plain import decode, encode
 
 WORKER_SECONDS = 120
@@ -103,6 +104,8 @@ class Sandbox:
             self._worker.process.communicate(timeout=WORKER_SECONDS)
         except subprocess.TimeoutExpired:
             self._worker.kill()
+        if self._greeted and self._worker.process.returncode != 0:  # it could not tidy up itself
+            remove_folder(self.scratch)
 
     def _start(self) -> None:
         self._worker = launch()

@@ -9,7 +9,6 @@ import os
 import pkgutil
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -22,6 +21,7 @@ from mlgrade.run.confine.jail import Jail
 from mlgrade.run.limits import Limits
 from mlgrade.run.messages import Settings
 from mlgrade.run.pipes import Ends
+from mlgrade.run.scratch import empty_folder, remove_folder
 from mlgrade_checks.ownership import library_folders, other_libraries
 from mlgrade_checks.plain import decode, encode
 from mlgrade_checks.randomness import repeatable_randomness
@@ -56,10 +56,10 @@ def main() -> None:
         control.send(encode([jail.missing, scratch]))
         os.dup2(1, 2)
         with repeatable_randomness(), suppress(OSError):
-            while _empty(scratch) and _serve_one(control, jail, Limits(*settings.limits)):
+            while empty_folder(scratch) and _serve_one(control, jail, Limits(*settings.limits)):
                 pass
     finally:
-        _remove(scratch)
+        remove_folder(scratch)
     os._exit(0)  # tearing down its modules would only keep the judge waiting
 
 
@@ -107,21 +107,3 @@ def _serve_one(control: Channel, jail: Jail, limits: Limits) -> bool:
         _, status, usage = os.wait4(pid, 0)
     control.send(encode([os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime]))
     return request == END
-
-
-def _empty(scratch: str) -> bool:
-    for entry in os.scandir(scratch):
-        if entry.is_dir(follow_symlinks=False):
-            _remove(entry.path)
-        else:
-            os.unlink(entry)
-    return not os.listdir(scratch)
-
-
-def _remove(folder: str) -> None:
-    with suppress(OSError):
-        os.rmdir(folder)
-        return
-    # Unlike shutil, these cope with any depth and any modes that student code left.
-    for command in (["chmod", "-R", "u+rwx", folder], ["rm", "-rf", folder]):
-        subprocess.run(command, stderr=subprocess.DEVNULL, check=False)

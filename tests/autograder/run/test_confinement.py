@@ -2,15 +2,24 @@
 
 import json
 import os
-import shutil
 import socket
 import sys
-import time
 
 import psutil
 import pytest
 
-from support import BIN, CHECKOUT, SMALL, cells, gradescope_root, mlgrade, run, script
+from support import (
+    BIN,
+    CHECKOUT,
+    SMALL,
+    cells,
+    gradescope_root,
+    has_ended,
+    mlgrade,
+    run,
+    script,
+    wait_until,
+)
 
 ORDINARY_USER = 54_321
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to become other users")
@@ -218,8 +227,8 @@ def test_nothing_is_left_for_the_next_submission(grade, grader):
 
 
 def test_a_worker_that_dies_is_replaced(grade, grader):
-    scratch = grade(centre="import os\ndef centre(x): raise Exception(os.getcwd())")
-    psutil.Process(grader.sandbox.worker_id).kill()
-    time.sleep(0.1)
+    worker, scratch = psutil.Process(grader.sandbox.worker_id), grader.sandbox.scratch
+    worker.kill()
+    wait_until(lambda: has_ended(worker))
     assert grade().score == 12
-    shutil.rmtree(scratch.questions[0].checks[0].detail.rpartition("Exception: ")[2])
+    assert not os.path.exists(scratch)
