@@ -45,8 +45,8 @@ EXPERIMENTS = {
 }
 
 
-def write_plain_class(exam, folder: Path, size: int) -> Path:
-    first = filled_notebook(exam.loaded, bodies(STUDENT))
+def write_plain_class(exam, folder: Path, size: int, **written: str) -> Path:
+    first = filled_notebook(exam.loaded, bodies(STUDENT) | written)
     files = {f"s{n}.ipynb": first.replace(b"%d" % STUDENT, b"%d" % n) for n in range(size)}
     write_tree(folder, files)
     return folder

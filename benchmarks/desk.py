@@ -13,24 +13,21 @@ from statistics import median, quantiles
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from answers import bodies
+from classes import STUDENT, write_plain_class
 from commands import ASSIGNMENT
 from measure import measure
 from mlgrade.api import open_assignment
-from mlgrade.storage import write_tree
-from mlgrade.workflows.demo import filled_notebook
 
 QUESTION = "three_sets"
 MLGRADE = Path(sys.executable).with_name("mlgrade")
 STUDENTS, MARKERS, MARKS_EACH, OPENINGS = 1000, 3, 100, 5
-ANSWER = r"Of 987654321 fits, $\min_d E_d$ is **biased**: $\frac{1}{n} \sum_i e_i^2$ falls. " * 5
+ANSWER = (
+    rf"Of {STUDENT} fits, $\min_d E_d$ is **biased**: $\frac{{1}}{{n}} \sum_i e_i^2$ falls. " * 5
+)
 
 
 def graded_class(work: Path) -> Path:
-    answers = bodies(987654321) | {QUESTION: ANSWER}
-    first = filled_notebook(open_assignment(ASSIGNMENT).loaded, answers)
-    files = {f"s{n}.ipynb": first.replace(b"987654321", b"%d" % n) for n in range(STUDENTS)}
-    write_tree(work / "to_mark", files)
+    write_plain_class(open_assignment(ASSIGNMENT), work / "to_mark", STUDENTS, **{QUESTION: ANSWER})
     measure(MLGRADE, "grade", ASSIGNMENT, work / "to_mark", "--out", work / "marked", cores=2)
     return work / "marked"
 

@@ -86,10 +86,10 @@ def enter_mark(out, student, mark, comment=""):
 
 
 @contextmanager
-def open_desk(out, *options, command=BIN / "mlgrade", **how):
+def open_desk(out, command=BIN / "mlgrade"):
     """Gives the process, with the `address` that it printed and all that it `said`."""
-    line = [command, "mark", out, "--port", "0", "--no-browser", *options]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, **how) as desk:
+    line = [command, "mark", out, "--port", "0", "--no-browser"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as desk:
         try:
             desk.said = ""
             while not (found := re.search(r"(http://\S+)/\?token=\S+", desk.said)):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import BIN, CHECKOUT, execute, gradebook, mlgrade, question_scores, run
+from support import CHECKOUT, execute, gradebook, mlgrade, otter_run, run
 
 FIRST_RELEASE = "5d64d3f"
 SOURCE = ("reference", "assignments", "student_template", "autograder")
@@ -41,6 +41,4 @@ def test_its_assignment_student_folder_zip_and_marks(made_by_the_first_release, 
     mlgrade("grade", "own", upload, "--out", "marks", cwd=folder)
     assert [row["auto"] for row in gradebook(folder / "marks").values()] == ["0", "5"]
 
-    variables = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
-    run(BIN / "otter", "run", "-a", "release/autograder.zip", upload, cwd=folder, env=variables)
-    assert question_scores(folder / "results.json") == {"spread": 2, "standardise": 3}
+    assert otter_run("release/autograder.zip", upload, folder) == {"spread": 2, "standardise": 3}

@@ -1,7 +1,6 @@
 """Every built-in assignment, through the real commands and a real kernel."""
 
 import inspect
-import os
 import re
 import shutil
 
@@ -15,12 +14,12 @@ from mlgrade.author.load import load
 from mlgrade_assignments import NAMES
 from mlgrade_checks.plain import decode
 from support import (
-    BIN,
     CHECKOUT,
     execute,
     gradebook,
     gradescope_root,
     mlgrade,
+    otter_run,
     question_scores,
     run,
     typed_into,
@@ -105,18 +104,8 @@ def test_the_untouched_notebook_runs_without_a_traceback(name, built, student_py
 
 def test_the_solution_earns_full_marks_by_otter_run(built, tmp_path):
     name = "polynomial_regression"
-    variables = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     solution = built(name) / f"solution/{name}.ipynb"
-    run(
-        BIN / "otter",
-        "run",
-        "-a",
-        built(name) / "autograder.zip",
-        solution,
-        cwd=tmp_path,
-        env=variables,
-    )
-    assert question_scores(tmp_path / "results.json") == full_marks(name)
+    assert otter_run(built(name) / "autograder.zip", solution, tmp_path) == full_marks(name)
 
 
 @each_built_assignment

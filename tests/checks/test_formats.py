@@ -3,7 +3,6 @@
 import html
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -89,7 +88,7 @@ def test_the_colab_notebook_stands_alone(copy_of, environment, grade_files):
 
 def test_the_script_is_checked_by_plain_pytest(copy_of, environment, grade_files):
     python = environment("script", "pytest", "numpy", "matplotlib")
-    assert python != Path(sys.executable)
+    run(python, "-c", "import mlgrade", expect=1)
     solution, student = copy_of("solution", "script"), copy_of("student", "script")
     assert "4 passed" in run(python.with_name("pytest"), cwd=solution).stdout
     assert "4 failed" in run(python.with_name("pytest"), cwd=student, expect=1).stdout

@@ -35,7 +35,7 @@ def search(grader, tmp_path):
     return search
 
 
-def test_it_leaves_no_trace(search, capsys):
+def test_it_leaves_no_trace(search):
     source = """
 calls, count = [], 0
 

@@ -99,8 +99,9 @@ def test_any_changed_cell_or_lost_row_is_noticed(table, data, row_order, index):
 @given(tables(), tables(), st.builds(Tables, *[st.booleans()] * 5))
 def test_any_two_tables_are_compared_without_an_error(result, expected, counts):
     for other in (expected, np.ones(2), {"a": 1}, [1.5], "text", 2.0):
-        assert same(result, other, 1e-6, 1e-8, counts) in (True, False)
-        assert same(other, expected, 1e-6, 1e-8, counts) in (True, False)
+        same(result, other, 1e-6, 1e-8, counts)
+        same(other, expected, 1e-6, 1e-8, counts)
+    assert same(result, result.copy(), 1e-6, 1e-8, counts)
 
 
 @seeded
@@ -118,7 +119,8 @@ def test_a_forged_table_is_refused_or_compared(table, data):
     except NotPlain:
         return
     assert brief(forged)
-    assert same(forged, table, 1e-6, 1e-8, Tables(row_order=False)) in (True, False)
+    if same(forged, table, 1e-6, 1e-8, Tables(row_order=False)):
+        assert forged.shape == table.shape
 
 
 COUNTS = pd.Series([3, 1], ["oak", "elm"], name="count")

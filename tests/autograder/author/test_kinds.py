@@ -4,8 +4,6 @@ import html
 import json
 import re
 import shutil
-import subprocess
-import time
 from contextlib import closing
 from itertools import pairwise
 
@@ -17,8 +15,8 @@ from mlgrade.handout.student import own_support_files
 from mlgrade.read.upload import Upload
 from mlgrade.workflows.grade_one import Grader
 from support import (
-    BIN,
     by_every_route,
+    dask_cluster,
     execute,
     feedback,
     mlgrade,
@@ -140,21 +138,9 @@ def test_a_script_and_a_colab_notebook_pass_too(kinds, built, warm, environment,
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_same_marks_and_pictures(kinds, filled, tmp_path):
-    file, out = tmp_path / "scheduler.json", tmp_path / "out"
-    shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
-    shared += ["--dashboard-address", "127.0.0.1:0"]
-    commands = (["scheduler", "--port", "0"], ["worker", "--nthreads", "1", "--no-nanny"])
-    cluster = [subprocess.Popen([BIN / "dask", *c, *shared], cwd=tmp_path) for c in commands]
-    try:
-        while not (file.exists() and file.read_text().endswith("}")):
-            assert cluster[0].poll() is None
-            time.sleep(0.05)
-        address = json.loads(file.read_text())["address"]
+    out = tmp_path / "out"
+    with dask_cluster(tmp_path, 1) as (address, _):
         mlgrade("grade", kinds, filled(**WRONG), "--out", out, "--scheduler", address)
-    finally:
-        for member in cluster:
-            member.kill()
-            member.wait()
     assert question_scores(out / "results/kinds.json") == WRONG_MARKS
     assert "data:image/png;base64,iVBOR" in (out / "feedback/kinds.html").read_text()
 

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from urllib.parse import urlencode, urlsplit
 
 import psutil
@@ -15,7 +14,7 @@ import pytest
 from graded import enter_mark, open_desk, sheet_rows
 from mlgrade import drop_student
 from mlgrade.desk.server import exposure
-from support import gradebook
+from support import gradebook, has_ended, wait_until
 
 
 class Client:
@@ -104,10 +103,8 @@ def test_the_sheet_and_the_class_pages_follow_with_no_command(out):
     with open_desk(out) as desk:
         enter_mark(out, "gus", "1.5")
         Client(desk).sign_in().mark("Seen at the desk.")
-        deadline = time.monotonic() + 120
-        while marked(out) < 2 or "Seen at the desk." not in (out / "written.html").read_text():
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+        wait_until(lambda: marked(out) >= 2)
+        wait_until(lambda: "Seen at the desk." in (out / "written.html").read_text())
     assert [row["mark"] for row in sheet_rows(out)].count("1.5") == 2
 
 
@@ -117,10 +114,7 @@ def test_kill_9_loses_no_mark_and_leaves_no_process(out):
         [keeper] = psutil.Process(desk.pid).children()
         assert [client.mark() for _ in range(3)] == [303] * 3
         desk.kill()
-    deadline = time.monotonic() + 120
-    while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    wait_until(lambda: has_ended(keeper))
     (out / "gradebook.csv").unlink()
     drop_student(out, "gus")
     assert marked(out) == 3

@@ -6,7 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from graded import open_desk, sheet_rows
-from support import BIN, edited_small, gradebook, mlgrade
+from support import BIN, edited_small, gradebook, mlgrade, wait_until
 
 
 @pytest.fixture
@@ -212,12 +212,15 @@ def test_grade_runs_while_people_mark_and_brings_the_authors_rubric(marker, out,
     rubric = 'rubric={"Mentions the intercept": 1.5, "Is clear": 0.5}, notes='
     assignment = edited_small(tmp_path / "hw", ("notes=", rubric))
     page = marker("Marker A")
+
+    def has_the_rubric():
+        page.reload()
+        return page.get_by_text("Is clear").count()
+
     command = [BIN / "mlgrade", "grade", assignment, out.parent / "class", "--out", out]
     with subprocess.Popen(command) as grading:
         expect(page.get_by_label("The answer")).to_be_visible()
-        while not page.get_by_text("Is clear").count():
-            assert grading.poll() in (None, 0)
-            page.reload()
+        wait_until(has_the_rubric)
         keys(page, "1\n")
         keys(page, "12\n")
     assert (grading.returncode, sorted(why(out).values())) == (0, ["1.5", "2"])

@@ -1,10 +1,17 @@
-import os
 import pickle
 import sys
 
-from support import BIN, FULL, SMALL, cells, notebook, question_scores, run, script, zip_of
-
-WITH_OUR_KERNEL = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+from support import (
+    FULL,
+    SMALL,
+    WITH_OUR_KERNEL,
+    cells,
+    notebook,
+    otter_run,
+    run,
+    script,
+    zip_of,
+)
 
 
 def test_the_api_gives_otters_own_results(built, tmp_path):
@@ -42,14 +49,5 @@ def test_otter_runs_nothing_of_the_students(built, tmp_path):
     }
     assert b"absent" in upload["hw.ipynb"]
     (tmp_path / "hw.zip").write_bytes(zip_of(upload))
-    run(
-        BIN / "otter",
-        "run",
-        "-a",
-        built(SMALL) / "autograder.zip",
-        "hw.zip",
-        cwd=tmp_path,
-        env=WITH_OUR_KERNEL,
-    )
-    assert question_scores(tmp_path / "results.json") == FULL
+    assert otter_run(built(SMALL) / "autograder.zip", "hw.zip", tmp_path) == FULL
     assert not touched.exists()

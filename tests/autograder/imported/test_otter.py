@@ -1,12 +1,20 @@
 import json
-import os
 
 import pytest
 
 from masters import OTTER_FULL, OTTER_RIGHT, filled, otter_cells, otter_master, question, shown
 from mlgrade.author.load import load
 from mlgrade.read.upload import Upload
-from support import BIN, feedback, gradebook, gradescope_root, mlgrade, question_scores, run
+from support import (
+    BIN,
+    feedback,
+    gradebook,
+    gradescope_root,
+    mlgrade,
+    otter_run,
+    question_scores,
+    run,
+)
 
 MEDIAN = {"def centre": "def centre(x):\n    return np.array(x) - np.median(x)"}
 WORK = {
@@ -25,7 +33,6 @@ WORK = {
 @pytest.mark.parametrize("ok_format", [True, False], ids=["OK format", "exceptions"])
 def test_marks_equal_those_of_otter_on_what_otter_handed_out(ok_format, tmp_path):
     master = otter_master(tmp_path, otter_cells(ok_format))
-    variables = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     run(BIN / "otter", "assign", master, tmp_path / "dist", "--no-pdfs", "--no-run-tests")
     [archive] = tmp_path.glob("dist/autograder/*.zip")
     theirs = {}
@@ -33,8 +40,7 @@ def test_marks_equal_those_of_otter_on_what_otter_handed_out(ok_format, tmp_path
         upload = tmp_path / "class" / student / "hw.ipynb"
         upload.parent.mkdir(parents=True)
         upload.write_text(json.dumps(filled(tmp_path / "dist/student/hw.ipynb", answers)))
-        run(BIN / "otter", "run", "-a", archive, upload, cwd=tmp_path, env=variables)
-        theirs[student] = question_scores(tmp_path / "results.json")
+        theirs[student] = otter_run(archive, upload, tmp_path)
     said = mlgrade("grade", master, tmp_path / "class", "--out", tmp_path / "out").output
     assert said.count("no effect here: solutions_pdf.") == 1
     for student, scores in theirs.items():

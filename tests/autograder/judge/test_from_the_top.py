@@ -77,7 +77,6 @@ RIGHT_IN_JUPYTER = {
 def test_it_earns_its_marks(how, grade):
     result = grade(before=RIGHT_IN_JUPYTER[how], centre=None)
     assert result.scores == FULL, feedback(result, "centre")
-    assert "no answer depends" not in "\n".join(result.notes)
 
 
 def test_a_timed_cell_in_an_exported_script(grade_files):

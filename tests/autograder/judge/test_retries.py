@@ -3,7 +3,6 @@
 import pytest
 
 from mlgrade import grade_submission
-from mlgrade.judge.trying import Trier
 from mlgrade.run.meter import Clock
 from mlgrade.run.runner import Runner
 from support import feedback, notebook
@@ -34,7 +33,7 @@ def test_a_shortened_retry_gives_the_marks_of_a_whole_one(slip, use, grade, monk
     shortened = grade(before=STATE, centre=centre).scores
     earned = {"none": 3, "on the first public case": 2, "on long inputs": 1}
     assert shortened["centre"] == earned[slip]
-    monkeypatch.setattr(Trier, "_fails_as_before", lambda *arguments: False)
+    monkeypatch.setattr(Clock, "has_time_to_spare", False)
     assert grade(before=STATE, centre=centre).scores == shortened
 
 

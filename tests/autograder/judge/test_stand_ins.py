@@ -194,11 +194,11 @@ def folder(tmp_path_factory):
 def graded(folder):
     def grade(*changes):
         book = json.loads((folder / "solution/a.ipynb").read_bytes())
-        for cell in book["cells"]:
-            text = "".join(cell["source"]).replace("return start + 1 if start >= 0 else -1", SECOND)
-            for old, new in zip(changes[::2], changes[1::2], strict=True):
-                text = text.replace(old, new)
-            cell["source"] = text
+        pairs = zip(changes[::2], changes[1::2], strict=True)
+        for old, new in [("return start + 1 if start >= 0 else -1", SECOND), *pairs]:
+            assert any(old in "".join(cell["source"]) for cell in book["cells"]), old
+            for cell in book["cells"]:
+                cell["source"] = "".join(cell["source"]).replace(old, new)
         return grader.grade(Upload({"a.ipynb": json.dumps(book).encode()}))
 
     with closing(Grader(open_assignment(folder / "a"))) as grader:

@@ -57,7 +57,7 @@ def test_each_restored_name_was_really_there(numpy_1_26):
     names = json.loads(
         run(numpy_1_26, "-c", "import numpy, json; print(json.dumps(dir(numpy)))").stdout
     )
-    only_by_attribute = {"math", "bool8", "int0", "uint0", "DTypePromotionError"}
+    only_by_attribute = {"math", "bool8", "int0", "uint0"}
     assert set(older_numpy.RENAMED) - only_by_attribute - set(dir(np.exceptions)) <= set(names)
 
 

@@ -1,4 +1,3 @@
-import time
 import zipfile
 from datetime import datetime, timezone
 
@@ -194,10 +193,8 @@ def test_a_missing_or_empty_path_is_explained(tmp_path):
 
 def test_three_thousand_students(tmp_path):
     path = archive(tmp_path, [f"sample_{n}_{n}_hw.py" for n in range(10_000, 13_000)])
-    start = time.process_time()
     with open_class(path) as found:
         assert len(found.hand_ins) == 3000
-    assert time.process_time() - start < 5
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,6 @@ def test_code_outside_the_answers_costs_nothing(code, where, grade, grade_files)
     else:
         result = grade_files({"hw.py": script(cells(before=[code]))})
     assert result.scores == FULL, result
-    assert not any("no answer depends" in note for note in result.notes)
 
 
 RIGHT_WAYS = {

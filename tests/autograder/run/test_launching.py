@@ -1,6 +1,5 @@
 import os
 import signal
-import time
 from contextlib import closing
 
 import psutil
@@ -12,7 +11,7 @@ from mlgrade.read.upload import Upload
 from mlgrade.run.launching import head_start, launch
 from mlgrade.storage import write_tree
 from mlgrade.workflows.grade_one import Grader
-from support import FULL, SMALL, cells, notebook
+from support import FULL, SMALL, cells, has_ended, notebook, wait_until
 
 
 def children():
@@ -81,8 +80,7 @@ def test_if_it_dies_while_it_waits_another_does_its_work():
     with head_start():
         [early] = map(psutil.Process, children() - before)
         early.kill()
-        while early.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.01)
+        wait_until(lambda: has_ended(early))
         with closing(Grader(open_assignment(SMALL))) as grader:
             assert grader.grade(Upload({"hw.ipynb": notebook(cells())})).scores == FULL
 

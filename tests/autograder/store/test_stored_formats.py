@@ -12,7 +12,7 @@ import pytest
 
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.folder import OutputFolder
-from support import SMALL, cells, edited_small, gradebook, mlgrade, notebook
+from support import SMALL, cells, contents, edited_small, gradebook, mlgrade, notebook
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,6 @@ def test_a_stored_folder_exports_and_takes_more_students(stored, tmp_path):
 
 
 FORMAT_1 = Path(__file__).parent / "format_1"
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def opened(out):

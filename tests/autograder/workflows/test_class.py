@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import closing, suppress
 
@@ -13,7 +12,19 @@ from graded import enter_mark, sheet_rows
 from mlgrade import MlgradeError
 from mlgrade.storage import write_tree
 from mlgrade.store.folder import OutputFolder
-from support import BIN, SMALL, cells, edited_small, gradebook, mlgrade, notebook, run, zip_of
+from support import (
+    BIN,
+    SMALL,
+    cells,
+    dask_cluster,
+    edited_small,
+    gradebook,
+    has_ended,
+    mlgrade,
+    notebook,
+    wait_until,
+    zip_of,
+)
 
 RIGHT = notebook(cells(), ["**Your answer (why):** Because."])
 MEDIAN = notebook(cells(centre="def centre(x):\n    return x - np.median(x)"))
@@ -102,10 +113,7 @@ def test_a_stopped_run_resumes_to_the_same_gradebook(how, unbroken, tmp_path):
     else:
         process.kill()
         process.communicate()
-    deadline = time.monotonic() + 60
-    while any(map(is_alive, family)):
-        assert time.monotonic() < deadline, "a process was left behind"
-        time.sleep(0.05)
+    wait_until(lambda: all(map(has_ended, family)))
     done = len(records(tmp_path))
     assert done < 60
     assert "did not finish" in export(tmp_path, tmp_path, expect=1).output
@@ -113,17 +121,12 @@ def test_a_stopped_run_resumes_to_the_same_gradebook(how, unbroken, tmp_path):
     assert (tmp_path / "gradebook.csv").read_bytes() == expected
 
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def test_a_judge_that_is_killed_costs_nobody(unbroken, tmp_path):
     submissions, expected = unbroken
-    process = start_and_wait_for_records(submissions, tmp_path, 5)
-    psutil.Process(process.pid).children()[0].kill()
+    process = start_and_wait_for_records(submissions, tmp_path, 5, "--jobs", "2")
+    main = psutil.Process(process.pid)
+    judges = [child for child in main.children() if child.cmdline() == main.cmdline()]
+    judges[0].kill()
     process.communicate()
     assert (process.returncode, (tmp_path / "gradebook.csv").read_bytes()) == (0, expected)
 
@@ -144,37 +147,14 @@ def test_a_full_disk_stops_clearly_and_resumes(unbroken, tmp_path):
 @pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_gradebook(unbroken, tmp_path):
     submissions, expected = unbroken
-    file = tmp_path / "scheduler.json"
-    on_loopback = [
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--scheduler-file",
-        file,
-    ]
-    worker = ["worker", "--nthreads", "1", "--no-nanny", *on_loopback]
-    commands = [["scheduler", "--port", "0", *on_loopback], worker, worker]
-    cluster = [subprocess.Popen([BIN / "dask", *command], cwd=tmp_path) for command in commands]
-    try:
-        while not (file.exists() and file.read_text().endswith("}")):
-            assert cluster[0].poll() is None
-            time.sleep(0.05)
-        address = json.loads(file.read_text())["address"]
-        wait = "import distributed, sys; distributed.Client(sys.argv[1]).wait_for_workers(2, 120)"
-        run(sys.executable, "-c", wait, address)
+    with dask_cluster(tmp_path, 2) as (address, workers):
         process = start_and_wait_for_records(
             submissions, tmp_path / "out", 10, "--scheduler", address
         )
         assert psutil.Process(process.pid).children() == []
-        cluster[1].kill()
+        workers[0].kill()
         assert len(records(tmp_path / "out")) < 60
         process.communicate(timeout=300)
-    finally:
-        for member in cluster:
-            member.kill()
-            member.wait()
     assert (process.returncode, (tmp_path / "out/gradebook.csv").read_bytes()) == (0, expected)
 
 

@@ -5,11 +5,7 @@ import zipfile
 import nbformat
 import pytest
 
-from support import SMALL, edited_small, mlgrade, zip_of
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+from support import SMALL, contents, edited_small, mlgrade, zip_of
 
 
 @pytest.mark.parametrize(
@@ -44,13 +40,15 @@ def test_a_file_added_to_a_build_is_not_lost(built, tmp_path):
     out = shutil.copytree(built(SMALL), tmp_path / "out")
     (out / "student/notes.txt").write_text("keep")
     assert "notes.txt is not from" in mlgrade("build", SMALL, "--out", out, expect=1).output
+    assert (out / "student/notes.txt").read_text() == "keep"
 
 
 def test_another_tools_zip_is_not_replaced(tmp_path):
-    (tmp_path / "autograder.zip").write_bytes(zip_of({"run_otter.py": ""}))
-    assert (
-        "not from an earlier build" in mlgrade("build", SMALL, "--out", tmp_path, expect=1).output
-    )
+    theirs = zip_of({"run_otter.py": ""})
+    (tmp_path / "autograder.zip").write_bytes(theirs)
+    said = mlgrade("build", SMALL, "--out", tmp_path, expect=1).output
+    assert "not from an earlier build" in said
+    assert (tmp_path / "autograder.zip").read_bytes() == theirs
 
 
 def test_the_stub_is_the_references_signature_and_docstring(built):
