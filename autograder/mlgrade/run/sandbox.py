@@ -1,5 +1,6 @@
 """The judge's handle on a worker."""
 
+import os
 import socket
 import subprocess
 from collections.abc import Collection, Sequence
@@ -104,7 +105,7 @@ class Sandbox:
             self._worker.process.communicate(timeout=WORKER_SECONDS)
         except subprocess.TimeoutExpired:
             self._worker.kill()
-        if self._greeted and self._worker.process.returncode != 0:  # it could not tidy up itself
+        if self._greeted and os.path.exists(self.scratch):  # a killed worker leaves it
             remove_folder(self.scratch)
 
     def _start(self) -> None:

@@ -49,6 +49,20 @@ def test_only_the_first_fork_gets_it():
         assert launched_id() != early
 
 
+def test_a_fork_clears_up_after_it_if_it_is_killed():
+    exam = open_assignment(SMALL)
+    with head_start():
+        if (pid := os.fork()) == 0:
+            try:
+                with closing(Grader(exam)) as grader:
+                    scratch = grader.sandbox.scratch
+                    os.kill(grader.sandbox.worker_id, signal.SIGKILL)
+                os._exit(os.path.exists(scratch))
+            finally:
+                os._exit(2)
+        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 0
+
+
 def test_a_fork_can_kill_it():
     before = children()
     with head_start():
