@@ -103,8 +103,8 @@ def test_the_sheet_and_the_class_pages_follow_with_no_command(out):
     with open_desk(out) as desk:
         enter_mark(out, "gus", "1.5")
         Client(desk).sign_in().mark("Seen at the desk.")
-        wait_until(lambda: marked(out) >= 2)
-        wait_until(lambda: "Seen at the desk." in (out / "written.html").read_text())
+        page = out / "written.html"
+        wait_until(lambda: marked(out) >= 2 and "Seen at the desk." in page.read_text())
     assert [row["mark"] for row in sheet_rows(out)].count("1.5") == 2
 
 

@@ -86,4 +86,4 @@ def test_how_a_hidden_call_fails_spells_nothing_out(leak, tmp_path):
     rows = json.loads((tmp_path / "out/results/hw.json").read_text())["tests"]
     shown = page + str([row for row in rows if row["visibility"] == "visible"])
     assert "crashed or quit." in shown or "It raised an error." in shown
-    assert not any(sign in shown for sign in ("102", "Aborted", "TypeError:"))
+    assert not any(sign in shown for sign in ("102", "Aborted", "TypeError:", "exit code"))

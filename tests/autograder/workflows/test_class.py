@@ -113,7 +113,7 @@ def test_a_stopped_run_resumes_to_the_same_gradebook(how, unbroken, tmp_path):
     else:
         process.kill()
         process.communicate()
-    wait_until(lambda: all(map(has_ended, family)))
+    wait_until(lambda: all(map(has_ended, family)), seconds=60)
     done = len(records(tmp_path))
     assert done < 60
     assert "did not finish" in export(tmp_path, tmp_path, expect=1).output
