@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mlgrade import Mistake, Question, Scenario
-from mlgrade_assignments.common import Arguments, floats, matrices
+from mlgrade_assignments.common import Arguments, floats, matrices, with_ones
 from mlgrade_reference import sigmoid
 from mlgrade_reference.capstone import LogisticClassifier, ridge_step
 
@@ -77,7 +77,7 @@ class CarriesOn(LogisticClassifier):
     def fit(self, X: np.ndarray, y: np.ndarray) -> LogisticClassifier:
         self.theta = vars(self).get("theta", np.zeros(X.shape[1] + 1))
         for _ in range(self.steps):
-            ridge_step(self.theta, np.c_[np.ones(len(X)), X], y, self.alpha, self.lam)
+            ridge_step(self.theta, with_ones(X), y, self.alpha, self.lam)
         return self
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mlgrade import Call, Examples, Generated, Mistake, Question
-from mlgrade_assignments.common import floats
+from mlgrade_assignments.common import floats, with_ones
 from mlgrade_reference import count_features, fit_log_model, polynomial_features
 
 from .inputs import curves, raw_inputs
@@ -253,7 +253,7 @@ def by_normal_equations(x: np.ndarray, y: np.ndarray, log_x: bool, log_y: bool) 
 
 
 def by_lstsq(x: np.ndarray, y: np.ndarray, log_x: bool, log_y: bool) -> np.ndarray:
-    U = np.column_stack([np.ones(len(x)), logged(x, log_x)])
+    U = with_ones(logged(x, log_x))
     theta: np.ndarray = np.linalg.lstsq(U, logged(y, log_y), rcond=None)[0]
     return theta
 
