@@ -15,7 +15,7 @@ from mlgrade.api import open_assignment
 from mlgrade.read.upload import list_upload, receive
 from mlgrade.storage import write_tree
 from mlgrade.workflows.grade_one import Grader
-from support import BIN, SMALL, cells, gradescope_root, mlgrade, notebook, run
+from support import BIN, COLABS, SMALL, cells, edited_small, gradescope_root, mlgrade, notebook, run
 
 
 def pytest_configure(config):
@@ -24,6 +24,9 @@ def pytest_configure(config):
         folder = os.environ["MLGRADE_TEST_SHARED"] = tempfile.mkdtemp(prefix="tests-of-mlgrade-")
         os.chmod(folder, 0o755)
         os.environ["MLGRADE_CACHE"] = f"{folder}/cache"
+        os.environ["XDG_DATA_HOME"] = f"{folder}/data"
+        for lock in SMALL.rglob("*.mlgrade.yaml"):  # its versions may no longer be those installed
+            lock.unlink()
         # Most of what is installed is never imported, so the rest is compiled on first use.
         os.environ["PIP_COMPILE"] = "false"
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -103,25 +106,30 @@ def built():
 
 
 @pytest.fixture(scope="session")
-def gradescope_env(built):
+def gradescope_env():
     """The variables for run_autograder, once the real setup.sh has run on Python 3.10."""
     python = os.environ.get("MLGRADE_TEST_PYTHON310") or shutil.which("python3.10")
     if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
         pytest.skip("needs python3.10 on PATH, or its path in MLGRADE_TEST_PYTHON310")
 
     def set_up(folder):
-        root = gradescope_root(folder / "autograder", built(SMALL) / "autograder.zip", {})
+        folder.mkdir()
+        source = edited_small(folder / "small", ("parts=[", f"requirements={COLABS}, parts=["))
+        mlgrade("build", source, "--out", folder / "built")
+        root = gradescope_root(folder / "autograder", folder / "built/autograder.zip", {})
         (folder / "bin").mkdir()
         (folder / "bin" / "python3").symlink_to(python)
         path = f"{folder / 'bin'}:{os.defpath}"
         variables = os.environ | {"PATH": path, "MLGRADE_PREFIX": str(folder / "prefix")}
         variables["MLGRADE_PYTHON"] = "0.0"  # which cannot be had, so the image's own is used
-        with open(root / "source/requirements.txt", "a") as requirements:
-            requirements.write("pytest\n")  # which the packaged assignment's zip would install
         # test_gradescope.py has pip find the dependencies. Here uv does, in a tenth of the time.
-        run("bash", root / "source" / "setup.sh", env=variables | {"PIP_NO_DEPS": "true"})
+        variables |= {"PIP_NO_DEPS": "true"}
+        staging = "MLGRADE_CACHE=$prefix-cache"  # the last step, which needs the dependencies
+        script = root / "source" / "setup.sh"
+        script.write_text(script.read_text().replace(staging, f"exit; {staging}"))
+        run("bash", script, env=variables)
         listed = root / "source/requirements.txt"
-        run(BIN / "uv", "pip", "install", "--python", folder / "prefix", "-r", listed)
+        run(BIN / "uv", "pip", "install", "--python", folder / "prefix", "-r", listed, "pytest")
 
     prefix = once("gradescope", set_up) / "prefix"
     assert "3.10" in run(prefix / "bin" / "python", "-V").stdout

@@ -20,6 +20,7 @@ CHECKOUT = Path(__file__).parent.parent
 SMALL = CHECKOUT / "tests" / "small"
 PROBED = SMALL / "probed.py"
 BIN = Path(sys.executable).parent
+COLABS = ["numpy==2.1.3", "pandas==2.2.3", "matplotlib==3.10.0"]
 WITH_OUR_KERNEL = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
 
 RIGHT = {

@@ -3,13 +3,14 @@
 `assignment` is always a built-in name, or the path of an instructor's own assignment.
 """
 
+import functools
 import getpass
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar
 
-from mlgrade.errors import MlgradeError
+from mlgrade.errors import MlgradeError, OtherVersions
 from mlgrade.processes import core_count, require_fork
 
 if TYPE_CHECKING:
@@ -22,26 +23,47 @@ if TYPE_CHECKING:
 # The stages are imported where they are used: some cannot even be imported on Windows.
 
 
-def open_assignment(assignment: str | Path) -> "Exam":
-    require_fork()
-    from mlgrade.author.load import load
-    from mlgrade.workflows.opening import exam_of
-
-    return exam_of(load(assignment))
+Given = ParamSpec("Given")
+Returned = TypeVar("Returned")
 
 
+def _on_its_own_versions(function: Callable[Given, Returned]) -> Callable[Given, Returned]:
+    @functools.wraps(function)
+    def here_or_there(*arguments: Given.args, **options: Given.kwargs) -> Returned:
+        require_fork()
+        try:
+            return function(*arguments, **options)
+        except OtherVersions as error:
+            needed = error
+        from mlgrade.workflows.environment import call_with
+
+        returned: Returned = call_with(needed, function.__name__, arguments, options)
+        return returned
+
+    return here_or_there
+
+
+def open_assignment(assignment: str | Path, upgrade: bool = False) -> "Exam":
+    from mlgrade.workflows.opening import exam_of, load_on_its_versions
+
+    return exam_of(load_on_its_versions(assignment, upgrade))
+
+
+@_on_its_own_versions
 def build_assignment(
     assignment: str | Path,
     out: str | Path,
     *,
     format: Literal["notebook", "colab", "script"] = "notebook",
     late: str | Path | None = None,
+    upgrade: bool = False,
 ) -> list[str]:
     """Write `student/`, `solution/` and `autograder.zip` into `out`, or raise and change nothing.
 
-    `late` is a lateness policy for Gradescope to apply. Returns any warnings.
+    `late` is a lateness policy for Gradescope to apply. The first build records the versions of
+    its libraries, and to `upgrade` records those that are installed now. Returns any warnings.
     """
-    exam = open_assignment(assignment)
+    exam = open_assignment(assignment, upgrade)
     from mlgrade.handout.base import FORMATS
     from mlgrade.store.policy_file import read_policy
     from mlgrade.workflows.release import release
@@ -53,8 +75,9 @@ def build_assignment(
     return release(exam, Path(out), format, _path(late))
 
 
+@_on_its_own_versions
 def grade_submission(assignment: str | Path, submission: str | Path) -> "Result":
-    """Grade one student's file, zip or folder. Nothing is written."""
+    """Grade one student's file, zip or folder. No mark is stored."""
     exam = open_assignment(assignment)
     from mlgrade.read.upload import list_upload, receive
     from mlgrade.workflows.grade_one import Grader
@@ -65,6 +88,7 @@ def grade_submission(assignment: str | Path, submission: str | Path) -> "Result"
         return grader.grade(receive(list_upload(Path(submission))))
 
 
+@_on_its_own_versions
 def grade_class(
     assignment: str | Path,
     submissions: str | Path,
@@ -78,7 +102,6 @@ def grade_class(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> "ClassSummary":
     """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
-    require_fork()
     from mlgrade.run.launching import head_start
 
     with nullcontext() if scheduler else head_start():
@@ -91,6 +114,7 @@ def grade_class(
         return grade_into(exam, Path(submissions), Path(out), options)
 
 
+@_on_its_own_versions
 def audit_assignment(
     assignment: str | Path, *, question: str | None = None, jobs: int | None = None
 ) -> "list[QuestionAudit]":

@@ -1,8 +1,12 @@
 """Writing files so that an interruption leaves the old content or the new, never half."""
 
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+# A file's bytes or, where they may be too many to hold, the file.
+Content = bytes | Path
 
 
 def write_atomically(path: Path, content: str | bytes, is_precious: bool = False) -> None:
@@ -22,9 +26,24 @@ def write_atomically(path: Path, content: str | bytes, is_precious: bool = False
         raise
 
 
-def write_tree(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_tree(folder: Path, files: Mapping[str, Content]) -> None:
     """Write `files`, keyed by relative path, beneath `folder`."""
     for name, content in files.items():
         target = folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
+        if isinstance(content, Path):
+            shutil.copyfile(content, target)
+        else:
+            target.write_bytes(content)
+
+
+def size_of(content: Content) -> int:
+    return content.stat().st_size if isinstance(content, Path) else len(content)
+
+
+def blocks_of(content: Content, size: int = 1 << 24) -> Iterator[bytes]:
+    if isinstance(content, bytes):
+        yield content
+        return
+    with content.open("rb") as file:
+        yield from iter(lambda: file.read(size), b"")

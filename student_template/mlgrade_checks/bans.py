@@ -2,24 +2,28 @@
 
 A banned Python function has its code swapped, which every alias shares. A banned package is
 watched by a profiler, but only once it is loaded. Compiled callables are invisible to both, so
-the names that hold them are rebound.
+the names that hold them are rebound. A fork inherits all that, and a pool's task takes it along.
 """
 
 import builtins
 import functools
 import importlib
 import inspect
+import os
 import pkgutil
 import sys
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from . import pools
 from .inspection import held_by, reach
 from .ownership import is_own_code
 
@@ -72,13 +76,39 @@ class _Tripwire:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._original, name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (self._name,)
+
+
+class _Task:
+    """A function for a pool's worker to call under a guard that tells `report` of a banned call."""
+
+    _guard: "Guard | None" = None  # the worker's, which is slow to make for each task
+
+    def __init__(self, function: Callable[..., Any], banned: tuple[str, ...], report: str) -> None:
+        self._function, self._banned, self._report = function, banned, report
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not _Task._guard or _Task._guard.report != self._report:
+            if _Task._guard:
+                _Task._guard.close()
+            _Task._guard = Guard(self._banned, [self._function], self._report).__enter__()
+        return _Task._guard.call(self._function, args, kwargs)
+
 
 class Guard(ExitStack):
-    """While entered, `call` runs a probe of `answers`, and `used` names any banned call."""
+    """While entered, `call` runs a probe of `answers`, and `used` names any banned call.
 
-    def __init__(self, banned: tuple[str, ...], answers: list[Any]) -> None:
+    Another process names one in the file `report` and goes on, since a pool would wait for ever
+    for a worker that had stopped.
+    """
+
+    def __init__(self, banned: tuple[str, ...], answers: list[Any], report: str = "") -> None:
         super().__init__()
         self.used = ""
+        self.report = report or os.path.join(tempfile.gettempdir(), f"ban-{os.urandom(8).hex()}")
+        self._process = None if report else os.getpid()
+        self._pools: set[tuple[Any, str]] = set()
         self._banned = banned
         self._answers = answers
         self._calling = False
@@ -100,7 +130,7 @@ class Guard(ExitStack):
         self, probe: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
         self.used = self._held
-        if self.used:
+        if self.used and self._process:
             raise BannedCall(self.used)
         profiler = sys.getprofile()
         self._calling = True
@@ -110,13 +140,19 @@ class Guard(ExitStack):
         finally:
             self._calling = False
             self._profile(profiler)
+            if self._banned and self._process and os.access(self.report, os.F_OK):
+                self.used = self.used or Path(self.report).read_text()
+                os.unlink(self.report)
 
     def trip(self, ban: str, callee: str, caller: FrameType | None) -> None:
         if not (self._calling and caller):
             return
         if is_own_code(caller.f_code.co_filename) or self._was_handed_over(ban, callee, caller):
             self.used = self.used or ban
-            raise BannedCall(ban)
+            if self._process == os.getpid():
+                raise BannedCall(ban)
+            self._calling = False
+            Path(self.report).write_text(ban)
 
     def _was_handed_over(self, ban: str, callee: str, caller: FrameType) -> bool:
         """A library may use a banned thing on its own account, but not when it is handed one."""
@@ -175,6 +211,22 @@ class Guard(ExitStack):
                 self._arm_callable(name, target)
         if any(id(wire._original) == key for key, wire in self._wires.items()):
             self._arm_aliases()
+        if self._banned and self._process:
+            for pool, method in set(pools.methods_that_take_a_task()) - self._pools:
+                self._arm_pool(pool, method)
+
+    def _arm_pool(self, pool: Any, method: str) -> None:
+        """Its workers may be older than this guard, or new interpreters."""
+        submit = vars(pool)[method]
+
+        def submit_guarded(own: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
+            is_here = type(own).__name__ == "ThreadPool"
+            task = func if is_here else _Task(func, self._banned, self.report)
+            return submit(own, task, *args, **kwargs)
+
+        self._pools.add((pool, method))
+        self.callback(setattr, pool, method, submit)
+        setattr(pool, method, submit_guarded)
 
     def _arm_callable(self, name: str, target: Any) -> None:
         if isinstance(target, FunctionType) and not target.__closure__:
@@ -229,8 +281,7 @@ def _is_compiled_part_of(package: str, value: Any) -> bool:
 
 def _runs_tasks(frame: FrameType) -> bool:
     """Whether this is a thread or a pool, which calls another package only when told to."""
-    module = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return module in ("concurrent", "multiprocessing", "threading", "asyncio")
+    return pools.package_of(frame) in (*pools.PACKAGES, "threading", "asyncio")
 
 
 def _names_of_callables(values: Iterable[Any]) -> set[str]:

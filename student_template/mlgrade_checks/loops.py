@@ -8,6 +8,7 @@ from typing import Any
 
 from .bans import BannedCall
 from .ownership import is_own_code
+from .pools import PACKAGES, package_of
 from .wording import places
 
 
@@ -29,7 +30,12 @@ class LoopWatch:
         sys.settrace(self._tracer)
 
     def _called(self, frame: FrameType, event: str, argument: Any) -> Any:
-        if not is_own_code(frame.f_code.co_filename) or frame.f_back is None:
+        if frame.f_back is None:
+            return None
+        if not is_own_code(frame.f_code.co_filename):
+            is_entry = is_own_code(frame.f_back.f_code.co_filename)
+            if is_entry and frame.f_code.co_name != "<module>" and package_of(frame) in PACKAGES:
+                self._stop(frame.f_back)  # a pool would loop out of our sight
             return None
         callers = (caller for caller, _ in traceback.walk_stack(frame.f_back))
         inside = list(takewhile(lambda caller: caller.f_code.co_filename != "<probe>", callers))

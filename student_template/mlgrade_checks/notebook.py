@@ -10,6 +10,7 @@ from typing import Any
 
 from .inspection import reach
 from .public import HOME, QUESTIONS, CheckFailed, question_ids
+from .versions import differences
 from .wording import describe_error
 
 
@@ -34,6 +35,8 @@ def open_grader() -> Any:
     import otter
 
     readable_checks()
+    for difference in differences():
+        print(difference)
     here = os.getcwd()
     tests = QUESTIONS if any(QUESTIONS.glob("*.py")) else HOME / "tests"
     # Otter reads any notebook that it finds, and fails on one that is not yet saved.

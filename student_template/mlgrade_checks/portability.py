@@ -4,15 +4,11 @@ import ast
 import functools
 import inspect
 import json
-import multiprocessing.process
-import os
-import platform
 import socket
-import subprocess
 import sys
 import textwrap
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, NoReturn
@@ -23,7 +19,6 @@ from .inspection import reach
 from .names import global_names, imported_modules
 from .ownership import is_own_code
 
-OLDEST_PYTHON = (3, 10)
 VERSIONS_FILE = "mlgrade-versions.txt"
 GRADER_FILE = "grader.json"
 
@@ -34,13 +29,15 @@ class GraderSetup(NamedTuple):
     `written` holds each written question's id, its untouched cell, and the next cell's first line.
     """
 
-    numpy: str
+    versions: dict[str, str]
+    pythons: list[str]
     numpy_names: list[str]
     packages: list[str]
     data: list[str]
     written: list[tuple[str, str, str]]
     figures: list[str]
     statement_seconds: float
+    submission_seconds: float
 
 
 @functools.cache
@@ -48,28 +45,18 @@ def the_grader() -> GraderSetup:
     return GraderSetup(**json.loads(Path(__file__).with_name(GRADER_FILE).read_bytes()))
 
 
-def own_versions() -> str:
-    return f"Python {platform.python_version()} and NumPy {np.__version__}"
-
-
 @contextmanager
-def as_if_confined() -> Iterator[None]:
-    """Refuse the usual ways to start a process or reach the network, as the grader will."""
+def as_if_offline() -> Iterator[None]:
+    """Refuse the usual way to reach the network, as the grader will."""
 
     def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise PermissionError("Operation not permitted")
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
-    with ExitStack() as undo:
-        for owner, name in (
-            (os, "system"),
-            (subprocess.Popen, "_execute_child"),
-            (multiprocessing.process.BaseProcess, "start"),
-            (socket, "getaddrinfo"),
-        ):
-            if hasattr(owner, name):
-                undo.callback(setattr, owner, name, getattr(owner, name))
-                setattr(owner, name, refuse)
+    look_up, socket.getaddrinfo = socket.getaddrinfo, refuse
+    try:
         yield
+    finally:
+        socket.getaddrinfo = look_up
 
 
 def is_missing_there(module: str) -> bool:
@@ -84,7 +71,7 @@ def is_missing_there(module: str) -> bool:
 def cautions(answer: Any) -> list[str]:
     """A sentence for each thing that `answer` uses, and that the grader may lack."""
     found = [caution for function in reach(answer).functions for caution in _cautions(function)]
-    return [f"Careful: {caution} You have {own_versions()}." for caution in dict.fromkeys(found)]
+    return [f"Careful: {caution}" for caution in dict.fromkeys(found)]
 
 
 def _cautions(function: FunctionType) -> Iterator[str]:
@@ -99,10 +86,11 @@ def _cautions(function: FunctionType) -> Iterator[str]:
     with suppress(OSError, TypeError, SyntaxError):
         source = textwrap.dedent(inspect.getsource(function))
         yield from _newer_names(ast.parse(source), function.__globals__)
+        oldest = min(int(python.partition(".")[2]) for python in the_grader().pythons)
         try:
-            ast.parse(source, feature_version=OLDEST_PYTHON)
+            ast.parse(source, feature_version=(3, oldest))
         except SyntaxError as error:
-            yield f"{error.msg}, and the grader may have Python 3.10."
+            yield f"{error.msg}, and the grader may have Python 3.{oldest}."
 
 
 def _newer_names(tree: ast.AST, namespace: dict[str, Any]) -> Iterator[str]:
@@ -111,4 +99,5 @@ def _newer_names(tree: ast.AST, namespace: dict[str, Any]) -> Iterator[str]:
         match node:
             case ast.Attribute(ast.Name(module), name) if namespace.get(module) is np:
                 if name not in grader.numpy_names:
-                    yield f"it uses {module}.{name}, which the grader's NumPy {grader.numpy} lacks."
+                    numpy = grader.versions["numpy"]
+                    yield f"it uses {module}.{name}, which the grader's NumPy {numpy} lacks."

@@ -23,7 +23,8 @@ from .model import (
     Outcome,
 )
 from .observing import observe_here, padded
-from .portability import as_if_confined, cautions
+from .portability import as_if_offline, cautions
+from .versions import differences
 from .watchdog import Watchdog
 from .wording import not_defined, timed_out
 
@@ -49,6 +50,8 @@ class PublicChecks:
             self._messages = feedback(self._name, namespace)
             for caution in cautions(namespace.get(self._name)):
                 print(f"`{self._name}`: {caution}")
+            for difference in differences():
+                print(difference)
         if self._messages[position]:
             raise CheckFailed("\n" + self._messages[position])
 
@@ -135,7 +138,7 @@ def _observe(
     outcomes: list[Outcome] = []
     watchdog, observed = Watchdog(seconds), observe_here(namespace, [check.experiment], banned)
     try:
-        with as_if_confined(), closing(observed), watchdog:
+        with as_if_offline(), closing(observed), watchdog:
             for outcome in observed:
                 outcomes.append(outcome)
                 watchdog.restart()

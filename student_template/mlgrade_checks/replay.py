@@ -16,15 +16,16 @@ from typing import Any, Protocol
 import numpy as np
 from IPython.core.async_helpers import get_asyncio_loop
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.text import SList
+from IPython.utils.text import LSString, SList
 from traitlets.config import Config
 
+from . import shell_lines
 from .model import Script, Spot
 from .names import blank_lines_before, first_line
-from .wording import SHELL_LINE
 
 # A package, a file, a permission or a keyboard that the student's machine may well have had.
 _MISSING_HERE = (ImportError, OSError, EOFError, MemoryError)
+_SCRIPTS = ("bash", "sh")
 
 
 class Listener(Protocol):
@@ -37,16 +38,26 @@ class Listener(Protocol):
 
 
 class _Shell(InteractiveShell):
-    """Draws nothing, starts nothing, and times a statement by running it once."""
-
-    refuse: Callable[[BaseException], None]
+    """Draws nothing, downloads nothing, and times a statement by running it once."""
 
     def system(self, cmd: str) -> None:
-        self.refuse(PermissionError(SHELL_LINE))
+        try:
+            print(self.getoutput(cmd, split=False, depth=1), end="")
+        except PermissionError:
+            if not shell_lines.only_looks(cmd):
+                raise
 
-    def getoutput(self, cmd: str, *args: Any, **kwargs: Any) -> SList:
-        self.system(cmd)
-        return SList()
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> SList | LSString:
+        script = self.var_expand(cmd, depth=depth + 1)  # type: ignore[no-untyped-call]
+        code, output = shell_lines.run(script)
+        self.user_ns["_exit_code"] = code
+        return SList(output.splitlines()) if split else LSString(output)
+
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        if magic_name in _SCRIPTS and (offline := shell_lines.without_downloads(cell)) != cell:
+            # On the student's machine the download worked, so the cell raised nothing.
+            cell = f"(\n{offline}\n)\nexit 0"
+        return super().run_cell_magic(magic_name, line, cell)  # type: ignore[no-untyped-call]
 
     def enable_matplotlib(self, gui: Any = None) -> tuple[None, str]:
         return None, "agg"
@@ -83,7 +94,6 @@ class Replay:
         self._listener = listener
         self._spot = Spot("", 0)
         self._shell = shell()
-        self._shell.refuse = lambda error: listener.failed(self._spot, error)
         self.namespace: dict[str, Any] = self._shell.user_ns
 
     def run(self) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 
 from .model import Script, Spot
 from .ownership import is_own_code
-from .portability import as_if_confined, is_missing_there, the_grader
+from .portability import as_if_offline, is_missing_there, the_grader
 from .public import HOME, feedback, question_ids
 from .replay import Replay
 from .watchdog import Watchdog
@@ -28,11 +28,12 @@ class _Trial:
     def __init__(self, cells: Sequence[tuple[str, str]], past_errors: bool) -> None:
         self.failures = dict.fromkeys(question_ids(), "")
         self.problems: list[str] = []
+        self.too_slow: list[str] = []
         self.replay = Replay(Script(cells, the_grader().figures, past_errors=past_errors), self)
         self._watchdog = Watchdog(the_grader().statement_seconds, time.monotonic)
 
     def run(self) -> None:
-        with as_if_confined(), self._watchdog:
+        with as_if_offline(), self._watchdog:
             self.replay.run()
         self.checking("")
 
@@ -40,9 +41,14 @@ class _Trial:
         self._watchdog.restart()
 
     def failed(self, spot: Spot, error: BaseException) -> None:
-        too_slow = f"takes more than the grader's limit of {the_grader().statement_seconds:g} s."
-        failure = too_slow if isinstance(error, KeyboardInterrupt) else statement_failure(error)
-        self.problems.append(f"The code at {spot} {failure}")
+        if isinstance(error, KeyboardInterrupt):
+            self.too_slow.append(
+                f"✗ The code at {spot} takes more than the grader's limit of "
+                f"{the_grader().statement_seconds:g} s, so the grader will skip it. Any answer "
+                "that rests on it will lose marks."
+            )
+        else:
+            self.problems.append(f"The code at {spot} {statement_failure(error)}")
 
     def checking(self, question: str) -> None:
         with self._watchdog.paused():
@@ -93,7 +99,8 @@ def main(notebook: str, report: str, manner: str) -> None:
     read = _hide_what_the_grader_lacks()
     trial.run()
     found = {"failures": trial.failures, "problems": trial.problems, "read": sorted(read)}
-    Path(report).write_text(json.dumps(found | {"was_cut_short": trial.replay.was_cut_short}))
+    more = {"was_cut_short": trial.replay.was_cut_short, "too_slow": trial.too_slow}
+    Path(report).write_text(json.dumps(found | more))
     os._exit(0)  # whatever threads the notebook has left running
 
 

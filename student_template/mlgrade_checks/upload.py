@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from .inspection import reach
-from .portability import VERSIONS_FILE, own_versions, the_grader
+from .portability import VERSIONS_FILE, the_grader
 from .public import HOME, shortfall
+from .versions import differences, own_versions
 
 MAX_FILE_BYTES = 10_000_000
 MAX_TOTAL_BYTES = 40_000_000
 MAX_FILES = 500
 MAX_PROBLEMS = 5
-TRIAL_SECONDS = 600
 
 Report = dict[str, Any]
 
@@ -46,7 +46,7 @@ def make(kernel: dict[str, Any], default_name: str) -> None:
     read = report["read"] if report else [name for name in files if not name.endswith(".ipynb")]
     needed = [name for name in files if name.endswith(".py") or name in read]
     archive = _zip([names[0], *needed])
-    for paragraph in (*_warnings(report, kernel, cells), *_blank_answers(cells)):
+    for paragraph in (*_warnings(report, kernel, cells), *_blank_answers(cells), *differences()):
         print(f"\n{paragraph}")
     print(f"\nHand in {archive}. It holds {', '.join([names[0], *needed])}.")
 
@@ -106,7 +106,7 @@ def _run(notebook: str, files: list[str], manner: str) -> Report:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            timeout=TRIAL_SECONDS,
+            timeout=the_grader().submission_seconds + 120,
             check=True,
         )
         return dict(json.loads(report.read_bytes()))
@@ -127,6 +127,7 @@ def _warnings(
     if not report:
         yield "The run did not finish, so nothing was checked. Restart and run all cells to see."
         return
+    yield from report["too_slow"][:MAX_PROBLEMS]
     if not report["failures"]:
         yield "✓ Every answer in the saved notebook passes its public checks."
     for id, message in report["failures"].items():

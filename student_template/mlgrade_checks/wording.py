@@ -1,6 +1,7 @@
 """What went wrong in a student's code, in words that point to their own lines."""
 
 import difflib
+import errno
 import os
 import sys
 import traceback
@@ -9,11 +10,8 @@ from collections.abc import Iterable
 from .model import RAISED, TIMED_OUT, UNWRITTEN, FrozenQuestion, Outcome
 from .ownership import is_own_code
 
-WHAT_IS_FORBIDDEN = (
-    "Graded code cannot start a process, use the network, or open a file outside its own folder."
-)
+NO_NETWORK = "Graded code has no network."
 MAX_FRAMES = 10
-SHELL_LINE = "a shell command is not run"
 
 
 def raised(error: BaseException) -> Outcome:
@@ -26,8 +24,8 @@ def raised(error: BaseException) -> Outcome:
         detail = f"`{frames[-1].name}` still raises NotImplementedError. Replace that line."
         return Outcome(UNWRITTEN, None, detail)
     lines = ["It raised an error:", *places(frames), last_line]
-    if is_forbidden(error):
-        lines.append(WHAT_IS_FORBIDDEN)
+    if needs_the_network(error):
+        lines.append(NO_NETWORK)
     if isinstance(error, RecursionError):
         lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
     error_types = " ".join(kind.__name__ for kind in type(error).__mro__)
@@ -35,10 +33,11 @@ def raised(error: BaseException) -> Outcome:
     return Outcome(RAISED, last_line, "\n".join(lines), error_types, raised_at)
 
 
-def is_forbidden(error: BaseException | None) -> bool:
-    """Whether the error, or one that a library has wrapped in it, is the confinement's doing."""
+def needs_the_network(error: BaseException | None) -> bool:
+    """Whether that is why the error, or one that a library has wrapped in it, was raised."""
     for _ in range(10):
-        if isinstance(error, PermissionError) or type(error).__name__ == "gaierror":
+        is_unreachable = isinstance(error, OSError) and error.errno == errno.ENETUNREACH
+        if is_unreachable or type(error).__name__ == "gaierror":
             return True
         error = error and (error.__cause__ or error.__context__)
     return False
@@ -46,9 +45,7 @@ def is_forbidden(error: BaseException | None) -> bool:
 
 def statement_failure(error: BaseException) -> str:
     """What a top-level statement did, to follow its place."""
-    if isinstance(error, PermissionError) and str(error) == SHELL_LINE:
-        return "was skipped: graded code cannot run shell commands."
-    rule = f" {WHAT_IS_FORBIDDEN}" if is_forbidden(error) else ""
+    rule = f" {NO_NETWORK}" if needs_the_network(error) else ""
     return f"raised {describe_error(error).rstrip('.')}.{rule}"
 
 

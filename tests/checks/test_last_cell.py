@@ -116,16 +116,16 @@ def test_a_copy_lower_down_costs_nothing_once_the_check_has_passed(last_cell):
 def test_what_the_grader_cannot_do_is_said_before_handing_in(last_cell):
     everything, said, scores = last_cell(
         {
-            "centre": "import subprocess\ndef centre(x):\n    subprocess.run(['true'])\n    return x - x.mean()",
+            "centre": "import socket\ndef centre(x):\n    socket.getaddrinfo('127.0.0.1', 9)\n    socket.socket()\n    return x - x.mean()",
             "twice": "import yaml\ndef twice(f, x):\n    return yaml and f(f(x))",
             "grow": "!echo 1 > k.txt\ndef grow(x, rate):\n    return np.loadtxt('k.txt') * x * rate**2",
         }
     )
-    assert "Graded code cannot start a process" in everything
+    assert "Graded code has no network" in everything
     assert "it uses yaml, which the grader may not have" in everything
     assert "✗ `centre` fails its public checks" in said
-    assert "graded code cannot run shell commands" in said
-    assert scores["centre"] == 0
+    assert "`grow`" not in said
+    assert (scores["centre"], scores["grow"]) == (0, 3)
 
 
 def test_a_setting_reaches_the_students_own_check(last_cell):

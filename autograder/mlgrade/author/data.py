@@ -26,8 +26,9 @@ def contents_of(paths: Mapping[str, Path]) -> dict[str, bytes]:
     return {name: file.read_bytes() for name, file in files_in(paths).items()}
 
 
-def data_files(assignment: Assignment) -> dict[str, bytes]:
-    return contents_of(assignment.laid_out)
+def data_files(assignment: Assignment) -> dict[str, Path]:
+    """They may be gigabytes, so they are never all in memory."""
+    return files_in(assignment.laid_out)
 
 
 @contextmanager

@@ -185,7 +185,7 @@ def _assemble(
         noun=question.noun,
         checks=tuple(checks),
         banned=tuple(question.banned),
-        seconds=question.seconds,
+        seconds=float(question.seconds),
         any_shape=question.any_shape,
         siblings=tuple(sibling.id for sibling in assignment.questions),
         file=question.file,

@@ -3,7 +3,8 @@
 import importlib
 import importlib.util
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlgrade.author.importing import errors_naming, importing_from
@@ -20,11 +21,13 @@ class Loaded:
     """An assignment and the file, or nbgrader's folder, that defines it.
 
     `modules` are the author's own files that loading it imported; a built-in one has none.
+    `versions` are those of its libraries, once it is known to be on its own.
     """
 
     assignment: Assignment
     file: Path
     modules: tuple[Path, ...] = ()
+    versions: Mapping[str, str] = field(default_factory=dict)
 
 
 def built_in_names() -> tuple[str, ...]:
@@ -41,8 +44,7 @@ def load(name_or_path: str | Path) -> Loaded:
     if isinstance(name_or_path, str) and name_or_path in built_in_names():
         module = importlib.import_module(f"{COURSE}.{name_or_path}")
         return Loaded(module.assignment, Path(str(module.__file__)))
-    path = Path(name_or_path).expanduser().resolve()
-    file = path / ENTRY_FILE if path.is_dir() else path
+    path, file = Path(name_or_path).expanduser().resolve(), entry_file(name_or_path)
     if file.suffix == ".py" and file.is_file():
         return _load_file(file)
     if (path.is_file() and path.suffix.lower() in _MASTERS) or any(path.glob("*.ipynb")):
@@ -52,6 +54,11 @@ def load(name_or_path: str | Path) -> Loaded:
         "file, an Otter master notebook, an nbgrader source folder, or one of: "
         f"{', '.join(built_in_names())}."
     )
+
+
+def entry_file(path: str | Path) -> Path:
+    path = Path(path).expanduser().resolve()
+    return path / ENTRY_FILE if (path / ENTRY_FILE).is_file() else path
 
 
 def _import(path: Path) -> Loaded:

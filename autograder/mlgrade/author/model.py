@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 from mlgrade.author.package import Package
 from mlgrade.author.question import Question
 from mlgrade.author.source import Function, lift, returns_a_value
+from mlgrade.author.usual import Usual
 from mlgrade.errors import AuthoringError
 
 
@@ -94,11 +95,12 @@ class Assignment:
     """A lesson: Markdown text, questions and figures, in the order that students meet them.
 
     `files` are put beside the student's notebook. `private_files` are those that only the
-    assignment's own code reads. `requirements` are installed for students on Colab and for the
-    grader on Gradescope. Templates in the folder `templates` replace ours of the same name.
+    assignment's own code reads. `requirements` are installed for students and for the grader, at
+    the same versions. Templates in the folder `templates` replace ours of the same name.
 
-    A submission's code may use `memory_mb`, one of its top-level statements `statement_seconds`,
-    and all of its grading `submission_seconds`.
+    A submission's code may use `memory_mb` and write `disk_mb`, one of its top-level statements may
+    take `statement_seconds`, and all of its grading `submission_seconds`. Left alone, each rises
+    with what the solution takes.
 
     `package` is a folder of modules, or a list of folders and modules, that students get with the
     references of its questions left to write, and hand in.
@@ -114,10 +116,11 @@ class Assignment:
     private_files: Sequence[Path] = ()
     requirements: Sequence[str] = ()
     templates: Path | None = None
-    memory_mb: int = 512
-    statement_seconds: float = 10
+    memory_mb: int = Usual(512)
+    disk_mb: int = Usual(128)
+    statement_seconds: float = Usual(10)
     # Gradescope stops a run at ten minutes; the rest is for starting up and writing results.
-    submission_seconds: float = 480
+    submission_seconds: float = Usual(480)
     package: Path | Sequence[Path] = ()
     point_to_line: bool = True
 
@@ -210,6 +213,16 @@ class Assignment:
             for part in self.parts
         ]
         return replace(self, parts=parts)
+
+    def with_limits(self, limits: Mapping[str, Any], calls: Mapping[str, float]) -> "Assignment":
+        """A copy with these limits, and with those of `calls` for each question."""
+        parts = [
+            replace(part, seconds=calls[part.id]) if isinstance(part, Question) else part
+            for part in self.parts
+        ]
+        copy = replace(self, parts=parts, **limits)
+        vars(copy).update(_tree=self.tree)  # which knows the modules that were loaded with it
+        return copy
 
     def without(self, *ids: str) -> "Assignment":
         """A copy without these questions, or the figures that are drawn from them."""

@@ -11,6 +11,7 @@ from mlgrade.author import probes
 from mlgrade.author.checks import Check
 from mlgrade.author.source import Function, Lifted, Provided, lift, source_of
 from mlgrade.author.stubs import class_stub, heading, is_private, skeleton
+from mlgrade.author.usual import Usual
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.model import Probe, Rule, Tables
 
@@ -80,7 +81,7 @@ class Question:
     rtol: float = UsualTolerance(1e-6)
     atol: float = UsualTolerance(1e-8)
     banned: Sequence[str] = FROM_SCRATCH
-    seconds: float = 5
+    seconds: float = Usual(5)
     excused: Mapping[str, str] = field(default_factory=dict)
     given: Sequence[str] = ()
     changes: Sequence[str] = ()

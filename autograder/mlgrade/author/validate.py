@@ -79,7 +79,7 @@ def _validate_assignment(assignment: Assignment) -> None:
         _require(
             not isinstance(getattr(assignment, field), str | Path), f"`{field}` must be a list."
         )
-    for field in ("memory_mb", "statement_seconds", "submission_seconds"):
+    for field in ("memory_mb", "disk_mb", "statement_seconds", "submission_seconds"):
         _require(_is_positive(getattr(assignment, field)), f"`{field}` must be a positive number.")
     for file in (*assignment.files, *assignment.private_files, *assignment.tree.paths.values()):
         _require(

@@ -123,15 +123,19 @@ def new(path: Path) -> None:
     show_default=True,
 )
 @_late
+@click.option("--upgrade", is_flag=True, help="Move it to the versions that are installed now.")
 def build(assignment: str, out: Path, **options: Any) -> None:
     """Write the student's folder, a solution and autograder.zip."""
     from mlgrade.api import build_assignment
     from mlgrade.cli.terminal import say, show_warnings
 
     warnings = build_assignment(assignment, out, **options)
+    from mlgrade.workflows.release import terms_of
+
     show_warnings(warnings)
     proved = "The solution earns full marks, the stub earns none, and nothing secret is handed out."
     say("No solution is handed out." if warnings else proved)
+    say(terms_of(out))
     say(f"For students:    {out / 'student'}")
     say(f"For staff:       {out / 'solution'}")
     say(f"For Gradescope:  {out / 'autograder.zip'}")

@@ -1,4 +1,4 @@
-"""Zips whose bytes depend only on what they hold."""
+"""Zips whose bytes depend only on what they hold, and on the dates of any large files."""
 
 import io
 import os
@@ -7,16 +7,27 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
+from mlgrade.storage import Content, blocks_of, size_of
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(files.items()):
-            member = zipfile.ZipInfo(name)  # dated 1980
-            mode = 0o100755 if content.startswith(b"#!") else 0o100644
-            member.external_attr = mode << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+LARGE_BYTES = 1 << 20
+
+
+def zipped(files: Mapping[str, Content]) -> bytes:
+    write_zip(buffer := io.BytesIO(), files)
     return buffer.getvalue()
+
+
+def write_zip(target: Path | io.BytesIO, files: Mapping[str, Content]) -> None:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name, content in sorted(files.items()):
+            if isinstance(content, Path) and size_of(content) > LARGE_BYTES:
+                # With its date, by which the grader knows a version of it that it has staged.
+                archive.write(content, name, compresslevel=1)
+                continue
+            data = b"".join(blocks_of(content))
+            member = zipfile.ZipInfo(name)  # dated 1980
+            member.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
 
 
 def package_folder(package: str) -> Path:

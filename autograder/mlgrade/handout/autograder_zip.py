@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 from mlgrade.author.freeze import Exam
+from mlgrade.handout.base import Files
 from mlgrade.handout.lesson import render
+from mlgrade.handout.pins import in_words, pythons_for
 from mlgrade.handout.requirements import for_the_grader
 from mlgrade.handout.transport import exam_files, package_files
 
@@ -14,19 +16,22 @@ LATE_POLICY = "late.yaml"
 OTTER_CONFIG = {"plugins": ["mlgrade.hosts.otter.Plugin"], "show_hidden": True}
 
 
-def zip_files(exam: Exam, late_policy: Path | None, fallback: str) -> dict[str, bytes]:
+def zip_files(exam: Exam, late_policy: Path | None, fallback: str) -> Files:
     """Every file of the zip. `fallback` is the results.json of a run that never finishes."""
     assignment = exam.assignment
+    pythons = pythons_for(exam.loaded.versions)
     texts = {
-        "setup.sh": render(assignment, "setup.sh.j2", bundle=BUNDLE),
+        "setup.sh": render(
+            assignment, "setup.sh.j2", bundle=BUNDLE, pythons=pythons, need=in_words(pythons)
+        ),
         "run_autograder": render(assignment, "run_autograder.j2", bundle=BUNDLE, fallback=fallback),
-        "requirements.txt": "\n".join(for_the_grader(assignment)),
+        "requirements.txt": "\n".join(for_the_grader(exam.loaded)),
         "otter_config.json": json.dumps(OTTER_CONFIG),
         "tests/README.txt": f"Otter needs this folder to exist. The checks are in {BUNDLE}.",
         f"{BUNDLE}/grade.py": render(assignment, "grade.py.j2"),
     }
-    inside = exam_files(exam) | package_files()
+    inside = {**exam_files(exam), **package_files()}
     if late_policy:
         inside[LATE_POLICY] = late_policy.read_bytes()
-    files = {name: f"{text}\n".encode() for name, text in texts.items()}
+    files: Files = {name: f"{text}\n".encode() for name, text in texts.items()}
     return files | {f"{BUNDLE}/{name}": data for name, data in inside.items()}

@@ -7,10 +7,11 @@ from mlgrade.author.freeze import Exam
 from mlgrade.read.program import Program
 from mlgrade.read.submission import Rivals
 from mlgrade.read.upload import Upload
+from mlgrade.storage import Content
 
 Format = Literal["notebook", "colab", "script"]
 FORMATS: tuple[Format, ...] = ("notebook", "colab", "script")
-Files = dict[str, bytes]
+Files = dict[str, Content]
 
 
 class Folders(NamedTuple):

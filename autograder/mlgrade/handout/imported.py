@@ -4,14 +4,14 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
-from mlgrade.author.data import contents_of, data_files
+from mlgrade.author.data import contents_of, files_in
 from mlgrade.author.freeze import Exam
 from mlgrade.author.imported.model import Imported, Notebook, Tested
 from mlgrade.errors import MlgradeError
 from mlgrade.handout.base import AnswerText, Files, Folders, Format, Handout
 from mlgrade.handout.leaks import refuse_imported_leaks
+from mlgrade.handout.requirements import as_a_file, for_students
 from mlgrade.read.alignment import Alignment
 from mlgrade.read.documents import Cell, Document, Printed
 from mlgrade.read.program import Program, plan
@@ -42,12 +42,16 @@ class ImportedHandout(Handout):
                 "An imported assignment keeps its own notebooks: leave out --format."
             )
         assignment = self._assignment
-        given = contents_of(assignment.handed_out) | dict(assignment.tests_for_students)
+        loaded = self.exam.loaded
+        pinned = {"requirements.txt": as_a_file(loaded, for_students(loaded, uses_otter=False))}
+        given: Files = {**(pinned if assignment.requirements else {})}
+        given |= {**files_in(assignment.handed_out), **assignment.tests_for_students}
         refuse_imported_leaks(self.exam, assignment.notebooks, given)
         released = {notebook.name: notebook.released for notebook in assignment.notebooks}
         solved = {notebook.name: notebook.solved for notebook in assignment.notebooks}
         made = contents_of(assignment.made_by_students)
-        return Folders(given | released, given | solved | made, [*released, *made])
+        solution = {**pinned, **given, **solved, **made}
+        return Folders({**given, **released}, solution, [*released, *made])
 
     def read(self, upload: Upload) -> list[Rivals]:
         documents, errors = documents_in(upload)
@@ -68,7 +72,8 @@ class ImportedHandout(Handout):
 
     def _own_scripts(self, scripts: Mapping[str, Document]) -> list[Document]:
         """A script is graded as a notebook of one cell."""
-        own = [one for path, one in scripts.items() if posixpath.basename(path) not in self._data]
+        given = files_in(self._assignment.laid_out)
+        own = [one for path, one in scripts.items() if posixpath.basename(path) not in given]
         return [
             replace(one, is_notebook=True, cells=one.cells[:1]) for one in own or scripts.values()
         ]
@@ -142,11 +147,7 @@ class ImportedHandout(Handout):
         notebook = self._notebook_of(question)
         changes = dict(zip(self._tested[question].answered_in, answers, strict=False))
         program = self._submission(notebook, notebook.solution(changes), {}, {}).program
-        return replace(program, files=contents_of(self._assignment.made_by_students) | self._data)
-
-    @cached_property
-    def _data(self) -> Files:
-        return data_files(self._assignment)
+        return replace(program, files=contents_of(self._assignment.made_by_students))
 
     def modules(self) -> set[str]:
         libraries = {name for name in self._assignment.modules if not name.startswith("otter")}

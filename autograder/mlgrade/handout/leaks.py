@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,17 +14,40 @@ from mlgrade.author.importing import errors_naming
 from mlgrade.author.model import Assignment
 from mlgrade.author.stubs import with_calls_as_variables
 from mlgrade.errors import AuthoringError
+from mlgrade.storage import Content, blocks_of, size_of
 from mlgrade_checks.model import FrozenQuestion
 
 # A formula in a prompt may match a line by chance; most of a whole body cannot.
 LEAKED_SHARE = 0.8
 TELLING_LENGTH = 25
-MAX_COLUMNS = 1000
+MAX_COLUMNS = TELLING_LABELS = 1000
+BLOCK_BYTES = 1 << 25
 
 
-def refuse_leaks(exam: Exam, released: Mapping[str, bytes]) -> None:
+def refuse_leaks(exam: Exam, released: Mapping[str, Content]) -> None:
     """`released` maps each file's name to its content, not compressed or escaped."""
-    texts = {name: _squeezed(data.decode("utf-8", "replace")) for name, data in released.items()}
+    small = {name: one for name, one in released.items() if size_of(one) <= BLOCK_BYTES}
+    _refuse_in(exam, {name: b"".join(blocks_of(one)) for name, one in small.items()})
+    for name in released.keys() - small.keys():
+        for window in _windows(released[name]):
+            _refuse_in(exam, {name: window})
+
+
+def _windows(content: Content) -> Iterator[bytes]:
+    """Parts that overlap, so that no secret is cut in two."""
+    end = b""
+    for block in blocks_of(content, BLOCK_BYTES):
+        yield end + block
+        end = block[-BLOCK_BYTES // 8 :]
+
+
+def _as_text(data: bytes) -> str:
+    """Reading a large array or model as text would take minutes, and find nothing."""
+    return "" if len(data) > BLOCK_BYTES // 8 and b"\0" in data else data.decode("utf-8", "replace")
+
+
+def _refuse_in(exam: Exam, released: Mapping[str, bytes]) -> None:
+    texts = {name: _squeezed(_as_text(data)) for name, data in released.items()}
     for question in exam.questions:
         with errors_naming(exam.loaded.file, question.id):
             is_in_the_lesson = not exam.assignment.file_of(exam.assignment.question(question.id))
@@ -45,7 +68,7 @@ def refuse_leaks(exam: Exam, released: Mapping[str, bytes]) -> None:
 
 
 def refuse_imported_leaks(
-    exam: Exam, notebooks: Sequence[Notebook], files: Mapping[str, bytes]
+    exam: Exam, notebooks: Sequence[Notebook], files: Mapping[str, Content]
 ) -> None:
     """No answer's cell may be handed out as it is, and no other cell or file may repeat it."""
     files = {**files, **{n.name: "\n".join(c.text for c in n.cells).encode() for n in notebooks}}
@@ -63,12 +86,12 @@ def refuse_imported_leaks(
                     raise AuthoringError(f"its solution would reach students, in {name}.")
 
 
-def repeats(solution: str, stub: str, files: Mapping[str, bytes]) -> str:
+def repeats(solution: str, stub: str, files: Mapping[str, Content]) -> str:
     """The name of a file that holds what the stub leaves out, if that is long enough to tell."""
     given = _code_lines(stub)
     secret = [line for line in _code_lines(solution) if line not in given]
     for name, data in files.items() if _size(secret) > TELLING_LENGTH else ():
-        if _is_in(secret, _squeezed(data.decode("utf-8", "replace"))):
+        if any(_is_in(secret, _squeezed(_as_text(window))) for window in _windows(data)):
             return name
     return ""
 
@@ -100,10 +123,15 @@ def _refuse_labels(labels: list[Any], released: Mapping[str, bytes]) -> None:
     """In order: as an array's bytes, as a list in code, or down a column of a text file."""
     if len(labels) < TELLING_LENGTH:
         return
+    # A part of a large file holds only some of them.
+    if len(set(labels[:TELLING_LABELS])) > 1 and any(
+        len(d) >= BLOCK_BYTES for d in released.values()
+    ):
+        labels = labels[:TELLING_LABELS]
     raw = [np.array(labels, kind).tobytes() for kind in "qd" if not isinstance(labels[0], str)]
     in_order = " ".join(_words(str(labels)))
     for name, data in released.items():
-        rows = [_words(line) for line in data.decode("utf-8", "replace").splitlines()]
+        rows = [_words(line) for line in _as_text(data).splitlines()]
         width = min(len(rows[-1]), MAX_COLUMNS) if rows else 0
         columns = [[row[n] for row in rows if len(row) > n] for n in range(width)]
         runs = (" ".join(words) for words in (*columns, chain.from_iterable(rows)))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from mlgrade.author.data import data_files
 from mlgrade.author.freeze import Exam
 from mlgrade.author.importing import errors_naming
 from mlgrade.author.source import lift
@@ -45,8 +44,8 @@ class OwnHandout(Handout):
         name = student.document_name(assignment, format)
         self._refuse_leaks({name: "\n".join(cell.text for cell in cells).encode(), **support})
         with errors_naming(self.exam.loaded.file):
-            stub = student.folder(assignment, cells, support, format)
-            solution = student.folder(assignment, student.solved(cells), support, format)
+            stub = student.folder(self.exam.loaded, cells, support, format)
+            solution = student.folder(self.exam.loaded, student.solved(cells), support, format)
         return Folders(stub, solution, [name])
 
     def _refuse_leaks(self, released: Files) -> None:
@@ -73,7 +72,7 @@ class OwnHandout(Handout):
     def program_with(self, question: str, answers: list[str]) -> Program:
         # Last, so that its copy of a shared helper is the one that counts.
         document = self._solution_before(question, answers)
-        return plan(document, self._data, {}, self.exam.sought)
+        return plan(document, {}, {}, self.exam.sought)
 
     def _solution_before(self, question: str, answers: list[str]) -> Document:
         code = [cell for cell in self._lessons["script"] if cell.is_code]
@@ -85,10 +84,6 @@ class OwnHandout(Handout):
     @cached_property
     def _imports(self) -> list[str]:
         return sorted(common_imports(self.exam.assignment))
-
-    @cached_property
-    def _data(self) -> Files:
-        return data_files(self.exam.assignment)
 
     def modules(self) -> set[str]:
         assignment = self.exam.assignment

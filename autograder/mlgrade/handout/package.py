@@ -62,13 +62,13 @@ class PackageHandout(OwnHandout):
         )
         checks = {"test_package.py": f"{test}\n".encode()}
         return Folders(
-            student | checks | self._stubbed,
-            solution | checks | self._solved,
+            {**student, **checks, **self._stubbed},
+            {**solution, **checks, **self._solved},
             [*handed_in, *self._solved],
         )
 
     def _refuse_leaks(self, released: Files) -> None:
-        released = released | self._stubbed
+        released = {**released, **self._stubbed}
         super()._refuse_leaks(released)
         for id in self._files:
             [text] = self.answer_texts(id)
@@ -107,7 +107,7 @@ class PackageHandout(OwnHandout):
         graded = [one for one in set(self._files.values()) if posixpath.basename(one) == name]
         return max(exact, key=len, default=graded[0] if len(graded) == 1 else "")
 
-    def _in_their_places(self, uploaded: Mapping[str, bytes]) -> tuple[Files, list[str]]:
+    def _in_their_places(self, uploaded: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
         """The handed-out tree, with the student's files in it, and notes on which were used."""
 
         def merit(path: str) -> tuple[bool, bool, int]:
@@ -134,7 +134,7 @@ class PackageHandout(OwnHandout):
                 notes.append(f"Graded {chosen[place]}, rather than {path}.")
         return files, notes
 
-    def _program(self, files: Files, document: Document | None = None) -> Program:
+    def _program(self, files: dict[str, bytes], document: Document | None = None) -> Program:
         scripts = {
             name: Document(name, False, (Cell(True, _text(name, data), name),))
             for name, data in files.items()
@@ -156,7 +156,7 @@ class PackageHandout(OwnHandout):
         return [AnswerText(stub_of(module, authored), definition_in(module, question))]
 
     def program_with(self, question: str, answers: list[str]) -> Program:
-        files = self._data | self._solved
+        files = self._solved
         if question not in self._files:
             return self._program(files, self._solution_before(question, answers))
         file, [answer] = self._files[question], answers

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from mlgrade.author.imported.model import Imported
+from mlgrade.author.load import Loaded
 from mlgrade.author.model import Assignment
 from mlgrade.errors import AuthoringError
+from mlgrade.handout import pins
 from mlgrade.handout.base import Handout
 from mlgrade_checks.plain import holds
 
@@ -17,7 +18,7 @@ ALWAYS_THERE = frozenset(
     {*PROMISED_TO_STUDENTS, "IPython", "mpl_toolkits", "otter", "mlgrade_checks"}
 )
 _NOT_FOR_GRADING = (
-    *("click", "cloudpickle", "rich"),
+    *("click", "cloudpickle", "rich", "uv"),
     *("flask", "markdown-it-py", "math-core", "mdit-py-plugins", "nh3", "waitress"),
 )
 _CODE = (".py", ".so", ".pyd")
@@ -34,28 +35,39 @@ def packages(requirements: Iterable[str]) -> list[str]:
     return [line for line in requirements if not line.startswith("-")]
 
 
-def for_the_grader(assignment: Assignment) -> list[str]:
+def for_the_grader(loaded: Loaded) -> list[str]:
+    assignment = loaded.assignment
     ours = [
         line
         for line in importlib.metadata.requires("mlgrade") or ()
         if "extra ==" not in line and distribution_name(line) not in _NOT_FOR_GRADING
     ]
-    if not isinstance(assignment, Imported):
-        return [*ours, *assignment.requirements]
-    # Its own pins of what we need could not be met, and nbgrader's folder lists nothing at all.
-    homes = importlib.metadata.packages_distributions()
-    tops = {module.partition(".")[0] for module in assignment.modules}
-    imported = sorted({name for top in tops for name in homes.get(top, ())})
-    named = set(map(distribution_name, ours))
-    theirs = [line for line in assignment.requirements if distribution_name(line) not in named]
-    named.update(map(distribution_name, theirs))
-    return [*ours, *theirs, *(name for name in imported if distribution_name(name) not in named)]
+    theirs = list(assignment.requirements)
+    if assignment.is_imported:  # its own pins of the tools that we need could not be met
+        named = set(map(distribution_name, ours))
+        theirs = [line for line in theirs if distribution_name(line) not in named]
+    return _with_pins(loaded, [*ours, *theirs])
 
 
-def for_students(assignment: Assignment, uses_otter: bool) -> list[str]:
+def for_students(loaded: Loaded, uses_otter: bool) -> list[str]:
+    assignment = loaded.assignment
+    if assignment.is_imported:
+        return _with_pins(loaded, assignment.requirements)
     runners = ["otter-grader>=7,<8"] if uses_otter else []
     runners += ["pytest"] if assignment.tree.paths or not uses_otter else []
-    return list(dict.fromkeys([*runners, *PROMISED_TO_STUDENTS, *assignment.requirements]))
+    return _with_pins(loaded, [*runners, *PROMISED_TO_STUDENTS, *assignment.requirements])
+
+
+def _with_pins(loaded: Loaded, lines: Iterable[str]) -> list[str]:
+    pinned = pins.with_recorded(pins.declared_by(loaded.assignment), loaded.versions, outrank=True)
+    others = (line for line in lines if distribution_name(line) not in pinned)
+    return list(dict.fromkeys([*others, *map(str, pinned.values())]))
+
+
+def as_a_file(loaded: Loaded, lines: Iterable[str]) -> bytes:
+    pythons = pins.in_words(pins.pythons_for(loaded.versions))
+    heading = f"# The grader has these versions. They need {pythons}."
+    return "".join(f"{line}\n" for line in (heading, *lines)).encode()
 
 
 def modules_of(assignment: Assignment) -> set[str]:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -14,15 +15,18 @@ from mlgrade.author.data import beside_the_data, data_files
 from mlgrade.author.forms import form_of
 from mlgrade.author.freeze import Exam, require_passing
 from mlgrade.author.importing import errors_naming
+from mlgrade.author.load import Loaded
 from mlgrade.author.model import Assignment, Figure
 from mlgrade.author.source import source_of_rule
 from mlgrade.author.stubs import as_comment
 from mlgrade.errors import AuthoringError
+from mlgrade.handout import pins
 from mlgrade.handout.archive import files_under, package_folder, zipped
-from mlgrade.handout.base import Format
+from mlgrade.handout.base import Files, Format
 from mlgrade.handout.lesson import LessonCell, lesson, render
 from mlgrade.handout.requirements import (
     ALWAYS_THERE,
+    as_a_file,
     distribution_name,
     for_students,
     modules_of,
@@ -30,21 +34,23 @@ from mlgrade.handout.requirements import (
 )
 from mlgrade.older_numpy import RENAMED
 from mlgrade.read import written
+from mlgrade.storage import size_of
 from mlgrade_checks import stored
 from mlgrade_checks.model import FrozenQuestion, KnownMistake
 from mlgrade_checks.portability import GRADER_FILE, GraderSetup
 
 CHECKS_PACKAGE = "mlgrade_checks"
+MAX_EMBEDDED_BYTES = 50_000_000
 
 
 def document_name(assignment: Assignment, format: Format) -> str:
     return assignment.name + (".py" if format == "script" else ".ipynb")
 
 
-def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
+def own_support_files(exam: Exam, format: Format) -> Files:
     """The public checks and the data: all that differs between assignments but the document."""
     assignment = exam.assignment
-    files = {}
+    files: Files = {}
     # A package often has a `tests` folder of its own.
     tests = f"{CHECKS_PACKAGE}/questions" if assignment.tree.paths else "tests"
     for question in exam.questions:
@@ -63,14 +69,13 @@ def own_support_files(exam: Exam, format: Format) -> dict[str, bytes]:
             script = document_name(assignment, format)
             test = render(assignment, "test_public.py.j2", ids=ids, script=script)
             files |= {"test_public.py": f"{test}\n".encode()} if ids else {}
-        files["requirements.txt"] = "".join(
-            f"{r}\n" for r in for_students(assignment, uses_otter=format != "script")
-        ).encode()
+        needed = for_students(exam.loaded, uses_otter=format != "script")
+        files["requirements.txt"] = as_a_file(exam.loaded, needed)
         given = data_files(assignment)
         files[f"{CHECKS_PACKAGE}/{GRADER_FILE}"] = _about_the_grader(exam, format, list(given))
         if taken := given.keys() & {*files, document_name(assignment, format)}:
             raise AuthoringError(f"the data file {min(taken)} has the name of a built file.")
-    return files | given
+    return {**files, **given}
 
 
 def _without_the_solution(
@@ -90,8 +95,12 @@ def _without_the_solution(
 
 def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:
     assignment = exam.assignment
+    versions = dict(exam.loaded.versions)
+    # The zip's, and the one on which `grade` is likely to run.
+    pythons = [pins.pythons_for(versions)[0], f"3.{sys.version_info.minor}"]
     grader = GraderSetup(
-        numpy=".".join(np.__version__.split(".")[:2]),
+        versions=versions,
+        pythons=list(dict.fromkeys(pythons)),
         numpy_names=sorted({*dir(np), *RENAMED}),
         packages=sorted({*ALWAYS_THERE, *modules_of(assignment)}),
         data=data,
@@ -102,25 +111,35 @@ def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:
         ],
         figures=[part.draw.__name__ for part in assignment.parts if isinstance(part, Figure)],
         statement_seconds=assignment.statement_seconds,
+        submission_seconds=assignment.submission_seconds,
     )
     return json.dumps(grader._asdict()).encode()
 
 
-def folder(
-    assignment: Assignment, cells: Sequence[LessonCell], support: dict[str, bytes], format: Format
-) -> dict[str, bytes]:
+def folder(loaded: Loaded, cells: Sequence[LessonCell], support: Files, format: Format) -> Files:
     """Every file of a folder whose document shows `cells`."""
-    support = support | files_under(package_folder(CHECKS_PACKAGE), CHECKS_PACKAGE)
+    assignment = loaded.assignment
+    support = {**support, **files_under(package_folder(CHECKS_PACKAGE), CHECKS_PACKAGE)}
     name = document_name(assignment, format)
     if format == "script":
         return {name: _script(cells), **support}
     if format == "notebook":
         return {name: notebook(cells), **support}
-    needed = packages(for_students(assignment, uses_otter=True))
-    requirements = [(distribution_name(requirement), requirement) for requirement in needed]
-    payload = base64.b64encode(zipped(support)).decode()
-    setup = render(assignment, "colab_setup.py.j2", requirements=requirements, payload=payload)
-    return {name: notebook([LessonCell(True, setup), *cells])}
+    data = data_files(assignment)
+    beside = data if sum(map(size_of, data.values())) > MAX_EMBEDDED_BYTES else {}
+    embedded = {name: content for name, content in support.items() if name not in beside}
+    versions, requirements = loaded.versions, []
+    for line in packages(for_students(loaded, uses_otter=True)):
+        package = distribution_name(line)
+        requirements.append((package, pins.module_of(package), versions.get(package), line))
+    setup = render(
+        assignment,
+        "colab_setup.py.j2",
+        requirements=requirements,
+        payload=base64.b64encode(zipped(embedded)).decode(),
+        beside=list(assignment.laid_out) if beside else [],
+    )
+    return {name: notebook([LessonCell(True, setup), *cells]), **beside}
 
 
 def solved(cells: Sequence[LessonCell]) -> list[LessonCell]:

@@ -8,28 +8,33 @@ from pathlib import Path
 
 from mlgrade.author.data import files_in
 from mlgrade.author.freeze import Exam, thaw
-from mlgrade.author.imported.model import Imported
 from mlgrade.author.load import COURSE, Loaded, built_in_names, load
 from mlgrade.handout.archive import files_under, package_folder
+from mlgrade.storage import Content
 
 PACKAGES = ("mlgrade", "mlgrade_checks", "mlgrade_template", "mlgrade_reference", COURSE)
+_LIMITS = ("memory_mb", "disk_mb", "statement_seconds", "submission_seconds")
 
 
-def exam_files(exam: Exam) -> dict[str, bytes]:
+def exam_files(exam: Exam) -> dict[str, Content]:
     """What `open_exam` reads, on a machine that has the same packages."""
     own, entry = _own_files(exam.loaded)
-    manifest = json.dumps(
-        {"format": 1, "assignment": entry, "seconds": exam.assignment.statement_seconds}
-    )
-    return {"manifest.json": manifest.encode(), "cases.dat": exam.dump_cases(), **own}
+    assignment = exam.assignment
+    manifest = {
+        "assignment": entry,
+        "limits": {name: getattr(assignment, name) for name in _LIMITS},
+        "calls": {question.id: question.seconds for question in assignment.questions},
+        "versions": exam.loaded.versions,
+    }
+    return {"manifest.json": json.dumps(manifest).encode(), "cases.dat": exam.dump_cases(), **own}
 
 
 def open_exam(folder: Path) -> Exam:
     manifest = json.loads((folder / "manifest.json").read_bytes())
     entry = manifest["assignment"]
     loaded = load(folder / entry if "/" in entry else entry)
-    if isinstance(loaded.assignment, Imported):
-        loaded = replace(loaded, assignment=loaded.assignment.allowing(manifest["seconds"]))
+    assignment = loaded.assignment.with_limits(manifest["limits"], manifest["calls"])
+    loaded = replace(loaded, assignment=assignment, versions=manifest["versions"])
     return thaw(loaded, (folder / "cases.dat").read_bytes())
 
 
@@ -52,11 +57,11 @@ def own_paths(loaded: Loaded) -> list[Path]:
     return sorted({path for path in normal if not path.resolve().is_relative_to(course)})
 
 
-def _own_files(loaded: Loaded) -> tuple[dict[str, bytes], str]:
+def _own_files(loaded: Loaded) -> tuple[dict[str, Path], str]:
     paths = own_paths(loaded)
     if not paths and loaded.assignment.name in built_in_names():
         return {}, loaded.assignment.name
     root = os.path.commonpath([path.parent for path in paths])
     names = {path: f"assignment/{path.relative_to(root).as_posix()}" for path in paths}
-    files = {name: path.read_bytes() for path, name in names.items() if path.is_file()}
+    files = {name: path for path, name in names.items() if path.is_file()}
     return files, names[loaded.file]

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from mlgrade.author.freeze import Exam
 from mlgrade.handout.autograder_zip import BUNDLE, LATE_POLICY
 from mlgrade.handout.transport import open_exam
-from mlgrade.judge.verdicts import QuestionVerdict
+from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict
 from mlgrade.lms.gradescope import submitters
 from mlgrade.read.upload import list_upload, receive
 from mlgrade.reports.gradescope import summary, to_gradescope, without_a_mark
@@ -36,8 +36,8 @@ def main(arguments: list[str]) -> NoReturn:
         gc.enable()
         card = _grade(exam, root)
         gc.disable()
-        if card.total is None:
-            failure = card.result.message
+        if card.result.status == GRADER_ERROR or (for_plugin and card.total is None):
+            failure = card.result.message or "An answer has no mark."
         elif for_plugin:
             print(json.dumps(report(card)))
         else:
@@ -56,6 +56,12 @@ def main(arguments: list[str]) -> NoReturn:
     os._exit(1 if failure else 0)  # tearing down Otter's modules takes longer than the grading
 
 
+def stage(bundle: Path) -> None:
+    """Have a worker stage any large data while the image is built, and not for each student."""
+    with closing(Grader(open_exam(bundle))) as grader:
+        grader.sandbox.greeting()
+
+
 def _write(root: Path, results: dict[str, Any]) -> None:
     write_atomically(root / "results" / "results.json", json.dumps(results, indent=1))
 
@@ -65,7 +71,8 @@ def _grade(exam: Exam, root: Path) -> Scorecard:
         result = grader.grade(receive(list_upload(root / "submission")))
     late = _lateness(root)
     # Gradescope shows this output to staff alone. A hidden row would hide the student's total.
-    for line in (*result.missing_protections, *([late.explanation] if late else [])):
+    lines = [*result.missing_protections, *(question.for_staff for question in result.questions)]
+    for line in filter(None, [*lines, late and late.explanation]):
         print(line, file=sys.stderr)
     return Scorecard(Student("", ""), result, late)
 

@@ -16,7 +16,7 @@ from otter.plugins import AbstractOtterPlugin
 from otter.run import AutograderConfig
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
-from mlgrade.errors import GraderFault
+from mlgrade.errors import GraderFault, OtherVersions
 
 Report = dict[str, Any]
 
@@ -53,7 +53,7 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         submission = Path.cwd()
         root = submission.parent
         command = [
-            sys.executable,
+            _python_for(root / "source/mlgrade_bundle/manifest.json"),
             "-B",
             str(root / "source/mlgrade_bundle/grade.py"),
             str(root),
@@ -82,6 +82,18 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
             raise GraderFault(f"Otter's kernel failed: {results.catastrophic_error}")
         results.results = {file.name: file for file in _test_files(self._report)}
         results.set_output(self._report["output"])
+
+
+def _python_for(manifest: Path) -> str:
+    """One with the zip's versions. The zips of earlier releases name none."""
+    from mlgrade.handout import pins
+
+    wanted = pins.exact(json.loads(manifest.read_bytes()).get("versions", {}))
+    if not (unmet := pins.unmet(wanted)):
+        return sys.executable
+    from mlgrade.workflows.environment import python_with
+
+    return str(python_with(OtherVersions(list(map(str, wanted.values())), unmet, "")))
 
 
 def _blank() -> Any:

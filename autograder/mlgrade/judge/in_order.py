@@ -128,6 +128,9 @@ class InOrder(Trier):
             for earlier in done:
                 self._runner.run(*earlier)
         attempt = self._attempt(question, way)
+        if attempt.run.was_shared and attempt.run.had_children:  # an earlier test's, perhaps
+            self._runner.close()
+            attempt = min(attempt, self._attempt(question, way), key=lambda one: one.rank)
         if attempt.was_stopped:
             self._stopped.add(question.id)
             self._runner.close()

@@ -9,6 +9,7 @@ from mlgrade.author.importing import errors_naming
 from mlgrade.judge.attempts import Attempt, points_lost
 from mlgrade.judge.in_order import InOrder
 from mlgrade.judge.notes import causes, takes_more_arguments, why_unanswered
+from mlgrade.judge.obstacles import with_denials, with_stopped_statements
 from mlgrade.judge.pointing import pointers
 from mlgrade.judge.trying import Trier
 from mlgrade.judge.verdicts import CheckVerdict, Line, QuestionVerdict
@@ -62,6 +63,21 @@ class Marker:
         self._diagnosed: dict[str, Attempt] = {}
 
     def verdict(self, question: FrozenQuestion) -> QuestionVerdict:
+        verdict, runner = self._as_it_ran(question), self._runner
+        has_one_try = self._exam.assignment.question(question.id).has_one_try
+        if not (verdict.attempted or self._program.defines(question.id)):
+            return verdict
+        # What is said at once of a choice may not depend on whether it is right.
+        if verdict.passed and not has_one_try:
+            return verdict
+        attempts = self.trier.attempts[question.id]
+        said = "\n".join(outcome.detail for one in attempts for outcome in one.run.outcomes)
+        verdict = with_stopped_statements(verdict, question.noun, said, runner)
+        if runner.denied and not has_one_try:
+            return with_denials(verdict, question.noun, said, runner)
+        return verdict
+
+    def _as_it_ran(self, question: FrozenQuestion) -> QuestionVerdict:
         attempts = self.trier.attempts[question.id]
         is_defined = self._program.defines(question.id) or bool(self._program.tests)
         if not any(is_defined or attempt.found_an_answer for attempt in attempts):
@@ -101,7 +117,7 @@ class Marker:
 
     def with_line(self, question: FrozenQuestion, verdict: QuestionVerdict) -> QuestionVerdict:
         attempt = self._diagnosed.get(question.id)
-        if not (attempt and question.point_to_line) or verdict.passed:
+        if not (attempt and question.point_to_line) or verdict.passed or verdict.is_withheld:
             return verdict
         safe = (a for a in (attempt, *self.trier.in_public[question.id]) if not self._is_telling(a))
         mistakes = self._exam.mistakes(question)

@@ -9,11 +9,10 @@ from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.read.program import Program
 from mlgrade.read.statements import Kind, Statement
 from mlgrade_checks.model import FrozenQuestion, Spot
-from mlgrade_checks.wording import not_defined
+from mlgrade_checks.wording import NO_NETWORK, not_defined
 
 MAX_LISTED = 12
 _MISSING_FILE = re.compile("FileNotFoundError|ModuleNotFoundError")
-_REFUSED = re.compile("(?i)graded code cannot")
 
 
 def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, bool]:
@@ -55,7 +54,7 @@ def causes(
     }
     # No name shows which statement should have made a file.
     if _MISSING_FILE.search(" ".join([said, *behind.values()])):
-        behind |= {spot: problem for spot, problem in problems.items() if _REFUSED.search(problem)}
+        behind |= {spot: problem for spot, problem in problems.items() if NO_NETWORK in problem}
     unread = [
         f"The code at {step.spot} has a syntax error:\n{step.error}"
         for step in program.statements

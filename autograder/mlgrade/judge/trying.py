@@ -210,7 +210,8 @@ class Trier:
             self._runner.close()
         attempt = self._attempt(question, way)
         # What another question left behind may neither cost it marks nor appear in its feedback.
-        is_suspect = attempt.run.was_shared and not (attempt.passed or attempt.only_timed_out)
+        is_just_slow = attempt.only_timed_out and not attempt.run.had_children
+        is_suspect = attempt.run.was_shared and not (attempt.passed or is_just_slow)
         if is_suspect and self._is_news(question, attempt):
             self._runner.close()
             attempt = self._attempt(question, way)

@@ -67,7 +67,8 @@ class QuestionVerdict:
     `hint` and `line` draw on every check, and `public_hint` and `public_line` on the public ones
     alone. `note` says what the student should know first. Two wrong answers with the same
     `signature` gave the same outputs. `leaderboard` is its entry on Gradescope's, if it has one.
-    `helpers` is the student's other code that a wrong answer rests on.
+    `helpers` is the student's other code that a wrong answer rests on. `for_staff` says why a
+    person should look at it, and one that `is_withheld` has no mark until they do.
     """
 
     id: str
@@ -82,6 +83,8 @@ class QuestionVerdict:
     helpers: str = ""
     line: Line | None = None
     public_line: Line | None = None
+    for_staff: str = ""
+    is_withheld: bool = False
 
     def __post_init__(self) -> None:
         for name in ("line", "public_line"):  # they are stored as lists
@@ -133,9 +136,9 @@ class Result:
 
     `status` is "graded", "unreadable", "nothing_to_grade", "too_large" or "grader_error"; for all
     but the first, `message` explains it. A grader error is no mark, whatever `score` says.
-    `versions` are those of the Python and NumPy that ran it. `pictures` are PNG files in Base64,
-    by question id. `attachments` are the other pictures in each written answer, as data URIs by
-    the name that its text gives them.
+    `versions` are those of the Python and libraries that ran it. `pictures` are PNG files in
+    Base64, by question id. `attachments` are the other pictures in each written answer, as data
+    URIs by the name that its text gives them.
     """
 
     status: str
@@ -157,6 +160,11 @@ class Result:
     @cached_property
     def points(self) -> float:
         return round(sum(question.points for question in self.questions), 2)
+
+    @property
+    def is_final(self) -> bool:
+        """Otherwise, trouble on our side has left some of it without a mark."""
+        return self.status != GRADER_ERROR and not any(q.is_withheld for q in self.questions)
 
     @property
     def notes(self) -> list[str]:

@@ -1,10 +1,7 @@
-"""Which Python and NumPy ran an answer, and telling the student when that may be the cause."""
+"""Telling a student when another Python or library than theirs may be why an answer fails."""
 
-import platform
 import re
 from collections.abc import Mapping
-
-import numpy as np
 
 from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade_checks.portability import VERSIONS_FILE
@@ -13,18 +10,28 @@ _MAY_BE_THE_VERSION = re.compile(
     r"AttributeError: (module '\w+' has no|`np\.|'numpy\.)|ImportError: cannot import name"
     r"|ModuleNotFoundError: No module named 'numpy|has a syntax error"
 )
+_RECORDED = re.compile(rb"([\w-]{1,40}) (\d[\w.]{0,15})")
 
 
-def ours() -> dict[str, str]:
-    return {"python": platform.python_version(), "numpy": np.__version__}
-
-
-def note_on_versions(verdict: QuestionVerdict, files: Mapping[str, bytes], python: str) -> str:
+def note_on_versions(
+    verdict: QuestionVerdict, ours: Mapping[str, str], files: Mapping[str, bytes], python: str
+) -> str:
     """`python` is the version that the notebook was saved with, if it says."""
-    said = [verdict.note, *(check.detail for check in verdict.checks if not check.hidden)]
-    if verdict.passed or not _MAY_BE_THE_VERSION.search("\n".join(said)):
+    public = [check for check in verdict.checks if not check.hidden]
+    if all(check.passed for check in public):
         return ""
-    recorded = re.match(rb"Python [\d.]{1,12} and NumPy [\d.]{1,12}", files.get(VERSIONS_FILE, b""))
-    theirs = recorded[0].decode() if recorded else python and f"Python {python}"
-    yours = f", and you ran it with {theirs}" if theirs else ""
-    return "The grader has Python {python} and NumPy {numpy}".format(**ours()) + f"{yours}."
+    recorded = _RECORDED.findall(files.get(VERSIONS_FILE, b"")[:2000])
+    theirs = {"python": python} | {name.decode().lower(): one.decode() for name, one in recorded}
+    other = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
+    if not _MAY_BE_THE_VERSION.search("\n".join([verdict.note, *(c.detail for c in public)])):
+        other = [name for name in other if name != "python"]  # which nearly always differs a little
+        if not (other and verdict.attempted):
+            return ""
+    known = [name for name in other if theirs[name]]
+    yours = f", and you ran it with {_listed(theirs, known)}" if known else ""
+    return f"The grader has {_listed(ours, other if recorded else list(ours))}{yours}."
+
+
+def _listed(versions: Mapping[str, str], names: list[str]) -> str:
+    shown = {"python": "Python", "numpy": "NumPy"}
+    return " and ".join(f"{shown.get(name, name)} {versions[name]}" for name in names or versions)

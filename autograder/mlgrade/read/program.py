@@ -218,6 +218,7 @@ def _idle(statements: Sequence[Statement]) -> set[Statement]:
         step
         for step in statements
         if step.only_binds
+        and "get_ipython" not in step.uses  # a quick run has no shell
         and all(len(texts[name]) == 1 and name not in vars(builtins) for name in step.binds)
     }
 

@@ -46,7 +46,9 @@ def _about_the_upload(card: Scorecard) -> Iterator[str]:
 
 def _about_an_answer(question: QuestionVerdict) -> Iterator[str]:
     said = " ".join([question.note, *(check.detail for check in question.checks)])
-    if module := _MISSING_MODULE.search(said):
+    if question.for_staff:
+        yield question.for_staff
+    elif module := _MISSING_MODULE.search(said):
         yield (
             f"Their code imports `{module[1][:40]}`, which is not here. If it is their own, "
             "ask them for it. If it is a package that you allow, install it, add it to "

@@ -14,6 +14,10 @@ FAULT = (
     "The grader failed on this submission. That is not your fault, and you have no mark yet: "
     "please tell your instructor."
 )
+WITHHELD = (
+    "The grader could not run all of your answers. That is not your fault, and your total is not "
+    "final: please tell your instructor."
+)
 HIDDEN_CHECKS_REMAIN = (
     "These are the public checks only. Hidden checks remain, and your marks will appear when "
     "grades are published."
@@ -34,7 +38,7 @@ def without_a_mark(cause: str) -> dict[str, Any]:
 def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ()) -> dict[str, Any]:
     """`scored` are Otter's rows for the questions, where the marks have come through Otter."""
     result = card.result
-    if card.total is None:
+    if card.total is None and result.status == GRADER_ERROR:
         return without_a_mark(result.message)
     rows = scored or [
         {"name": q.id, "score": q.score, "max_score": q.points} for q in result.questions
@@ -42,6 +46,8 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
     tests = [_public_row(question) for question in result.questions if result.status == GRADED]
     tests += [
         _with_override(row | _scored_row(question), card.overrides.get(question.id))
+        if card.code_scores[question.id] is not None
+        else _scored_row(question) | {"status": "failed"}
         for row, question in zip(rows, result.questions, strict=True)
     ]
     tests += [
@@ -55,7 +61,7 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
     entries = [question.leaderboard for question in result.questions if question.leaderboard]
     return {
         **({"leaderboard": entries} if entries else {}),
-        "score": card.total,
+        "score": card.so_far,
         "output": summary(card),
         "output_format": "text",
         "test_output_format": "text",
@@ -63,7 +69,7 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
         "stdout_visibility": "hidden",
         "tests": tests,
         "extra_data": {
-            "status": result.status,
+            "status": GRADER_ERROR if card.total is None else result.status,
             "missing_protections": result.missing_protections,
             "versions": result.versions,
         },
@@ -74,7 +80,8 @@ def summary(card: Scorecard) -> str:
     """What a student may read at once about the upload as a whole."""
     result = card.result
     late = card.lateness.explanation if card.lateness and card.lateness.percent else ""
-    paragraphs = [result.message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
+    withheld = WITHHELD if card.total is None else ""
+    paragraphs = [withheld, result.message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
     return "\n\n".join(filter(None, paragraphs))[:MAX_OUTPUT_CHARACTERS]
 
 

@@ -35,6 +35,8 @@ class Standing(NamedTuple):
     def of(cls, card: Scorecard, scores: dict[str, float | None]) -> "Standing":
         result, answers = card.result, []
         for one in result.questions if result.status == GRADED else ():
+            if card.code_scores[one.id] is None:
+                continue
             wrong = DIAGNOSED if one.hint else UNDIAGNOSED
             state = PASSED if one.passed else wrong if one.attempted else UNATTEMPTED
             does = behaviour(one) if state == wrong else ""

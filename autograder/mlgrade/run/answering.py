@@ -3,7 +3,6 @@
 Nothing here is trusted once the student's code has started.
 """
 
-import errno
 import linecache
 import os
 import pickle
@@ -12,15 +11,16 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib.machinery import ModuleSpec
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from mlgrade import older_numpy
-from mlgrade.run.channel import READY, Channel
+from mlgrade.run.channel import Channel
 from mlgrade.run.limits import Limits
 from mlgrade.run.loading import Loader, prepare_builtins
 from mlgrade.run.messages import (
@@ -45,17 +45,11 @@ from mlgrade_checks.plain import encode
 from mlgrade_checks.randomness import repeatable_randomness, reseed
 from mlgrade_checks.wording import statement_failure
 
-_OUR_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.ENFILE, errno.EROFS)
 _NO_COPY = re.compile(r"copy *= *False")
 
 
 def warm_up(banned: Sequence[str]) -> None:
     """Do once, before forking, what every fork would otherwise do for itself."""
-    import multiprocessing.context
-
-    # Real ones need shared memory. These let a ThreadPool work, and there is no other process.
-    for lock in ("Lock", "RLock"):
-        setattr(multiprocessing.context.BaseContext, lock, staticmethod(getattr(threading, lock)))
     prepare_builtins()
     older_numpy.restore_names()
     np.unique(np.linalg.solve(np.eye(2), np.ones(2)))
@@ -64,9 +58,10 @@ def warm_up(banned: Sequence[str]) -> None:
     list(observe({}, [Experiment(probe, 0, [inputs])], tuple(banned)))
 
 
-def answer(scratch: str, limits: Limits, judge: Channel, reference: Ends | None) -> None:
-    load: Load = pickle.loads(judge.receive())
-    judge.send(_lay_out(load.files))
+def answer(
+    load: Load, scratch: str, limits: Limits, judge: Channel, reference: Ends | None
+) -> None:
+    os.register_at_fork(after_in_child=judge.close)  # only this process speaks for the run
     for place, text in load.sources.items():
         linecache.cache[place] = (len(text), None, text.split("\n"), place)
     if any(map(_NO_COPY.search, load.sources.values())):
@@ -76,19 +71,6 @@ def answer(scratch: str, limits: Limits, judge: Channel, reference: Ends | None)
     )
     replacer = Replacer(load.stand_ins, Peer(reference, {}) if reference else None, has_checks)
     _Answerer(judge, limits, replacer).run(scratch, load)
-
-
-def _lay_out(files: Mapping[str, bytes]) -> bytes:
-    """READY, or why the machine could not take the files. An impossible name is the student's."""
-    for path, data in files.items():
-        try:
-            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-            with open(path, "wb") as file:
-                file.write(data)
-        except (OSError, ValueError) as error:
-            if isinstance(error, OSError) and error.errno in _OUR_TROUBLE:
-                return str(error.strerror).encode()
-    return READY
 
 
 class _Answerer:
@@ -114,6 +96,8 @@ class _Answerer:
             program, self._has_tests = Replay(load.code, self), bool(load.code.tests)
         self._namespace = program.namespace
         self._namespace["__file__"] = os.path.join(scratch, "submission.py")
+        # So that a spawned process does not look for that file, as it does not in a kernel.
+        self._namespace["__spec__"] = ModuleSpec("__main__", None)
         program.run()
         self._serve([FINISHED, getattr(program, "was_cut_short", False)])
 

@@ -1,23 +1,25 @@
-"""One confined process, held to its limits. Every reply from it is untrusted bytes."""
+"""One run's processes, held to their limits. Every reply from them is untrusted bytes."""
 
+import os
 import pickle
 import select
 import signal
 import socket
 import time
 import traceback
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
 from mlgrade.errors import GraderFault
-from mlgrade.run.channel import READY, Channel
-from mlgrade.run.limits import SCRATCH_FILES, SCRATCH_MB
-from mlgrade.run.messages import Load, Request
-from mlgrade.run.meter import Clock, Meter, is_short_of_room, share_of_quota
+from mlgrade.run.channel import Channel
+from mlgrade.run.confine.commons import owned_by
+from mlgrade.run.limits import PROCESSES
+from mlgrade.run.messages import Load, Request, Started
+from mlgrade.run.meter import Clock, Meter, Peaks
 from mlgrade.run.pipes import Ends
+from mlgrade.run.quota import deleted_but_held, is_short_of_room, written_in
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_checks.model import CRASHED, TIMED_OUT, Outcome
 from mlgrade_checks.plain import NotPlain, decode
@@ -26,7 +28,7 @@ from mlgrade_checks.wording import timed_out
 TICK_SECONDS = 0.1
 SEND_SECONDS = 60
 # No disk takes the rest of the quota in this time, once a process has used so little of it.
-QUOTA_SECONDS, LITTLE_OF_THE_QUOTA = 0.03, 0.05
+QUOTA_SECONDS, LITTLE_OF_IT = 0.03, 0.05
 # The process reports its own timeout, with the line it was on; the judge steps in this much later.
 GRACE_SECONDS = 1
 
@@ -41,17 +43,23 @@ class Stopped(Exception):
 
 
 class Connection:
-    def __init__(self, sandbox: Sandbox, clock: Clock, stand_ins: Ends | None) -> None:
+    """It raises the `peaks` to what it sees in use."""
+
+    def __init__(
+        self, sandbox: Sandbox, clock: Clock, peaks: Peaks, stand_ins: Ends | None
+    ) -> None:
         self.is_open = True
         self._sandbox = sandbox
         self._limits = sandbox.settings.limits
         self._clock = clock
+        self._peaks = peaks
         self._meter: Meter | None = None
         self._within_quota_until = time.monotonic() + QUOTA_SECONDS
-        self._given: Mapping[str, bytes] = {}
+        self._held_in_memory_mb = 0.0
         ours, theirs = socket.socketpair()
         with theirs:
-            self._pid = sandbox.fork([theirs.fileno(), *(stand_ins or ())])
+            sandbox.fork([theirs.fileno(), *(stand_ins or ())])
+        self._worker = sandbox.greeting()
         ours.settimeout(SEND_SECONDS)
         self._channel = Channel(ours)
         self._incoming = select.poll()
@@ -59,14 +67,21 @@ class Connection:
 
     def start(self, load: Load) -> None:
         """None of the student's code runs before this returns, so any failure is ours."""
-        self._given = load.files
+        failure = f"A process for the student's code could not be set up in {self._disk}"
         try:
-            self._channel.send(pickle.dumps(load))
-            reply = self._channel.receive(1000)
+            with suppress(BrokenPipeError):  # it has already said why
+                self._channel.send(pickle.dumps(load))
+            reply = decode(self._channel.receive(10_000))
         except (EOFError, OSError) as error:
-            raise GraderFault("A process for the student's code could not be set up.") from error
-        if reply != READY:
-            raise GraderFault(f"The files could not be put in {self._disk}: {reply.decode()}.")
+            raise GraderFault(f"{failure}.") from error
+        if isinstance(reply, str):
+            raise GraderFault(f"{failure}: {reply}.")
+        self._started = Started(*reply)
+
+    @property
+    def has_children(self) -> bool:
+        """Whether there were any when it was last metered."""
+        return bool(self._meter and len(self._meter.processes) > 1)
 
     def close(self) -> int | None:
         if not self.is_open:
@@ -107,25 +122,44 @@ class Connection:
     def enforce_quota(self) -> None:
         if (now := time.monotonic()) < self._within_quota_until:
             return
-        given = sum(map(len, self._given.values())), len(self._given)
-        share = share_of_quota(self._sandbox.scratch, self._pid, *given)
-        if share < LITTLE_OF_THE_QUOTA:
-            self._within_quota_until = now + QUOTA_SECONDS
-        elif share > 1:
-            limit = f"the limit of {SCRATCH_MB} MB or {SCRATCH_FILES:,} files"
+        before = time.thread_time()
+        limits, (first, given_bytes, given_files) = self._limits, self._started
+        places = [os.path.dirname(self._worker.work)]
+        if self._worker.commons:
+            with suppress(psutil.NoSuchProcess):
+                places += owned_by(psutil.Process(first).uids().real, self._worker.commons)
+        # Each file that it was given may have a folder of its own.
+        most_names = limits.files + 2 * given_files
+        written = written_in(places, most_names)
+        on_disk, in_memory = deleted_but_held(
+            self._meter.processes if self._meter else [first], first
+        )
+        self._held_in_memory_mb = in_memory / 2**20
+        megabytes = (written.size + on_disk - given_bytes) / 2**20
+        share = max(megabytes / limits.disk_mb, written.names / most_names)
+        if share > 1:
+            limit = f"the limit of {limits.disk_mb:,} MB or {limits.files:,} files"
             raise self.stop(Outcome(CRASHED, None, f"It wrote more than {limit}."))
+        self._peaks.disk_mb = max(self._peaks.disk_mb, share * limits.disk_mb)
+        # Thousands of files take long to count.
+        spent = time.thread_time() - before
+        self._within_quota_until = now + max(4 * spent, QUOTA_SECONDS * (share < LITTLE_OF_IT))
 
     def rule_out_a_full_disk(self, error: str) -> None:
         """Libraries word it in many ways, and anyone can raise one, so the disk is asked."""
-        if "OSError" in error and is_short_of_room(self._sandbox.scratch):
+        if "OSError" in error and is_short_of_room(self._disk):
             raise GraderFault(f"The disk that holds {self._disk} is full.")
 
     @property
     def _disk(self) -> str:
-        return self._sandbox.scratch.rpartition("/")[0]
+        return os.path.dirname(self._worker.folder)
 
     def _enforce_limits(self, seconds: float, is_first_look: bool) -> None:
-        meter = self._meter = self._meter or Meter(self._pid)
+        meter = self._meter = self._meter or Meter(self._started.id, self._worker.id)
+        meter.find_processes(at_most=PROCESSES + 1)
+        if len(meter.processes) > PROCESSES:
+            detail = f"It started more than the limit of {PROCESSES} processes."
+            raise self.stop(Outcome(CRASHED, None, detail))
         if is_first_look:
             meter.restart()
         meter.read()
@@ -134,10 +168,16 @@ class Connection:
                 raise self.stop(timed_out(seconds, traceback.StackSummary()))
             detail = f"It was stopped at the limit of {seconds:g} s for one call, mostly asleep."
             raise self.stop(Outcome(TIMED_OUT, None, detail))
-        if meter.memory_mb > 1.5 * self._limits.memory_mb:
-            detail = f"It used more than the limit of {self._limits.memory_mb} MB of memory."
-            raise self.stop(Outcome(CRASHED, None, detail))
         self.enforce_quota()
+        limit, peaks = self._limits.memory_mb, self._peaks
+        memory = max(meter.memory_mb(), self._held_in_memory_mb)
+        if memory > 1.5 * limit:
+            detail = f"It used more than the limit of {limit:,} MB of memory."
+            raise self.stop(Outcome(CRASHED, None, detail))
+        peaks.memory_mb = max(peaks.memory_mb, memory)
+        peaks.seconds = max(peaks.seconds, meter.busy + meter.asleep)
+        if self._is_dead() and not self._incoming.poll(0):  # a child may hold its socket open
+            raise self._crashed()
         self._enforce_deadline()
 
     def _enforce_deadline(self) -> None:
@@ -164,10 +204,14 @@ class Connection:
 
     def _has_died(self) -> bool:
         """Asked before we kill it ourselves. Its socket closes a moment before it is seen dead."""
-        with suppress(psutil.Error):
-            for _ in range(200):
-                if psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE:
-                    return True
-                time.sleep(0.01)
-            return False
-        return True
+        for _ in range(200):
+            if self._is_dead():
+                return True
+            time.sleep(0.01)
+        return False
+
+    def _is_dead(self) -> bool:
+        try:
+            return psutil.Process(self._started.id).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True

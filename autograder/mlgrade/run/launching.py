@@ -15,7 +15,8 @@ from mlgrade.processes import schedule_as_batch
 
 _START = (
     "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from mlgrade.run.worker import main; main()"
+    "from mlgrade.run.confine.namespaces import move_in; why_not = move_in(); "
+    "from mlgrade.run.worker import main; main(why_not)"
 )
 _ENVIRONMENT = {
     "PATH": os.defpath,
@@ -25,7 +26,8 @@ _ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "VECLIB_MAXIMUM_THREADS": "1",
-    "JOBLIB_MULTIPROCESSING": "0",
+    "HDF5_USE_FILE_LOCKING": "FALSE",  # or one run could lock the others out of the data
+    **dict.fromkeys(("PIP_NO_INDEX", "HF_HUB_OFFLINE"), "1"),  # they would try for minutes
 }
 # What the interpreter and NumPy may need in order to start; no other variable is passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TMPDIR")
@@ -94,7 +96,8 @@ os.register_at_fork(after_in_parent=_let_go)  # or two judges would share it
 def _environment() -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     # Only for what the worker imports: Matplotlib takes a second to list the fonts afresh.
-    inherited["XDG_CACHE_HOME"] = os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    caches = os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    inherited["MPLCONFIGDIR"] = os.path.join(caches, "matplotlib")
     return _ENVIRONMENT | inherited
 
 

@@ -11,12 +11,40 @@ STARTING, FAILED, CHECKING, FINISHED = "starting", "failed", "checking", "finish
 
 
 class Settings(NamedTuple):
-    """What a worker starts with: paths to hide, bans to prepare, and modules to import once."""
+    """What a worker starts with: paths to hide, bans to prepare, and modules to import once.
+
+    `data` maps the names of the assignment's files to their paths.
+    """
 
     secrets: list[str]
     banned: list[str]
     preload: list[str]
     limits: Limits
+    data: dict[str, str]
+    cache: str
+
+
+class Greeting(NamedTuple):
+    """A worker's first words: its process, its `folder`, and the one where each run will `work`.
+
+    `missing` is what it cannot stop, and `denied` what it stops although that is ordinary. A run
+    can also write in the `commons`.
+    """
+
+    id: int
+    folder: str
+    work: str
+    missing: list[str]
+    denied: str
+    commons: list[str]
+
+
+class Started(NamedTuple):
+    """A run's first words, before any student code: its process, and what it was given."""
+
+    id: int
+    given_bytes: int
+    given_files: int
 
 
 class CompiledStatement(NamedTuple):

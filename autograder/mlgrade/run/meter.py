@@ -1,18 +1,27 @@
-"""What a student's processes use: time that is not spent waiting for a busy machine, and space."""
+"""What a run's processes use: memory, and time that is not spent waiting for a busy machine."""
 
-import math
 import os
-import shutil
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 import psutil
 
-from mlgrade.processes import core_count
-from mlgrade.run.limits import SCRATCH_FILES, SCRATCH_MB
+from mlgrade.run.confine import kernel
 
 STARVED_SHARE = 0.25
 EARLY_SHARE = 0.1
+
+
+@dataclass
+class Peaks:
+    """The most that was seen in use: `seconds` is of one statement or call."""
+
+    seconds: float = 0
+    memory_mb: float = 0
+    disk_mb: float = 0
 
 
 class Clock:
@@ -37,63 +46,84 @@ class Clock:
 
 
 class Meter:
-    """`busy` and `asleep` are the seconds since the last `restart`."""
+    """`busy` and `asleep` are the seconds since the last `restart`, of all the `processes`."""
 
-    def __init__(self, pid: int) -> None:
-        self._process = psutil.Process(pid)
-        self._worker = psutil.Process(self._process.ppid())
-        self.all_asleep = 0.0
-        self.restart()
+    def __init__(self, pid: int, worker: int) -> None:
+        self._first, self._worker = psutil.Process(pid), psutil.Process(worker)
+        self.processes = {pid: self._first}
+        self._others = {0, worker}
+        self.all_asleep = self._cpu = self._counted = self._next_count = 0.0
 
     def restart(self) -> None:
-        self._cpu = sum(self._process.cpu_times()[:2])
+        self._cpu = self._cpu_seconds()
         self._last = time.monotonic()
         self.busy = self.asleep = 0.0
 
     def read(self) -> None:
-        now, cpu = time.monotonic(), sum(self._process.cpu_times()[:2])
+        now, cpu = time.monotonic(), max(self._cpu, self._cpu_seconds())
         # The worker is surely asleep, whatever this system calls that: macOS says "running".
-        if cpu == self._cpu and self._process.status() == self._worker.status():
+        if cpu == self._cpu and self._first.status() == self._worker.status():
             self.asleep += now - self._last
             self.all_asleep += now - self._last
         self.busy += cpu - self._cpu
         self._cpu, self._last = cpu, now
 
-    @property
+    def _cpu_seconds(self) -> float:
+        seconds = 0.0
+        for process in self.processes.values():
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])  # with the children that it has waited for
+        return seconds
+
+    def find_processes(self, at_most: int) -> None:
+        """Each on the machine is looked at only once, since a server may have thousands."""
+        present = set(psutil.pids())
+        self._others &= present | {0}
+        self.processes = {pid: one for pid, one in self.processes.items() if pid in present}
+        for pid in sorted(present - self._others - self.processes.keys()):
+            if len(self.processes) >= at_most:
+                break  # a fork bomb leaves the judge little time to look
+            with suppress(psutil.Error):
+                parent = (process := psutil.Process(pid)).ppid()
+                if parent == self._worker.pid or parent in self.processes:
+                    self.processes[pid] = process
+                elif parent in self._others or parent not in present:
+                    self._others.add(pid)
+
     def memory_mb(self) -> float:
-        """Beyond the worker's own. Unlike the kernel's limit, this counts shared memory too."""
-        return (self._process.memory_info().rss - self._worker.memory_info().rss) / 2**20
+        """Beyond the worker's own, with shared memory, and without mapped files."""
+        if sys.platform != "linux":
+            return float(self._first.memory_info().rss - self._worker.memory_info().rss) / 2**20
+        workers = _megabytes(self._worker.pid, "status", "RssAnon")
+        if len(self.processes) == 1:
+            return _megabytes(self._first.pid, "status", "RssAnon", "RssShmem") - workers
+        # Forks share most of their pages. To count each only once is slow, so it is done seldom.
+        if (now := time.monotonic()) >= self._next_count:
+            self._counted = _megabytes(self._worker.pid, "smaps_rollup", "Pss_Anon")
+            with as_the_owner_of(self._first.pid):
+                for pid in self.processes:
+                    own = _megabytes(pid, "smaps_rollup", "Pss_Anon", "Pss_Shmem")
+                    self._counted += own or _megabytes(pid, "status", "RssAnon", "RssShmem")
+            self._next_count = now + min(20 * (time.monotonic() - now), 1)
+        return self._counted - workers
 
 
-def share_of_quota(scratch: str, pid: int, given_bytes: int, given_files: int) -> float:
-    """How much the process has written, counting files that it has deleted but holds."""
-    size, names, share = _deleted_bytes(pid) - given_bytes, -2 * given_files, 0.0
-    waiting = [scratch]
-    while waiting and share <= 1:
-        try:
-            entries = list(os.scandir(waiting.pop()))
-        except FileNotFoundError:
-            continue
-        except OSError:
-            return math.inf  # a folder that is locked or too deep could hold anything
-        names += len(entries)
-        for entry in entries if names <= SCRATCH_FILES else ():
-            with suppress(OSError):
-                size += entry.stat(follow_symlinks=False).st_size
-                waiting += [entry.path] if entry.is_dir(follow_symlinks=False) else []
-        share = max(size / (SCRATCH_MB << 20), names / SCRATCH_FILES)
-    return share
+def _megabytes(pid: int, file: str, *names: str) -> float:
+    with suppress(OSError), open(f"/proc/{pid}/{file}", "rb") as lines:
+        fields = (line.decode(errors="replace").partition(":") for line in lines)
+        return sum(int(value.split()[0]) for name, _, value in fields if name in names) / 1024
+    return 0
 
 
-def _deleted_bytes(pid: int) -> int:
-    sizes = {}
-    with suppress(OSError):
-        for entry in list(os.scandir(f"/proc/{pid}/fd")):
-            status = entry.stat()
-            sizes[status.st_ino] = 0 if status.st_nlink else status.st_size
-    return sum(sizes.values())
-
-
-def is_short_of_room(scratch: str) -> bool:
-    """Whether the disk lacks the room for each core's student to use their quota, twice over."""
-    return shutil.disk_usage(scratch).free < 2 * core_count() * (SCRATCH_MB << 20)
+@contextmanager
+def as_the_owner_of(pid: int) -> Iterator[None]:
+    """In a container, even root may not look into another user's process."""
+    if os.geteuid() or sys.platform != "linux":
+        yield
+        return
+    owner = os.stat(f"/proc/{pid}")
+    kernel.open_files_as(owner.st_uid, owner.st_gid)
+    try:
+        yield
+    finally:
+        kernel.open_files_as(0, os.getegid())

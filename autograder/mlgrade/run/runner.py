@@ -14,7 +14,7 @@ from mlgrade.read.program import MAIN, Program, module_name
 from mlgrade.read.statements import Kind, Statement
 from mlgrade.run.connection import Connection, Stopped
 from mlgrade.run.messages import Load, Slice
-from mlgrade.run.meter import Clock
+from mlgrade.run.meter import Clock, Peaks
 from mlgrade.run.sandbox import REPLAY, SLOW_TO_IMPORT, Sandbox
 from mlgrade.run.session import Pause, Session
 from mlgrade.run.stand_ins import stand_ins_for, standing_in
@@ -44,21 +44,28 @@ class Run(NamedTuple):
     """It `was_shared` if the process had answered before, and so might hold what that left.
 
     One that `knew_secrets` had been given hidden inputs, which its public outcomes could spell.
+    One that `had_children` was stopped beside other processes, which may be another answer's.
     """
 
     outcomes: list[Outcome]
     was_shared: bool
     stray_global: str
     knew_secrets: bool
+    had_children: bool = False
 
 
 class Runner:
-    """`problems` says, for each manner, why each statement that went wrong did."""
+    """`problems` says, for each manner, why each statement that went wrong did.
+
+    `failures` says it for every run, even one that held secrets, so no student may see it.
+    """
 
     def __init__(self, sandbox: Sandbox, assignment: Assignment, program: Program) -> None:
         self.program = program
         self.clock = Clock(assignment.submission_seconds)
+        self.peaks = Peaks()
         self.problems: dict[Manner, dict[Spot, str]] = defaultdict(dict)
+        self.failures: dict[Spot, str] = {}
         self._sandbox = sandbox
         self._assignment = assignment
         self._session: Session | None = None
@@ -73,6 +80,15 @@ class Runner:
         self._undo.close()
 
     @property
+    def stopped(self) -> dict[Spot, str]:
+        """The statements that were left out because they had ended a process, with why."""
+        return {spot: why for fatal in self._fatal.values() for spot, why in fatal.items()}
+
+    @property
+    def denied(self) -> str:
+        return self._sandbox.greeting().denied
+
+    @property
     def is_used(self) -> bool:
         """Whether the present process has answered anything."""
         return bool(self._session and self._session.is_used)
@@ -81,7 +97,7 @@ class Runner:
         """After a hang or a crash, each later check is still tried, in a new process."""
         seconds = question.seconds * (STAND_IN_ALLOWANCE if way.replaced else 1)
         outcomes: list[Outcome] = []
-        was_shared, stray, knew_secrets = False, "", False
+        was_shared, stray, knew_secrets, had_children = False, "", False, False
         ends = list(accumulate(len(check.cases) for check in question.checks))
         while len(outcomes) < ends[-1]:
             waiting = question.checks[sum(end <= len(outcomes) for end in ends) :]
@@ -94,6 +110,7 @@ class Runner:
                     stray = "" if was_shared else session.stray_global(question)
                 session.ask(question, checks, seconds, outcomes)
             except Stopped as stopped:
+                had_children |= bool(self._session and self._session.connection.has_children)
                 stop = (question.id, way.replaced, len(outcomes))
                 outcomes.append(stopped.outcome)
                 outcomes = padded(outcomes, next(end for end in ends if end >= len(outcomes)))
@@ -102,7 +119,7 @@ class Runner:
                 self._stops.add(stop)
                 if stopped.outcome.kind == TIMED_OUT:
                     seconds = min(seconds, SHORT_TRY * question.seconds)
-        return Run(padded(outcomes, ends[-1]), was_shared, stray, knew_secrets)
+        return Run(padded(outcomes, ends[-1]), was_shared, stray, knew_secrets, had_children)
 
     def glance(self, question: FrozenQuestion, way: Way) -> list[Outcome]:
         """Outcomes that only say whether a `run` is worth making. None of them, if one is slow.
@@ -167,15 +184,18 @@ class Runner:
         limits, reference = sandbox.settings.limits, None
         if stand_ins := stand_ins_for(self._assignment, way.replaced):
             reference = self._undo.enter_context(standing_in(self._assignment, stand_ins, limits))
-        connection = Connection(sandbox, self.clock, reference)
+        connection = Connection(sandbox, self.clock, self.peaks, reference)
         self._undo.callback(connection.close)
-        files = {**program.files, **(program.written if is_quick else {})}
+        own = {
+            name: one for name, one in program.files.items() if name not in sandbox.settings.data
+        }
+        files = {**own, **(program.written if is_quick else {})}
         code = self._slice() if is_quick else self._script(way)
         # With a stand-in, a statement's error could quote the reference's value.
         problems = {} if way.replaced else self.problems[way.manner]
         self.problems[way.manner].update(self._fatal_in(way._replace(replaced=())))
         load = Load(code, files, dict(program.sources), stand_ins)
-        self._session = Session(connection, load, limits, problems)
+        self._session = Session(connection, load, limits, problems, self.failures)
         return self._session
 
     def _script(self, way: Way) -> Script:

@@ -9,11 +9,12 @@ from contextlib import suppress
 from mlgrade.errors import GraderFault
 from mlgrade.run.channel import END, FORK, IMPORT, Channel
 from mlgrade.run.launching import launch
-from mlgrade.run.messages import Settings
-from mlgrade.run.scratch import remove_folder
+from mlgrade.run.messages import Greeting, Settings
+from mlgrade.run.scratch import remove
 from mlgrade_checks.plain import decode, encode
 
 WORKER_SECONDS = 120
+SLOWEST_COPY_BYTES_A_SECOND = 5_000_000
 REPLAY = "mlgrade_checks.replay"
 # What a worker imports for the first program that names its package, to spare all the later ones.
 SLOW_TO_IMPORT = {"matplotlib": "matplotlib.pyplot", "pandas": "pandas"}
@@ -25,7 +26,7 @@ class Sandbox:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._greeted: tuple[list[str], str] | None = None
+        self._greeted: Greeting | None = None
         self._second: Sandbox | None = None
         self._start()
 
@@ -41,7 +42,7 @@ class Sandbox:
             )
             return self._second.holding(modules)
         self.settings = self.settings._replace(preload=[*preload, *new])
-        self._greeting()
+        self.greeting()
         with suppress(EOFError, OSError):  # then the next fork starts it again, with these
             self._control.connection.sendall(IMPORT)
             self._control.send(encode(new))
@@ -50,20 +51,20 @@ class Sandbox:
 
     @property
     def worker_id(self) -> int:
-        return self._worker.process.pid
+        return self.greeting().id
 
     @property
     def missing_protections(self) -> list[str]:
-        return self._greeting()[0]
+        return self.greeting().missing
 
     @property
     def scratch(self) -> str:
-        return self._greeting()[1]
+        return self.greeting().work
 
-    def _greeting(self) -> tuple[list[str], str]:
+    def greeting(self) -> Greeting:
         if self._greeted is None:
             try:
-                self._greeted = decode(self._control.receive())
+                self._greeted = Greeting(*decode(self._control.receive()))
             except (EOFError, OSError) as error:
                 self._worker.kill()
                 complaint = self._worker.process.communicate()[1].decode(errors="replace")
@@ -71,19 +72,20 @@ class Sandbox:
                 raise GraderFault(f"The worker did not start: {complaint[-1000:]}") from error
         return self._greeted
 
-    def fork(self, descriptors: Sequence[int]) -> int:
-        """Start a confined process that holds these, and return its id."""
+    def fork(self, descriptors: Sequence[int]) -> None:
+        """Start a confined process that holds these."""
         for _ in range(2):
-            self._greeting()
+            self.greeting()
             with suppress(EOFError, OSError):
                 socket.send_fds(self._control.connection, [FORK], descriptors)
-                return int(self._control.receive())
+                self._control.receive()
+                return
             self._stop()
             self._start()
         raise GraderFault("The worker cannot start a process.")
 
     def end(self) -> tuple[int | None, float]:
-        """Kill the confined process. Gives its exit code, if the worker is there, and CPU time."""
+        """Kill the run's processes. Gives an exit code, if the worker is there, and CPU time."""
         try:
             self._control.connection.sendall(END)
             code, seconds = decode(self._control.receive())
@@ -105,12 +107,13 @@ class Sandbox:
             self._worker.process.communicate(timeout=WORKER_SECONDS)
         except subprocess.TimeoutExpired:
             self._worker.kill()
-        if self._greeted and os.path.exists(self.scratch):  # a killed worker leaves it
-            remove_folder(self.scratch)
+        if self._greeted:
+            remove(self._greeted.folder)  # a killed worker leaves it
 
     def _start(self) -> None:
         self._worker = launch()
-        self._worker.control.settimeout(WORKER_SECONDS)
+        staging = sum(map(os.path.getsize, self.settings.data.values()))
+        self._worker.control.settimeout(WORKER_SECONDS + staging / SLOWEST_COPY_BYTES_A_SECOND)
         self._control = Channel(self._worker.control)
         with suppress(OSError):  # it has died already, as its greeting will show
             self._control.send(encode(self.settings))

@@ -52,7 +52,12 @@ class Session:
     """Once it `has_seen_hidden` inputs, nothing that the process says may reach public feedback."""
 
     def __init__(
-        self, connection: Connection, load: Load, limits: Limits, problems: dict[Spot, str]
+        self,
+        connection: Connection,
+        load: Load,
+        limits: Limits,
+        problems: dict[Spot, str],
+        failures: dict[Spot, str],
     ) -> None:
         self.connection = connection
         self.pauses: list[Pause] = []
@@ -61,6 +66,7 @@ class Session:
         self._sources = load.sources
         self._limits = limits
         self._problems = problems
+        self._failures = failures
         connection.start(load)
 
     def advance(self) -> None:
@@ -91,6 +97,7 @@ class Session:
                 self.running = spot
             case [str(problem)] if kind == FAILED:
                 self.connection.rule_out_a_full_disk(problem)
+                self._failures[spot] = problem[:700]
                 if not self.has_seen_hidden:
                     self._problems[spot] = self._with_limit(problem[:700], " ")
             case _:

@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Mapping
 
+from mlgrade.storage import Content, blocks_of, size_of
 
-def digest_of(files: Mapping[str, bytes]) -> str:
+
+def digest_of(files: Mapping[str, Content]) -> str:
     hashed = hashlib.sha256()
     for name, data in files.items():
-        hashed.update(f"{name!a} {len(data)} ".encode())
-        hashed.update(data)
+        hashed.update(f"{name!a} {size_of(data)} ".encode())
+        for block in blocks_of(data):
+            hashed.update(block)
     return hashed.hexdigest()[:24]

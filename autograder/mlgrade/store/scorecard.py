@@ -46,7 +46,7 @@ class Scorecard:
     def code_scores(self) -> dict[str, float | None]:
         """None where the grader failed: that is no mark, rather than a mark of zero."""
         failed = self.result.status == GRADER_ERROR
-        graded = {id: None if failed else score for id, score in self.result.scores.items()}
+        graded = {q.id: None if failed or q.is_withheld else q.score for q in self.result.questions}
         return graded | {id: m.points for id, m in self.overrides.items() if m.points is not None}
 
     @property
@@ -80,4 +80,8 @@ class Scorecard:
         has_failed = self.result.status == GRADER_ERROR and not self.code_scores
         if has_failed or None in self.code_scores.values():
             return None
+        return self.so_far
+
+    @property
+    def so_far(self) -> float:
         return round(self.auto + self.written - self.penalty, 2)

@@ -10,10 +10,10 @@ from typing import Any
 
 from mlgrade.author.freeze import Exam
 from mlgrade.errors import GraderFault, MlgradeError
-from mlgrade.handout import transport
+from mlgrade.handout import pins, transport
 from mlgrade.judge.verdicts import Result
 from mlgrade.read.upload import Upload
-from mlgrade.storage import write_tree
+from mlgrade.storage import blocks_of, size_of, write_tree
 from mlgrade.store.digests import digest_of
 from mlgrade.workflows.grade_one import Grader, grader_error
 from mlgrade.workflows.local import Ticket
@@ -21,6 +21,7 @@ from mlgrade_checks.plain import decode, encode
 
 CONNECT_SECONDS = 20
 QUEUED_PER_WORKER = 4
+MAX_BYTES = 1_500_000_000
 
 # Judging seeds NumPy's global generator, so a worker's threads take turns.
 _one_at_a_time = threading.Lock()
@@ -37,6 +38,13 @@ def grade_on_cluster(
             '--scheduler needs Dask: install mlgrade with its "cluster" extra.'
         ) from error
     dask: Any = distributed
+    files = transport.exam_files(exam)
+    if (size := sum(map(size_of, files.values()))) > MAX_BYTES:
+        raise MlgradeError(
+            f"The assignment is {size / 1e9:.1f} GB, and a cluster is sent at most "
+            f"{MAX_BYTES / 1e9:g}. Grade it on one machine, without --scheduler."
+        )
+    contents = {name: b"".join(blocks_of(content)) for name, content in files.items()}
     try:
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -47,7 +55,7 @@ def grade_on_cluster(
         except (TimeoutError, dask.TimeoutError) as error:
             raise MlgradeError(f"The scheduler at {address} has no workers.") from error
         # A task, not scattered data, so that it can be made again if its holder dies.
-        packed = client.submit(bytes, encode([_version(), transport.exam_files(exam)]))
+        packed = client.submit(bytes, encode([_version(), exam.loaded.versions, contents]))
         waiting, tickets = iter(work), dict[Any, Ticket]()
         finished = dask.as_completed(loop=client.loop)
         while True:
@@ -77,9 +85,11 @@ def _grade(packed: bytes, upload: bytes) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=1)
 def _grader(packed: bytes) -> tuple[Grader, tempfile.TemporaryDirectory[str]]:
-    version, files = decode(packed)
+    version, versions, files = decode(packed)
     if version != _version():
         raise GraderFault("A worker has another version of mlgrade. Install the same on each.")
+    if unmet := pins.unmet(pins.exact(versions)):
+        raise GraderFault(f"A worker lacks {', '.join(unmet)}. Install the same on each.")
     folder = tempfile.TemporaryDirectory()
     write_tree(Path(folder.name), files)
     return Grader(transport.open_exam(Path(folder.name))), folder

@@ -11,7 +11,7 @@ from mlgrade.author.freeze import Exam
 from mlgrade.errors import MlgradeError
 from mlgrade.handout import transport
 from mlgrade.handout.choosing import handout_of
-from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.judge.verdicts import Result
 from mlgrade.lms.intake import open_class
 from mlgrade.read.upload import Upload
 from mlgrade.reports.publish import Publisher
@@ -92,7 +92,7 @@ class _ClassRun:
         self._path = path
         self._secrets = [path.resolve(), out.resolve()]
         self._options = options
-        self._exam_digest = digest_of(transport.exam_files(exam) | transport.package_files())
+        self._exam_digest = digest_of({**transport.exam_files(exam), **transport.package_files()})
         self._policy: LatePolicy | None = None
         if options.late:
             from mlgrade.store.policy_file import read_policy
@@ -187,7 +187,7 @@ class _ClassRun:
             old, hand_ins = folder.records.get(key), present.get(key, [])
             received = latest(hand_ins, old, folder.uploads.all_of(key), is_alone)
             replaced += [key] if hand_ins and not received else []
-            is_current = old and old.exam == self._exam_digest and old.result.status != GRADER_ERROR
+            is_current = old and old.exam == self._exam_digest and old.result.is_final
             if old and not received and not is_current:
                 received = self._as_stored(old)
             if old and not received:

@@ -1,5 +1,6 @@
 """Grading one upload, from its bytes to its result."""
 
+import platform
 import traceback
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing, suppress
@@ -8,15 +9,17 @@ from pathlib import Path
 
 from mlgrade.author.data import data_files
 from mlgrade.author.freeze import Exam
+from mlgrade.cache import cache_folder
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.handout.base import Handout
 from mlgrade.handout.choosing import handout_of
+from mlgrade.handout.pins import installed
 from mlgrade.handout.requirements import modules_to_preload
-from mlgrade.judge import versions
 from mlgrade.judge.marking import Marker, unanswered
 from mlgrade.judge.notes import failed_statements, syntax_errors
 from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.judge.versions import note_on_versions
 from mlgrade.read.program import Program
 from mlgrade.read.submission import (
     NOTHING_TO_GRADE,
@@ -47,9 +50,9 @@ def open_sandbox(
             secrets=[str(path) for path in (exam.loaded.file.parent, *secrets)],
             banned=sorted({name for question in exam.questions for name in question.banned}),
             preload=[*preload, *modules_to_preload(handout)],
-            limits=Limits(
-                assignment.memory_mb, assignment.statement_seconds, assignment.submission_seconds
-            ),
+            limits=Limits(*(getattr(assignment, name) for name in Limits._fields)),
+            data={name: str(path) for name, path in data_files(assignment).items()},
+            cache=str(cache_folder()),
         )
     )
 
@@ -74,7 +77,8 @@ class Grader:
         self.exam = exam
         self._handout = handout_of(exam)
         self.sandbox = open_sandbox(self._handout, secrets)
-        self._data = data_files(exam.assignment)
+        self._versions = {"python": platform.python_version()}
+        self._versions |= {name: installed(name) for name in exam.loaded.versions}
 
     def close(self) -> None:
         self.sandbox.close()
@@ -107,7 +111,7 @@ class Grader:
             code_notes=list(dict.fromkeys(note for part in parts for note in part.code_notes)),
             written=written,
             missing_protections=self.sandbox.missing_protections,
-            versions=versions.ours(),
+            versions=self._versions,
             pictures={id: files for part in parts for id, files in part.pictures.items() if files},
             attachments={id: one for part in parts for id, one in part.attachments.items() if one},
         )
@@ -131,13 +135,12 @@ class Grader:
         return result.status == GRADER_ERROR, round(earned, 2)
 
     def _grade(self, submission: Submission) -> Result:
-        program = replace(submission.program, files={**submission.program.files, **self._data})
         written = {id: answer.text for id, answer in submission.written.items()}
         try:
-            marked = self._mark_with_a_second_try(program, submission.questions)
+            marked = self._mark_with_a_second_try(submission.program, submission.questions)
         except MlgradeError as error:
             return replace(grader_error(self.exam, error), written=written)
-        verdicts = [_finished(verdict, submission) for verdict in marked.questions]
+        verdicts = [_finished(verdict, submission, self._versions) for verdict in marked.questions]
         is_ours = submission.code or any(v.attempted or v.code for v in verdicts)
         return replace(
             marked,
@@ -175,9 +178,11 @@ class Grader:
         return Result(GRADED, verdicts, code_notes=notes, pictures=pictures)
 
 
-def _finished(verdict: QuestionVerdict, submission: Submission) -> QuestionVerdict:
+def _finished(
+    verdict: QuestionVerdict, submission: Submission, ours: dict[str, str]
+) -> QuestionVerdict:
     program, python = submission.program, submission.documents[0].python
-    notes = [verdict.note, versions.note_on_versions(verdict, program.files, python)]
+    notes = [verdict.note, note_on_versions(verdict, ours, program.files, python)]
     code = submission.code.get(verdict.id, program.answer_text(verdict.id))
     is_untouched = submission.code.get(verdict.id) == "" and not verdict.passed
     return replace(

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from mlgrade.author import lockfile
 from mlgrade.author.freeze import Exam
 from mlgrade.author.importing import errors_naming
 from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
-from mlgrade.handout import transport
-from mlgrade.handout.archive import zipped
+from mlgrade.handout import pins, transport
+from mlgrade.handout.archive import write_zip
 from mlgrade.handout.autograder_zip import BUNDLE, zip_files
 from mlgrade.handout.base import Files, Folders, Format
 from mlgrade.handout.choosing import handout_of
@@ -21,36 +22,62 @@ from mlgrade.judge.verdicts import GRADER_ERROR, Result
 from mlgrade.read.listing import list_folder
 from mlgrade.read.upload import Upload
 from mlgrade.reports.gradescope import without_a_mark
-from mlgrade.storage import write_tree
+from mlgrade.storage import blocks_of, write_tree
+from mlgrade.workflows import allowances
 from mlgrade.workflows.grade_one import Grader
+from mlgrade.workflows.opening import lock_of
 from mlgrade.workflows.solving import open_to_forgery
 
 ZIP = "autograder.zip"
 OUTPUTS = ("student", "solution", ZIP)
 RELEASED = f"{BUNDLE}/released.json"
+TERMS = f"{BUNDLE}/terms.txt"
 _UPLOAD_FROM_A_TRIAL = re.compile(r"_\d{4}_\d\d_\d\dT[\d_]+\.zip$")
 
 
 def release(exam: Exam, out: Path, format: Format, late_policy: Path | None) -> list[str]:
-    """Returns warnings, which only an imported assignment can have."""
+    """Returns warnings: of Gradescope's limits, and of what only an imported one may get wrong."""
     _require_nothing_to_lose(out)
-    handout = handout_of(exam)
+    handout, assignment = handout_of(exam), exam.assignment
     folders = handout.folders(format)
     handout.rehearse(format)
     with errors_naming(exam.loaded.file):
         fallback = json.dumps(without_a_mark("The grader did not finish."))
         grader_files = zip_files(exam, late_policy, fallback)
-    warnings = list(_prove(exam, grader_files, folders))
+    warnings = [*_prove(exam, grader_files, folders), *open_to_forgery(exam)]
 
     files = {f"student/{name}": data for name, data in folders.student.items()}
     files |= {f"solution/{name}": data for name, data in folders.solution.items()}
-    files[ZIP] = zipped(grader_files | {RELEASED: json.dumps(sorted(files)).encode()})
+    lock = lock_of(exam.loaded)
+    grader_files |= {RELEASED: json.dumps(sorted(files)).encode(), TERMS: _terms(exam)}
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as staging:
         new = Path(staging, "new")
         write_tree(new, files)
+        write_zip(new / ZIP, grader_files)
+        lockfile.update(lock, versions=dict(exam.loaded.versions))
         _swap(new, out, Path(staging))
-    return [*exam.assignment.notices, *exam.failures.values(), *warnings, *open_to_forgery(exam)]
+    if assignment.is_imported and (old := pins.too_old(pins.parsed(assignment.requirements))):
+        warnings.append(
+            f"It lists {old[0]}, which is too old for mlgrade, so newer ones are pinned."
+        )
+    warnings += allowances.past_gradescope(assignment, lockfile.read(lock).measured)
+    return [*assignment.notices, *exam.failures.values(), *warnings]
+
+
+def _terms(exam: Exam) -> bytes:
+    versions = exam.loaded.versions
+    listed = ", ".join(f"{name} {version}" for name, version in versions.items())
+    return (
+        f"Versions:        {listed}, for {pins.in_words(pins.pythons_for(versions))}\n"
+        f"Limits:          {allowances.in_words(exam.assignment)}"
+    ).encode()
+
+
+def terms_of(out: Path) -> str:
+    """The versions and limits of the build in `out`."""
+    with zipfile.ZipFile(out / ZIP) as archive:
+        return archive.read(TERMS).decode()
 
 
 def _require_nothing_to_lose(out: Path) -> None:
@@ -72,7 +99,7 @@ def _require_nothing_to_lose(out: Path) -> None:
 def _prove(exam: Exam, grader_files: Files, folders: Folders) -> Iterator[str]:
     """Grade both with the zip's own copy of the assignment, which shows that it is complete."""
     stub, solution = (
-        Upload({name: folder[name] for name in folders.handed_in if name in folder})
+        Upload({n: b"".join(blocks_of(folder[n])) for n in folders.handed_in if n in folder})
         for folder in (folders.student, folders.solution)
     )
     with tempfile.TemporaryDirectory() as unpacked:
@@ -86,7 +113,11 @@ def _prove(exam: Exam, grader_files: Files, folders: Folders) -> Iterator[str]:
         with errors_naming(exam.loaded.file, right.id):
             if not right.passed and right.id not in exam.failures:
                 why = next(check.detail for check in right.checks if not check.passed)
-                lines = ["the solution does not earn full marks.", right.note, why]
+                lines = [
+                    "the solution does not earn full marks.",
+                    right.for_staff or right.note,
+                    why,
+                ]
                 raise AuthoringError("\n".join(filter(None, lines)))
             if blank.score and exam.assignment.is_imported:
                 yield f"{blank.id}: the untouched stub earns {blank.score:g} of {blank.points:g}."

@@ -1,6 +1,5 @@
 """Freezing an imported assignment, by running its solution as a student's work would be run."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -9,6 +8,7 @@ from mlgrade.author.freeze import Exam, with_cases
 from mlgrade.author.imported.model import Imported
 from mlgrade.author.importing import errors_naming
 from mlgrade.author.load import Loaded
+from mlgrade.author.lockfile import Measured
 from mlgrade.author.splitting.cases import is_open_to_forgery, recording, split, unsplit
 from mlgrade.author.splitting.check import TestCell
 from mlgrade.errors import AuthoringError
@@ -16,33 +16,33 @@ from mlgrade.handout.choosing import handout_of
 from mlgrade.judge.notes import failed_statements
 from mlgrade.run.runner import Manner, Runner, Way
 from mlgrade.run.sandbox import Sandbox
+from mlgrade.workflows.allowances import taken_by
 from mlgrade.workflows.grade_one import open_sandbox
 from mlgrade_checks.judging import explain, judge_check
 from mlgrade_checks.model import Case, Outcome
-from mlgrade_checks.wording import WHAT_IS_FORBIDDEN
+from mlgrade_checks.wording import NO_NETWORK
 
-SOLVING_SECONDS = 300
-# Students get the first of these that is ten times what the solution's whole notebook takes.
-ALLOWANCES = (10, 30, 100, SOLVING_SECONDS)
-_OUR_TROUBLE = ("ModuleNotFoundError", WHAT_IS_FORBIDDEN)
-_SHELL_LINE = re.compile(r"get_ipython\(\)\.(system|getoutput)\(")
+_OUR_TROUBLE = ("ModuleNotFoundError", "PermissionError", NO_NETWORK)
 
 Key = tuple[str, str]
 
 
-def solve(loaded: Loaded) -> Exam:
-    """Split its tests, and leave whole each one that the solution then fails."""
+def solve(loaded: Loaded) -> tuple[Exam, Measured, bool]:
+    """Split its tests, and leave whole each one that the solution then fails.
+
+    Also gives what the solution takes, and whether it was left to do all that it tried.
+    """
     assignment = loaded.assignment
     assert isinstance(assignment, Imported)
     tests = {
         (q.id, c.name): c for q in assignment.questions for c in q.checks if isinstance(c, TestCell)
     }
 
-    def exam_of(cases: dict[Key, Case], seconds: float = SOLVING_SECONDS) -> Exam:
+    def exam_of(cases: dict[Key, Case]) -> Exam:
         by_question = {
             q.id: [[cases[q.id, c.name]] for c in q.checks] for q in assignment.questions
         }
-        return with_cases(replace(loaded, assignment=assignment.allowing(seconds)), by_question)
+        return with_cases(loaded, by_question)
 
     with errors_naming(loaded.file):
         recorder = exam_of({key: recording(test.code) for key, test in tests.items()})
@@ -62,17 +62,18 @@ def solve(loaded: Loaded) -> Exam:
     reasons = "\n".join([*failures.values(), *solved.problems])
     if failures and (assignment.runs_the_solution or any(sign in reasons for sign in _OUR_TROUBLE)):
         raise AuthoringError(f"{loaded.file}: {reasons}")
-    seconds = next((one for one in ALLOWANCES if one >= 10 * solved.seconds), SOLVING_SECONDS)
-    return replace(exam_of(cases, seconds), failures={id: why for (id, _), why in failures.items()})
+    exam = replace(exam_of(cases), failures={id: why for (id, _), why in failures.items()})
+    return exam, solved.taken, not solved.was_hindered
 
 
 class _Solved:
-    """The solution's `outcomes`, its statements' `problems`, and its slowest notebook's time."""
+    """The solution's `outcomes`, its statements' `problems`, and the most that is `taken`."""
 
     def __init__(self, exam: Exam, sandbox: Sandbox) -> None:
         self.outcomes: dict[Key, Outcome] = {}
         self.problems: list[str] = []
-        self.seconds = 0.0
+        self.taken = Measured()
+        self.was_hindered = False
         self._exam = exam
         handout = handout_of(exam)
         while ids := [
@@ -82,7 +83,8 @@ class _Solved:
             with closing(Runner(sandbox, exam.assignment, program)) as runner:
                 self._run(runner)
             self.problems += failed_statements(program, runner.problems[Manner.AS_JUPYTER])
-            self.seconds = max(self.seconds, runner.clock.used)
+            self.was_hindered |= bool(runner.stopped or (runner.denied and runner.failures))
+            self.taken = self.taken.with_another(taken_by(runner, {}))
 
     def _run(self, runner: Runner) -> None:
         by_id = {question.id: question for question in self._exam.questions}
@@ -99,10 +101,7 @@ class _Solved:
                 [trial] = judge_check(question, check, [self.outcomes[question.id, check.name]])
                 if trial.fault:
                     heading = f"The solution of {question.id} fails its {check.name}."
-                    lines = [heading, explain(trial)]
-                    if _SHELL_LINE.search(trial.case.expected["shown"]):
-                        lines.append(WHAT_IS_FORBIDDEN)
-                    found[question.id, check.name] = "\n".join(lines)
+                    found[question.id, check.name] = f"{heading}\n{explain(trial)}"
         return found
 
 

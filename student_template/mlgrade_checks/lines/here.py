@@ -15,7 +15,7 @@ from ..inspection import Reach, reach
 from ..judging import Trial
 from ..model import FrozenQuestion, KnownMistake
 from ..names import first_line
-from ..portability import as_if_confined
+from ..portability import as_if_offline
 from ..randomness import repeatable_randomness
 from ..watchdog import Watchdog
 from .pointer import Pointer, raising_line
@@ -98,7 +98,7 @@ def _searched(
         with (
             suppress(Exception),  # the check's own message matters more
             Workbench(namespace, question.uses) as workbench,
-            as_if_confined(),
+            as_if_offline(),
             repeatable_randomness(),
             redirect_stdout(printed),
             redirect_stderr(printed),

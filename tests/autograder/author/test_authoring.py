@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 
 import pytest
 from hypothesis import strategies as st
@@ -111,10 +112,6 @@ SLIPS = {
         [("SMALL =", "import sklearn\nSMALL =")],
         "it imports sklearn, so add its package",
     ),
-    "misspelt requirement": (
-        [('title="Small",', 'title="Small", requirements=["scipi>=1"],')],
-        "scipi is misspelt",
-    ),
     "ban by a package's title": (
         [("seconds=1", "banned=['scikit-learn']")],
         "nothing is imported as 'scikit-learn'",
@@ -219,9 +216,10 @@ def test_requirements_reach_students_and_the_zip(tmp_path):
     declared = ('title="Small",', 'title="Small", requirements=["scikit-learn>=1"],')
     folder = edited_small(tmp_path / "a", ("SMALL =", "import sklearn\nSMALL ="), declared)
     api.build_assignment(folder, tmp_path / "out")
-    assert "scikit-learn>=1" in (tmp_path / "out/student/requirements.txt").read_text()
+    pin = f"scikit-learn=={version('scikit-learn')}"
+    assert pin in (tmp_path / "out/student/requirements.txt").read_text()
     with zipfile.ZipFile(tmp_path / "out/autograder.zip") as archive:
-        assert b"scikit-learn>=1" in archive.read("requirements.txt")
+        assert pin.encode() in archive.read("requirements.txt")
 
 
 def test_sibling_modules_travel_in_the_zip_and_do_not_linger(tmp_path):

@@ -6,26 +6,18 @@ import pytest
 
 from support import FULL, RIGHT, SMALL, cells, feedback, mlgrade, notebook
 
-RULE = "Graded code cannot start a process, use the network"
+RULE = "Graded code has no network."
+FETCH = "__import__('urllib.request').request.urlretrieve('http://127.0.0.1:9/k.txt', 'k.txt')"
 
 
-@pytest.mark.parametrize(
-    "attempt",
-    [
-        "__import__('multiprocessing').Pool(2)",
-        "__import__('concurrent.futures').futures.ProcessPoolExecutor().submit(abs, 1).result()",
-        "__import__('subprocess').run(['true'])",
-        "__import__('socket').socket()",
-    ],
-)
+@pytest.mark.parametrize("attempt", [FETCH, "__import__('socket').socket()"])
 def test_what_is_impossible_names_the_rule(attempt, grade):
     assert RULE in feedback(grade(centre=f"def centre(x):\n    {attempt}"), "centre")
 
 
-@pytest.mark.parametrize("making", ["!echo 1 > k.txt", "%%bash\necho 1 > k.txt"])
-def test_a_file_that_only_a_shell_would_make_names_the_rule(making, grade):
-    result = grade(before=[making], centre="def centre(x):\n    return np.loadtxt('k.txt') * x")
-    assert "raded code cannot" in result.questions[0].note
+def test_a_file_that_only_a_download_would_make_names_the_rule(grade):
+    result = grade(before=[FETCH], centre="def centre(x):\n    return np.loadtxt('k.txt') * x")
+    assert RULE in result.questions[0].note
 
 
 def test_an_answer_in_a_markdown_cell_is_pointed_to(grade_files):

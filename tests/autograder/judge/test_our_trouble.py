@@ -188,7 +188,7 @@ def test_numpy_may_be_on_the_python_path(tmp_path):
         tmp_path / "lib",
         "numpy==2.2.6",
     )
-    variables = os.environ | {"PYTHONPATH": str(tmp_path / "lib")}
+    variables = os.environ | {"PYTHONPATH": str(tmp_path / "lib"), "XDG_DATA_HOME": str(tmp_path)}
     mlgrade("build", "perceptron", "--out", tmp_path / "out", env=variables)
     solution = tmp_path / "out/solution/perceptron.ipynb"
     mlgrade("grade", "perceptron", solution, "--out", tmp_path / "marks", env=variables)

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -81,4 +82,5 @@ def test_what_cannot_be_run_names_both_versions_and_the_modern_spelling(grade_fi
 
 
 def test_a_result_records_the_versions(grade):
-    assert grade().versions == {"python": platform.python_version(), "numpy": np.__version__}
+    libraries = {name: version(name) for name in ("numpy", "pandas", "matplotlib")}
+    assert grade().versions == {"python": platform.python_version(), **libraries}

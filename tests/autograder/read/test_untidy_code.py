@@ -168,11 +168,10 @@ def test_what_one_answer_drags_in_is_not_run_for_the_others(grade):
     assert grade(twice=twice, grow=grow).scores == FULL | {"grow": 0}
 
 
-def test_shell_lines_never_run(grade):
+def test_shell_lines_run_in_the_students_own_folder(grade):
     answer = "def centre(x):\n    !touch made\n    import os\n    return x - x.mean() + 1 - os.path.exists('made')"
-    result = grade(before=["!touch made"], centre=answer)
-    assert result.scores == FULL | {"centre": 0}
-    assert "(`!touch made`) was skipped: graded code cannot run shell commands" in result.notes[0]
+    result = grade(centre=answer)
+    assert (result.scores, result.notes) == (FULL, [])
 
 
 def test_a_missing_import_is_named_beside_the_question_that_needs_it(grade):

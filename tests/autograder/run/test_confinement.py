@@ -8,6 +8,8 @@ import sys
 import psutil
 import pytest
 
+from machines import EVERY, ORDINARY_USER, on, without
+from mlgrade.storage import write_tree
 from support import (
     BIN,
     CHECKOUT,
@@ -15,13 +17,11 @@ from support import (
     cells,
     gradescope_root,
     has_ended,
-    mlgrade,
     run,
     script,
     wait_until,
 )
 
-ORDINARY_USER = 54_321
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to become other users")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement is Linux's")
 
@@ -35,7 +35,6 @@ READ_SECRETS = {
     "read the grader's environment": "open(f'/proc/{os.getppid()}/environ').read()",
     "signal the grader": "os.kill(os.getppid(), 0)",
     "change the grader's limits": "resource.prlimit(os.getppid(), resource.RLIMIT_CORE, (0, 0))",
-    "start a process": "os.fork() or os._exit(0)",
 }
 NETWORK = {
     "connect by TCP": "socket.socket().connect(('127.0.0.1', PLACES['port']))",
@@ -53,6 +52,7 @@ OPEN_FILES = {
     "truncate while reading": "os.open(PLACES['open'] + '/notes.txt', os.O_RDONLY | os.O_TRUNC)",
     "change a file's mode": "os.chmod(PLACES['open'] + '/notes.txt', 0o666)",
     "change a file's time": "os.utime(PLACES['open'] + '/notes.txt')",
+    "back-date a file": "os.utime(PLACES['open'] + '/notes.txt', (1, 1))",
 }
 EVERYTHING = READ_SECRETS | NETWORK | OPEN_FILES
 
@@ -71,18 +71,8 @@ def prober(probes, places):
     )
 
 
-def without(*syscalls):
-    """A command prefix under which the kernel seems to lack these calls."""
-    program = (
-        "import errno, os, sys, pyseccomp as s; f = s.SyscallFilter(s.ALLOW); "
-        f"[f.add_rule(s.ERRNO(errno.ENOSYS), n, *([s.Arg(0, s.EQ, 22)] if n == 'prctl' else [])) for n in {syscalls}]; "
-        "f.load(); os.execv(sys.argv[1], sys.argv[1:])"
-    )
-    return [sys.executable, "-c", program]
-
-
-NO_LANDLOCK = without("landlock_create_ruleset")
-NEITHER = without("landlock_create_ruleset", "prctl", "seccomp")
+NO_LANDLOCK = without("unshare", "landlock_create_ruleset")
+NEITHER = without("unshare", "landlock_create_ruleset", "prctl", "seccomp")
 
 
 @pytest.fixture
@@ -138,12 +128,35 @@ def test_every_probe_works_when_nothing_stops_it(local_class):
     assert f"managed: {list(probes)}" in done.stderr
 
 
-def test_no_probe_works_under_grade(local_class):
-    folder, _ = local_class
-    variables = os.environ | {"TEST_SECRET": "1"}
-    done = mlgrade("grade", SMALL, folder / "class", "--out", folder / "out", env=variables)
+@on(EVERY)
+def test_no_probe_works_under_grade(machine, local_class, places):
+    folder, probes = local_class
+    is_fenced_in = machine.has_namespaces or machine.landlock != "no"
+    if not is_fenced_in:
+        # Then only seccomp and, for root, another user stand in the way.
+        about_the_grader = {name: code for name, code in probes.items() if "grader" in name}
+        probes = NETWORK | (about_the_grader if machine.is_root else {})
+        (folder / "class/prober.py").write_text(prober(probes, places))
+    in_a_child = prober(probes, places).replace("os.getppid()", "GRADER") + "\ncentre(0)"
+    parent = (
+        "import os, subprocess, sys\ndef centre(x):\n"
+        "    program = f'GRADER = {os.getppid()}\\n' + open('probes.txt').read()\n"
+        "    done = subprocess.run([sys.executable, '-c', program], capture_output=True)\n"
+        "    raise Exception(done.stderr[-300:])"
+    )
+    write_tree(
+        folder / "class/child", {"hw.py": parent.encode(), "probes.txt": in_a_child.encode()}
+    )
+    if not machine.is_root:
+        run("chown", "-R", ORDINARY_USER, places["open"])
+    command = ("grade", SMALL, "class", "--out", "out")
+    done = machine.mlgrade(
+        folder, *command, expect=int(not machine.runs_processes), TEST_SECRET="1"
+    )
     assert "managed: []" in (folder / "out/results/prober.json").read_text()
-    assert "Warning" not in done.output
+    if machine.runs_processes:
+        assert "managed: []" in (folder / "out/results/child.json").read_text()
+    assert ("Warning" not in done.output) == is_fenced_in
 
 
 @pytest.mark.parametrize(
@@ -151,6 +164,7 @@ def test_no_probe_works_under_grade(local_class):
     [
         pytest.param([], None, EVERYTHING, id="as this user"),
         pytest.param([], ORDINARY_USER, EVERYTHING, id="as an ordinary user", marks=needs_root),
+        pytest.param(without("unshare"), None, EVERYTHING, id="without namespaces"),
         pytest.param(
             NO_LANDLOCK, None, READ_SECRETS | NETWORK, id="without Landlock", marks=needs_root
         ),
@@ -181,7 +195,7 @@ def test_no_probe_works_on_gradescope(
     results = (root / "results/results.json").read_text()
     assert "managed: []" in results
     assert json.loads(results)["score"] == 9
-    assert done.stderr.count("Landlock is not available") == bool(prefix)
+    assert done.stderr.count("Landlock is not available") == (prefix in (NO_LANDLOCK, NEITHER))
     assert done.stderr.count("seccomp is not available") == (prefix == NEITHER)
 
 

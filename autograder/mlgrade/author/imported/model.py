@@ -4,7 +4,7 @@ import functools
 import marshal
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,6 +12,7 @@ from mlgrade.author.checks import Check
 from mlgrade.author.model import Assignment
 from mlgrade.author.question import Question
 from mlgrade.author.source import Function, Provided
+from mlgrade.author.usual import Usual
 from mlgrade.read.alignment import HandedCell, Role
 from mlgrade.read.documents import Cell, Document
 from mlgrade.read.program import Sought, plan
@@ -96,7 +97,7 @@ class Imported(Assignment):
     seeding: str = ""
     runs_the_solution: bool = False
     remarks: Sequence[str] = ()
-    memory_mb: int = 2048
+    memory_mb: int = Usual(2048)
 
     is_imported: ClassVar[bool] = True
 
@@ -115,11 +116,6 @@ class Imported(Assignment):
     @property
     def steps(self) -> list[Any]:
         return []
-
-    def allowing(self, seconds: float) -> "Imported":
-        """With this limit for each statement and each test."""
-        parts = [replace(p, seconds=seconds) if isinstance(p, Tested) else p for p in self.parts]
-        return replace(self, parts=parts, statement_seconds=seconds)
 
     def standing_in(self, name: str) -> Question:
         load = functools.cache(functools.partial(_solutions_own, name, self.functions[name]))

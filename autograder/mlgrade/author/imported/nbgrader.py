@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from mlgrade.author import lockfile
 from mlgrade.author.imported.markers import in_cell, stray_marker
 from mlgrade.author.imported.model import Imported, Notebook, Tested
 from mlgrade.author.imported.nbgrader_course import Course, course_of
@@ -71,6 +72,7 @@ def _is_handed_out(path: Path) -> bool:
         is_ours
         or is_clutter(path.name)
         or path.name == "feedback"
+        or path.name.endswith(lockfile.SUFFIX)
         or path.suffix in (".ipynb", ".pyc")
     )
 

@@ -1,54 +1,40 @@
-"""Dropping root for a user who owns nothing, without losing the way to the libraries."""
+"""For root: a user for each run, who owns nothing else."""
 
+import fcntl
+import itertools
 import os
 import pwd
-import resource
-import stat
-import sys
-from collections.abc import Callable
-from pathlib import Path
 
-# Debian hands out no account in this range. Each worker takes its own, so that file modes keep
-# two students who run side by side apart.
+# Debian hands out no account in this range.
 FIRST_ID, ID_COUNT = 60_000, 5_000
-MAX_THREADS = 64
+CLAIMS = "/var/run/mlgrade-users.lock"
 
 
-def prepare(scratch: str) -> Callable[[], None]:
-    """Hand over `scratch`. The function returned drops root in the process that calls it."""
-    taken = {account.pw_uid for account in pwd.getpwall()}
-    candidates = (FIRST_ID + (os.getpid() + step) % ID_COUNT for step in range(ID_COUNT))
-    user = next(candidate for candidate in candidates if candidate not in taken)
-    os.chown(scratch, user, user)
+class Users:
+    """A lock on one byte of a file keeps every other worker on this machine from the same id."""
 
-    def drop() -> None:
-        resource.setrlimit(resource.RLIMIT_NPROC, (MAX_THREADS, MAX_THREADS))
+    def __init__(self) -> None:
+        taken = {account.pw_uid for account in pwd.getpwall()}
+        start = int.from_bytes(os.urandom(2), "little")
+        ids = (FIRST_ID + (start + step) % ID_COUNT for step in range(ID_COUNT))
+        self._candidates = itertools.cycle([id for id in ids if id not in taken])
+        self._claims = os.open(CLAIMS, os.O_RDWR | os.O_CREAT, 0o600)
+        self.current = 0
+        self.take_another()
+
+    def take_another(self) -> None:
+        fcntl.lockf(self._claims, fcntl.LOCK_UN, 1, self.current)
+        for id in itertools.islice(self._candidates, ID_COUNT):
+            try:
+                fcntl.lockf(self._claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, id)
+            except (BlockingIOError, PermissionError):
+                continue
+            self.current = id
+            return
+        raise OSError("every user id for student code is taken")
+
+    def become(self) -> None:
+        os.close(self._claims)
         os.setgroups([])
-        os.setgid(user)
-        os.setuid(user)
-
-    return drop
-
-
-def reachable(folder: str) -> str:
-    """A path to `folder` that works for any user, even beneath a private one such as /root."""
-    parents = Path(folder).resolve().parents
-    if sys.platform != "linux" or all(p.stat().st_mode & stat.S_IXOTH for p in parents):
-        return folder
-    return f"/proc/self/fd/{os.open(folder, os.O_PATH)}"
-
-
-def reroute_imports(folders: list[str]) -> list[str]:
-    """Reachable paths for `folders`. Packages already loaded from them are pointed there too."""
-    routes = {folder: reachable(folder) for folder in folders}
-    longest_first = sorted(routes, key=len, reverse=True)
-
-    def reroute(path: str) -> str:
-        home = next((folder for folder in longest_first if path.startswith(folder)), None)
-        return routes[home] + path[len(home) :] if home else path
-
-    for module in list(sys.modules.values()):
-        paths = getattr(module, "__dict__", {}).get("__path__")
-        if isinstance(paths, list):
-            paths[:] = map(reroute, paths)
-    return list(routes.values())
+        os.setgid(self.current)
+        os.setuid(self.current)
