@@ -8,9 +8,13 @@ import re
 import struct
 import subprocess
 import zlib
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-from support import BIN, cells, notebook
+from mlgrade.reports.attention import reasons_for_a_person
+from mlgrade.reports.publish import Publisher
+from mlgrade.store.folder import OutputFolder
+from mlgrade.store.marks import DESK, Entry
+from support import BIN, cells, gradebook, notebook
 
 MEDIAN = "def centre(x):\n    return x - np.median(x)"
 HOSTILE = """<script>document.title = 'run'</script><img src=/fetched onerror="document.title = 'run'">
@@ -100,3 +104,34 @@ def open_desk(out, command=BIN / "mlgrade"):
             yield desk
         finally:
             desk.terminate()
+
+
+def mark_at_the_desk(out, key, question, points, comment=""):
+    """What the desk stores for one student. Returns the change."""
+    with closing(OutputFolder(out)) as folder:
+        with folder.history.change("Marker A", "Marked.") as change:
+            answer = folder.records.answer_ids(key)[question]
+            version = folder.marks.entry(key, question).version
+            entry = Entry(points, (), comment, answer, DESK, version)
+            folder.marks.record(change, key, question, entry)
+        Publisher(folder).everything()
+    return change
+
+
+def awaiting(out):
+    """Each student who needs a person, and why."""
+    with closing(OutputFolder(out)) as folder:
+        cards = (folder.scorecard(folder.records[one.key]) for one in folder.records.students())
+        reasons = {card.student.key: " ".join(reasons_for_a_person(card)) for card in cards}
+    return {key: why for key, why in reasons.items() if why}
+
+
+def totals(out):
+    return {key: row["total"] for key, row in gradebook(out).items()}
+
+
+def of_a_pair(data):
+    """A Gradescope export of one upload by two students."""
+    people = "".join(f"  - :name: Sample {one}\n    :sid: {one}\n" for one in ("p1", "p2"))
+    metadata = f"submission_1:\n  :submitters:\n{people}"
+    return {"submission_metadata.yml": metadata.encode(), "submission_1/hw.ipynb": data}

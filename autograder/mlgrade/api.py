@@ -100,8 +100,12 @@ def grade_class(
     times: str | Path | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    force: bool = False,
 ) -> "ClassSummary":
-    """Grade a folder or an LMS download into `out`, reusing the results that are still current."""
+    """Grade a folder or an LMS download into `out`, reusing the results that are still current.
+
+    What looks like a slip, such as another assignment's download, is refused unless `force`.
+    """
     from mlgrade.run.launching import head_start
 
     with nullcontext() if scheduler else head_start():
@@ -109,7 +113,7 @@ def grade_class(
         from mlgrade.workflows.grade_class import Options, grade_into
 
         options = Options(
-            jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress
+            jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress, force
         )
         return grade_into(exam, Path(submissions), Path(out), options)
 
@@ -135,8 +139,10 @@ def override_mark(
     *,
     reason: str,
     by: str | None = None,
+    alone: bool = False,
 ) -> list[str]:
     """Set one mark in the folder `graded`, and rewrite its files. The student sees `reason`.
+    Their group gets it too, unless `alone`.
 
     `student` is a key, an id or a whole name, and `by` is by default your login. Like the next
     two, it returns warnings about entries in marks.csv or the gradebook that do not count.
@@ -145,17 +151,22 @@ def override_mark(
     from mlgrade.workflows.amending import override
 
     return _amend(
-        graded, student, by, lambda f, key, by: override(f, key, question, points, reason, by)
+        graded,
+        student,
+        by,
+        lambda f, key, by: override(f, key, question, points, reason, by, alone=alone),
     )
 
 
 def undo_override(
-    graded: str | Path, student: str, question: str, *, by: str | None = None
+    graded: str | Path, student: str, question: str, *, by: str | None = None, alone: bool = False
 ) -> list[str]:
     require_fork()
     from mlgrade.workflows.amending import withdraw_override
 
-    return _amend(graded, student, by, lambda f, key, by: withdraw_override(f, key, question, by))
+    return _amend(
+        graded, student, by, lambda f, key, by: withdraw_override(f, key, question, by, alone)
+    )
 
 
 def drop_student(

@@ -20,10 +20,20 @@ def write_atomically(path: Path, content: str | bytes, is_precious: bool = False
             if is_precious:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(partial, path)
+        (rename_for_good if is_precious else os.replace)(partial, path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
+
+
+def rename_for_good(source: Path, target: Path) -> None:
+    """A new name is on the disk only once its folder is."""
+    os.replace(source, target)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def write_tree(folder: Path, files: Mapping[str, Content]) -> None:

@@ -1,5 +1,6 @@
 """Running an instructor's own test beside the student's code, and noting what it would compare."""
 
+import builtins
 import io
 import traceback
 from collections import deque
@@ -28,6 +29,7 @@ class Notes:
     """What a split test calls. Each item of `seen` is a place in it, then the values there."""
 
     np = np
+    builtins = builtins
     reseed = staticmethod(reseed)
 
     def __init__(self) -> None:

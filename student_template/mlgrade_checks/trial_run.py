@@ -16,7 +16,7 @@ from typing import Any
 from .model import Script, Spot
 from .ownership import is_own_code
 from .portability import as_if_offline, is_missing_there, the_grader
-from .public import HOME, feedback, question_ids
+from .public import HOME, feedback, question_ids, shortfall
 from .replay import Replay
 from .watchdog import Watchdog
 from .wording import statement_failure
@@ -27,6 +27,7 @@ class _Trial:
 
     def __init__(self, cells: Sequence[tuple[str, str]], past_errors: bool) -> None:
         self.failures = dict.fromkeys(question_ids(), "")
+        self.shortfalls: dict[str, str] = {}
         self.problems: list[str] = []
         self.too_slow: list[str] = []
         self.replay = Replay(Script(cells, the_grader().figures, past_errors=past_errors), self)
@@ -56,6 +57,7 @@ class _Trial:
                 messages = feedback(id, self.replay.namespace, searches=False)
                 if first := next(filter(None, messages), ""):
                     self.failures[id] = self.failures[id] or first
+                    self.shortfalls[id] = shortfall(id, self.replay.namespace)
                 else:
                     del self.failures[id]
 
@@ -99,7 +101,11 @@ def main(notebook: str, report: str, manner: str) -> None:
     read = _hide_what_the_grader_lacks()
     trial.run()
     found = {"failures": trial.failures, "problems": trial.problems, "read": sorted(read)}
-    more = {"was_cut_short": trial.replay.was_cut_short, "too_slow": trial.too_slow}
+    more = {
+        "was_cut_short": trial.replay.was_cut_short,
+        "too_slow": trial.too_slow,
+        "shortfalls": trial.shortfalls,
+    }
     Path(report).write_text(json.dumps(found | more))
     os._exit(0)  # whatever threads the notebook has left running
 

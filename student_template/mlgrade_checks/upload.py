@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,13 +18,16 @@ from typing import Any
 
 from .inspection import reach
 from .portability import VERSIONS_FILE, the_grader
-from .public import HOME, shortfall
+from .public import HOME, question_ids, shortfall
 from .versions import differences, own_versions
 
 MAX_FILE_BYTES = 10_000_000
 MAX_TOTAL_BYTES = 40_000_000
 MAX_FILES = 500
 MAX_PROBLEMS = 5
+_ELSEWHERE = (
+    "It depends on something that is unsaved, lives only in the kernel, or is not handed in."
+)
 
 Report = dict[str, Any]
 
@@ -130,29 +134,50 @@ def _warnings(
     yield from report["too_slow"][:MAX_PROBLEMS]
     if not report["failures"]:
         yield "✓ Every answer in the saved notebook passes its public checks."
-    for id, message in report["failures"].items():
-        if here := shortfall(id, kernel):
-            yield f"✗ `{id}` {here}"
+    for id in question_ids():
+        unsaved, message = _unsaved(id, kernel, cells), report["failures"].get(id)
+        if message is None:
+            if unsaved:
+                yield f"✗ `{id}` will be graded as saved, not as last run. {unsaved}"
+        elif shortfall(id, kernel):
+            yield f"✗ `{id}` {report['shortfalls'][id]} {unsaved}".strip()
         else:
-            heading = f"✗ `{id}` passes here, but fails as saved. {_why(id, kernel, cells)}"
+            heading = f"✗ `{id}` passes here, but fails as saved. {unsaved or _ELSEWHERE}"
             yield f"{heading}\n{textwrap.indent(message, '    ')}"
     if report["failures"] and report["problems"]:
         yield "\n".join(["In that run:", *report["problems"][:MAX_PROBLEMS]])
 
 
-def _why(id: str, kernel: dict[str, Any], cells: list[dict[str, Any]]) -> str:
-    """Which of the functions behind an answer the saved notebook has otherwise, or not at all."""
-    saved = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+def _unsaved(id: str, kernel: dict[str, Any], cells: list[dict[str, Any]]) -> str:
+    """What behind an answer the saved notebook has otherwise, or not at all."""
+    saved = [_lines("".join(cell["source"])) for cell in cells if cell["cell_type"] == "code"]
+
+    def is_saved(code: str) -> bool:
+        """With nothing after it that would carry it on."""
+        ends = (f"{cell}\n".partition(f"{_lines(code)}\n") for cell in saved)
+        return any(found and not after.startswith((" ", "\t")) for _, found, after in ends)
+
     for function in reach(kernel.get(id)).functions:
         name = function.__name__
         if function.__globals__ is not kernel or not name.isidentifier():
             continue
-        if f"def {name}" not in saved:
+        if not any(f"def {name}" in cell for cell in saved):
             return f"`{name}` lives only in the kernel: its cell is deleted, or not yet saved."
         with suppress(OSError):
-            if inspect.getsource(function).strip() not in saved:
+            source = inspect.getsource(function)
+            if not (is_saved(source) or (source[0].isspace() and _lines(source) in "".join(saved))):
                 return f"The `{name}` that you last ran is not saved. Save, and try again."
-    return "It depends on something that is unsaved, lives only in the kernel, or is not handed in."
+    sets_it = re.compile(rf"(?m)^{re.escape(id)} *=(?!=)")
+    ran = [cell for cell in kernel.get("In", ()) if sets_it.search(cell)]
+    if ran and "get_ipython" not in ran[-1] and not is_saved(ran[-1]):
+        return f"The cell in which you last set `{id}` is not saved. Save, and try again."
+    return ""
+
+
+def _lines(code: str) -> str:
+    """Each after a line end, and without those that are blank or only a comment."""
+    lines = (line.rstrip() for line in code.splitlines())
+    return "".join(f"\n{line}" for line in lines if line and not line.lstrip().startswith("#"))
 
 
 def _blank_answers(cells: list[dict[str, Any]]) -> Iterator[str]:

@@ -145,3 +145,17 @@ def test_checks_run_without_the_private_names_of_libraries(last_cell):
     )
     everything, _, _ = last_cell({"centre": hides + RIGHT["centre"]})
     assert everything.count("</code> passes its public checks") == 8
+
+
+def test_an_unsaved_change_is_named_though_both_versions_pass(last_cell):
+    memorised = "def grow(x, rate):\n    return 4.5"
+    _, said, scores = last_cell({}, RIGHT | {"grow": memorised})
+    assert "`grow` will be graded as saved, not as last run" in said
+    assert "`centre`" not in said and scores["grow"] < 3
+
+
+def test_after_a_restart_it_speaks_of_the_saved_answer(last_cell):
+    wrong = "def centre(x):\n    return x - np.median(x)"
+    _, said, scores = last_cell(dict.fromkeys(RIGHT, "pass"), RIGHT | {"centre": wrong})
+    assert "✗ `centre` fails" in said and "no function called" not in said
+    assert scores == FULL | {"centre": 0}

@@ -27,8 +27,9 @@ def contents_of(paths: Mapping[str, Path]) -> dict[str, bytes]:
 
 
 def data_files(assignment: Assignment) -> dict[str, Path]:
-    """They may be gigabytes, so they are never all in memory."""
-    return files_in(assignment.laid_out)
+    """Those that students get. They may be gigabytes, so they are never all in memory."""
+    secret = assignment.for_the_tests
+    return files_in({name: one for name, one in assignment.laid_out.items() if name not in secret})
 
 
 @contextmanager

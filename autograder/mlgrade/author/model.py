@@ -150,6 +150,11 @@ class Assignment:
         return {Path(file).name: Path(file) for file in self.files}
 
     @property
+    def for_the_tests(self) -> Mapping[str, Path]:
+        """Those of `laid_out` that students do not get."""
+        return {}
+
+    @property
     def questions(self) -> list[Question]:
         return [part for part in self.parts if isinstance(part, Question)]
 

@@ -181,6 +181,10 @@ class Question:
             bans_loops=not (self.loops and getattr(check, "loops", True)),
         )
 
+    def file_probe(self) -> Probe:
+        """One that reads only the `file`."""
+        return self.own_probe()
+
     def picture_probe(self) -> Probe | None:
         """One that returns PNG files for the student's page."""
         return None

@@ -150,6 +150,7 @@ def build(assignment: str, out: Path, **options: Any) -> None:
 @_late
 @click.option("--times", type=_INPUT_FILE, help="A CSV of student, submitted_at, for --late.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+@click.option("--force", is_flag=True, help="Go on although it looks like a slip.")
 def grade(assignment: str, path: Path, out: Path, **options: Any) -> None:
     """Grade a submission, a folder of them or an LMS download.
 
@@ -230,6 +231,7 @@ def mark(graded: Path, port: int, host: str, no_browser: bool) -> None:
 @click.argument("points", type=float, required=False)
 @click.option("--reason", metavar="TEXT", help="Why. The student sees it.")
 @click.option("--undo", is_flag=True, help="Withdraw the override. Give no POINTS.")
+@click.option("--alone", is_flag=True, help="Leave the rest of their group as it is.")
 @_by
 def override(
     graded: Path,
@@ -238,19 +240,22 @@ def override(
     points: float | None,
     reason: str | None,
     undo: bool,
+    alone: bool,
     by: str | None,
 ) -> None:
-    """Set one student's mark on one question."""
+    """Set the mark of one student, or their group, on one question."""
     from mlgrade.api import override_mark, undo_override
     from mlgrade.cli.terminal import say, show_warnings
 
     if undo and points is None:
-        show_warnings(undo_override(graded, student, question, by=by))
+        show_warnings(undo_override(graded, student, question, by=by, alone=alone))
         say(f"The override of {question} for {student} is withdrawn.")
     elif undo or points is None or reason is None:
         raise click.UsageError("Give either POINTS and --reason, or --undo.")
     else:
-        show_warnings(override_mark(graded, student, question, points, reason=reason, by=by))
+        show_warnings(
+            override_mark(graded, student, question, points, reason=reason, by=by, alone=alone)
+        )
         say(f"{student} now has {points:g} for {question}. The gradebook and their page say so.")
 
 
@@ -270,11 +275,46 @@ def drop(graded: Path, student: str, undo: bool, by: str | None) -> None:
 
 @main.command()
 @_graded
+def undo(graded: Path) -> None:
+    """Take back the last `grade` that changed anything. Staff's marks stay."""
+    from mlgrade.processes import require_fork
+
+    require_fork()
+    from mlgrade.cli.terminal import say
+    from mlgrade.workflows.going_back import undo_grading
+
+    count = len(undo_grading(graded))
+    say(f"The last run is taken back, for {count} student{'s' * (count != 1)}.")
+
+
+@main.command()
+@_graded
+@click.argument("backup", type=_INPUT_FILE, required=False)
+def restore(graded: Path, backup: Path | None) -> None:
+    """Put BACKUP in the database's place. [default: the latest in DIR/backups]"""
+    from mlgrade.processes import require_fork
+
+    require_fork()
+    from mlgrade.cli.terminal import say, show_warnings
+    from mlgrade.workflows import going_back
+
+    used, warnings = going_back.restore(graded, backup)
+    show_warnings(warnings)
+    say(f"Restored {used}. What it replaced is set aside in {graded / 'backups'}.")
+
+
+@main.command()
+@_graded
 @click.option("--to", type=click.Choice(["canvas", "moodle"]), required=True)
 @click.option("--roster", type=_INPUT_FILE, required=True, help="The CSV that the LMS gave you.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
 @click.option("--column", help="The column to fill, if it is not named after the assignment.")
-@click.option("--rescale", is_flag=True, help="Scale the marks to the LMS's maximum.")
+@click.option(
+    "--rescale/--no-rescale",
+    default=None,
+    help="If the LMS's maximum differs: scale the marks to it, or send them as they are.",
+)
+@click.option("--partial", is_flag=True, help="Also send the totals that are not final.")
 @click.option(
     "--feedback",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -290,4 +330,4 @@ def export(graded: Path, feedback: Path | None, **target: Any) -> None:
     from mlgrade.lms.export import Target
     from mlgrade.workflows.export import export_class
 
-    show_export(*export_class(graded, Target(**target), feedback), target["out"])
+    show_export(*export_class(graded, Target(**target), feedback), target["out"], target["to"])

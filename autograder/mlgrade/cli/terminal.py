@@ -22,6 +22,17 @@ if TYPE_CHECKING:
     from mlgrade.workflows.grade_class import ClassSummary
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STEPS = {
+    "canvas": (
+        "In Canvas, choose Grades > Import, and give it {}.",
+        "On the assignment's page, choose Re-Upload Submissions, and give it {}.",
+    ),
+    "moodle": (
+        "In Moodle, first choose Upload grading worksheet, and give it {}.",
+        "Only then choose Upload multiple feedback files in a zip, and give it {}. The other way "
+        "round, Moodle skips every mark as out of date.",
+    ),
+}
 _console = Console(markup=False, highlight=False, emoji=False)
 
 
@@ -158,9 +169,15 @@ def show_audit_totals(audits: "Sequence[QuestionAudit]") -> None:
     )
 
 
-def show_export(exported: "Exported", returned: "Returned | None", out: Path) -> None:
+def show_export(exported: "Exported", returned: "Returned | None", out: Path, to: str) -> None:
+    absent = "Students without a submission"
+    if exported.are_groups:
+        absent = (
+            "Students with no upload in their own name, whom Canvas fills if their group has one"
+        )
     for heading, names in (
-        ("Students without a submission", exported.without_submission),
+        ("Left out as not final; --partial sends them all the same", exported.not_final),
+        (absent, exported.without_submission),
         ("Submissions without a student", exported.without_student),
         ("Feedback that you must send yourself", returned.left_out if returned else []),
     ):
@@ -171,3 +188,7 @@ def show_export(exported: "Exported", returned: "Returned | None", out: Path) ->
     say(f'Filled in {exported.filled} marks under "{exported.column}" in {out}.', "bold")
     if returned:
         say(f"Wrote {returned.students} students' feedback to {returned.file}.", "bold")
+    marks, feedback = _STEPS[to]
+    say(f"1. {marks.format(out)}")
+    if returned:
+        say(f"2. {feedback.format(returned.file)}")

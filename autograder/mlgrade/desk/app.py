@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from mlgrade.desk import marking, students
 from mlgrade.desk.guard import Guard
-from mlgrade.desk.visit import close_folder, folder, marker, own_address, saved, show
+from mlgrade.desk.visit import MAX_NAME, close_folder, folder, marker, own_address, saved, show
 from mlgrade.errors import MlgradeError
 from mlgrade.reports.pages import pages
 from mlgrade.reports.publish import Publisher
@@ -17,7 +17,6 @@ from mlgrade.store.history import Collision
 from mlgrade.store.piles import Piles
 
 CHANGES_A_PAGE = 100
-MAX_NAME = 40
 
 
 def create_app(path: Path, guard: Guard) -> Flask:

@@ -1,5 +1,6 @@
 """Marking one question: a pile at a time, by its rubric."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, flash, redirect, request, session, url_for
@@ -26,8 +27,18 @@ class Seen(NamedTuple):
     entry: Entry
 
     @property
+    def is_marked(self) -> bool:
+        return self.entry.is_a_mark and self.entry.answer_id == self.member.answer_id
+
+    @property
     def stamp(self) -> str:
         return f"{self.member.alias} {self.entry.version} {self.member.answer_id}"
+
+
+def _commonest(seen: list[Seen]) -> Seen:
+    """One with the mark that most of the marked have."""
+    marks = Counter(one.entry[:3] for one in seen if one.entry.is_a_mark)
+    return max(seen, key=lambda one: marks[one.entry[:3]])
 
 
 def _piles(question: str) -> Piles:
@@ -37,26 +48,37 @@ def _piles(question: str) -> Piles:
 
 def _next_after(question: str, pile: str) -> str:
     if found := _piles(question).claim_next(session["browser"], marker(), pile):
-        return url_for(".pile", question=question, pile=found)
+        return url_for(".pile", question=question, pile=found, **_for_the_rest(question, found))
     return url_for(".overview", question=question)
+
+
+def _for_the_rest(question: str, pile: str) -> dict[str, Any]:
+    """The next answer to mark may be a group's, of which some members have their mark."""
+    entries = (folder().marks.entry(one.key, question) for one in _piles(question).members(pile))
+    marked = [entry.is_a_mark for entry in entries]
+    return {"rest": 1} if len(marked) > 1 and any(marked) else {}
 
 
 @routes.get("/all")
 def overview(question: str) -> str:
     piles, marks = _piles(question), folder().marks
     found, rubric, entries = piles.all(), marks.rubric(question), marks.entries()
-    out_of = folder().outline.out_of[question]
-    firsts = piles.firsts()
+    members = {
+        pile: [Seen(one, entries.get((one.key, question), Entry())) for one in inside]
+        for pile, inside in piles.everyone().items()
+    }
+    firsts = {pile: _commonest(seen) for pile, seen in members.items()}
     return show(
         "question",
         part=folder().outline.part(question),
         piles=found,
         progress=piles.progress(),
-        firsts=firsts,
+        firsts={pile: one.member for pile, one in firsts.items()},
         given={
-            pile: entries.get((one.key, question), Entry()).as_mark(rubric, out_of, one.answer_id)
-            for pile, one in firsts.items()
+            pile: folder().mark(entry, question, member.answer_id)
+            for pile, (member, entry) in firsts.items()
         },
+        left={pile: sum(not one.entry.is_a_mark for one in seen) for pile, seen in members.items()},
         taken=piles.with_others(session["browser"]),
         blanks=len(_unmarked_blanks(question)),
         rubric=rubric,
@@ -81,10 +103,14 @@ def _pile_page(question: str, pile: str, typed: Entry | None = None, **context: 
         abort(404, "That answer is no longer here. It may have been graded again.")
     others = piles.open(pile, session["browser"], name)
     seen = [Seen(member, marks.entry(member.key, question)) for member in members]
-    # Of a group, the first that is still to mark stands for the rest.
-    waiting = [one for one in seen if not one.entry.is_a_mark]
+    waiting = [one for one in seen if not one.is_marked]
     chosen = [one for one in seen if one.member.alias == request.args.get("sample")]
-    first = (waiting or seen)[0]
+    first = waiting[0] if waiting and request.args.get("rest") else _commonest(seen)
+    alike = [one for one in seen if one.entry[:3] == first.entry[:3]]
+    if typed:  # the form comes back as it was sent
+        ticked = {stamp.partition(" ")[0] for stamp in request.form.getlist("student")}
+        alike = [one for one in seen if one.member.alias in ticked]
+    entry = typed or first.entry
     result = folder().records[(chosen or [first])[0].member.key].result
     part, rubric = folder().outline.part(question), marks.rubric(question)
     verdict = next((one for one in result.questions if one.id == question), None)
@@ -95,13 +121,17 @@ def _pile_page(question: str, pile: str, typed: Entry | None = None, **context: 
         seen=seen,
         first=first,
         sample=(chosen or [first])[0].member,
-        alike=[one for one in seen if one.entry[:3] == first.entry[:3]],
+        alike=alike,
+        waiting=waiting,
+        is_full=request.form.get("full")
+        if typed
+        else (entry.points, entry.items) == (part.points, ()),
         result=result,
         verdict=verdict,
         start=verdict.score if verdict else part.points * rubric.starts_full,
         rubric=rubric,
-        entry=typed or first.entry,
-        mark=first.entry.as_mark(rubric, part.points, first.member.answer_id),
+        entry=entry,
+        mark=folder().mark(first.entry, question, first.member.answer_id),
         given_by=folder().history[first.entry.version] if first.entry.version else None,
         comments=marks.comments(question, MAX_COMMENTS),
         progress=piles.progress(),
@@ -170,7 +200,9 @@ def _chosen(question: str, pile: str) -> list[tuple[Member, int]]:
 def _completed(typed: Entry, question: str, rubric: Rubric, member: Member) -> Entry:
     out_of = folder().outline.out_of[question]
     items = tuple(item.id for item in rubric.items if item.id in typed.items)
-    points = out_of if request.form.get("full") else typed.points
+    # An item that adds is given instead of full marks, and one that deducts is taken from them.
+    adds = any(item.points > 0 for item in rubric.items if item.id in items)
+    points = out_of if request.form.get("full") and not adds else typed.points
     if points is not None:
         require_in_range(points, out_of, question)
     elif items and question in folder().outline.questions:

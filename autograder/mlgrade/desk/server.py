@@ -19,6 +19,7 @@ from mlgrade.desk.app import create_app
 from mlgrade.desk.guard import Guard, is_loopback
 from mlgrade.errors import MlgradeError
 from mlgrade.reports.publish import Publisher
+from mlgrade.store import backups
 from mlgrade.store.folder import MARKS, OutputFolder
 
 LOOK_SECONDS = 0.5
@@ -57,6 +58,8 @@ def serve(
         os.kill(keeper, signal.SIGKILL)
         os.waitpid(keeper, 0)
     _catch_up(path)
+    with closing(OutputFolder(path)) as folder:
+        backups.keep_up(folder.database, at_once=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

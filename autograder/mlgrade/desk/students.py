@@ -45,6 +45,7 @@ def student(alias: str) -> str:
         entries={question: entry for (_, question), entry in folder().marks.entries(key).items()},
         documents={path: document_in(path, data) for path, data in files.items()},
         as_answer=_as_answer,
+        pile_of=lambda question: folder().records.pile_of(key, question) or alias,
         is_dropped=folder().is_dropped(key),
         changes=folder().history.latest(MAX_CHANGES, student=key),
     )
@@ -65,7 +66,14 @@ def override(alias: str) -> Response:
             raise MlgradeError("Type the new mark.")
         seen = form.get("version", -1, int)
         change = amending.override(
-            folder(), _key(alias), question, points, form.get("reason", ""), name, seen
+            folder(),
+            _key(alias),
+            question,
+            points,
+            form.get("reason", ""),
+            name,
+            seen,
+            "alone" in form,
         )
     except StoreError:
         raise

@@ -21,6 +21,7 @@ from mlgrade.reports.pages import pages
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.folder import OutputFolder
 
+MAX_NAME = 40
 # Past these, a change is answered at once, and its students' pages or the gradebook follow.
 MAX_PAGES_AT_ONCE, MAX_ROWS_AT_ONCE = 100, 400
 
@@ -38,7 +39,12 @@ def close_folder(error: BaseException | None) -> None:
 
 
 def marker() -> str:
-    """Whoever has not yet given their name is asked for it, and then comes back."""
+    """Whoever has not yet given their name is asked for it, and then comes back.
+
+    A form carries the name that its own window shows, since a browser's windows share a session.
+    """
+    if own := " ".join(request.form.get("marker", "").split())[:MAX_NAME]:
+        session["marker"] = own
     if "marker" not in session:
         back = request.full_path if request.method == "GET" else url_for("front")
         abort(redirect(url_for("name", back=back.rstrip("?")), 303))

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from mlgrade.author.freeze import Exam
 from mlgrade.handout.autograder_zip import BUNDLE, LATE_POLICY
 from mlgrade.handout.transport import open_exam
-from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict
+from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.lms.gradescope import submitters
 from mlgrade.read.upload import list_upload, receive
 from mlgrade.reports.gradescope import summary, to_gradescope, without_a_mark
@@ -36,8 +36,8 @@ def main(arguments: list[str]) -> NoReturn:
         gc.enable()
         card = _grade(exam, root)
         gc.disable()
-        if card.result.status == GRADER_ERROR or (for_plugin and card.total is None):
-            failure = card.result.message or "An answer has no mark."
+        if card.total is None and (for_plugin or not card.result.was_run):
+            failure = card.result.message
         elif for_plugin:
             print(json.dumps(report(card)))
         else:

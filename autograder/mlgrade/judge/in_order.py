@@ -69,14 +69,15 @@ class InOrder(Trier):
             self.attempts[question.id].append(attempt)
 
     def _try_in_public(self) -> None:
-        """Say why public tests and statements fail, from a process that has seen no hidden test."""
+        """Say why public tests and statements fail, from a process that has seen nothing secret."""
         failing = [q for q in self._failing() if q.id not in self._stopped]
         tested = [
             replace(q, checks=tuple(c for c in q.checks if not c.hidden)) for q in self.questions
         ]
         if any(attempt.run.knew_secrets for q in failing for attempt in self.attempts[q.id]):
             wanted = [q for q in tested if q.id in {question.id for question in failing}]
-            for question, attempt in self._attempts(_FROM_THE_TOP, wanted, tested=tested):
+            in_public = _FROM_THE_TOP._replace(is_public=True)
+            for question, attempt in self._attempts(in_public, wanted, tested=tested):
                 self.in_public[question.id].append(attempt)
 
     def _attempts(

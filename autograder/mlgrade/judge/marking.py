@@ -9,7 +9,7 @@ from mlgrade.author.importing import errors_naming
 from mlgrade.judge.attempts import Attempt, points_lost
 from mlgrade.judge.in_order import InOrder
 from mlgrade.judge.notes import causes, takes_more_arguments, why_unanswered
-from mlgrade.judge.obstacles import with_denials, with_stopped_statements
+from mlgrade.judge.obstacles import with_denials, with_stopped_statements, withheld
 from mlgrade.judge.pointing import pointers
 from mlgrade.judge.trying import Trier
 from mlgrade.judge.verdicts import CheckVerdict, Line, QuestionVerdict
@@ -63,6 +63,10 @@ class Marker:
         self._diagnosed: dict[str, Attempt] = {}
 
     def verdict(self, question: FrozenQuestion) -> QuestionVerdict:
+        if question.id in self.trier.faults and not self.trier.has_passed(question.id):
+            why = f"The assignment's own code failed on it: {self.trier.faults[question.id]}"
+            advice = "Mend that and grade again, or override the mark."
+            return withheld(unanswered(question, "", attempted=True), f"{why}\n{advice}")
         verdict, runner = self._as_it_ran(question), self._runner
         has_one_try = self._exam.assignment.question(question.id).has_one_try
         if not (verdict.attempted or self._program.defines(question.id)):

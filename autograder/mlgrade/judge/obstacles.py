@@ -11,7 +11,7 @@ from mlgrade.read.statements import Kind
 from mlgrade.run.runner import Runner
 from mlgrade_checks.model import Spot
 
-AWAITS_STAFF = "The grader could not run this answer here. It has no mark until staff look at it."
+AWAITS_STAFF = "The grader could not mark this answer. It has no mark until staff look at it."
 _CURE = (
     "Grade again where namespaces are allowed, as root or after `sysctl "
     "kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, or read it and override the mark."

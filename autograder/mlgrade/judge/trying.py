@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from mlgrade.author.freeze import Exam
 from mlgrade.author.importing import errors_naming
+from mlgrade.errors import AuthoringError
 from mlgrade.judge.attempts import Attempt
 from mlgrade.read.statements import Kind
 from mlgrade.run.runner import Manner, Runner, Way
-from mlgrade_checks.judging import judge
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade_checks.judging import Trial, judge
+from mlgrade_checks.model import NOT_RUN, FrozenQuestion, Outcome
 
 SECONDS_KEPT_FOR_A_QUESTION = 20
 # How many of its checks an answer is judged at. Each is a guess at a variable's hidden value.
@@ -23,17 +24,20 @@ class Trier:
 
     `by_method` holds, for a class, the attempt that counts instead for each method named.
     `in_public` holds attempts at the public checks alone, which only explain a failure.
+    `faults` says why the author's own rule or metric could not judge an answer.
     """
 
     def __init__(self, exam: Exam, runner: Runner) -> None:
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
         self.by_method: dict[str, dict[str, Attempt]] = defaultdict(dict)
         self.in_public: dict[str, list[Attempt]] = defaultdict(list)
+        self.faults: dict[str, AuthoringError] = {}
         self.questions = [q for q in exam.questions if q.id in runner.program.names]
         self._exam = exam
         self._runner = runner
         self._program = runner.program
         self._trusted: set[str] = set()
+        self._is_an_audit = False
         self._authored = {question.id: question for question in exam.assignment.questions}
 
     def try_all(self) -> None:
@@ -43,10 +47,11 @@ class Trier:
         self._try_variables_with_unnamed_helpers()
         for question in self.questions:
             self._try_method_by_method(question)
+            self._try_its_file(question)
 
     def try_alone(self, question: FrozenQuestion) -> None:
         """For the audit, whose other answers are right. A lesson's functions hide no state."""
-        self._trusted = set(question.siblings) - {question.id}
+        self._trusted, self._is_an_audit = set(question.siblings) - {question.id}, True
         if self._program.defines(question.id):
             self._try(question, Way())
         if question.noun == "variable" or self._exam.assignment.tree.paths:
@@ -183,6 +188,15 @@ class Trier:
                     self.by_method[question.id][method] = attempt
             broken.append(f"{question.id}.{method}")
 
+    def _try_its_file(self, question: FrozenQuestion) -> None:
+        """A statement that did not finish may have left the variable as it was before training."""
+        runner = self._runner
+        is_handed_in = question.file in self._program.files
+        if is_handed_in and self._is_open(question) and (runner.stopped or runner.failures):
+            probe = self._authored[question.id].file_probe()
+            checks = tuple(replace(check, probe=probe) for check in question.checks)
+            self._try(replace(question, checks=checks), Way())
+
     def _is_open(self, question: FrozenQuestion) -> bool:
         return not (self.has_passed(question.id) or self.is_settled(question))
 
@@ -202,8 +216,7 @@ class Trier:
         if not self._runner.clock.has_time_to_spare:
             return False
         outcomes = self._runner.glance(shortened, way)
-        with errors_naming(self._exam.loaded.file, question.id):
-            return bool(outcomes) and last.is_repeated_by(judge(shortened, outcomes))
+        return bool(outcomes) and last.is_repeated_by(self._judged(shortened, outcomes))
 
     def _try(self, question: FrozenQuestion, way: Way) -> Attempt:
         if self._authored[question.id].has_one_try:
@@ -221,8 +234,17 @@ class Trier:
 
     def _attempt(self, question: FrozenQuestion, way: Way) -> Attempt:
         run = self._runner.run(question, way)
-        with errors_naming(self._exam.loaded.file, question.id):
-            return Attempt(way, run, judge(question, run.outcomes))
+        return Attempt(way, run, self._judged(question, run.outcomes))
+
+    def _judged(self, question: FrozenQuestion, outcomes: list[Outcome]) -> list[list[Trial]]:
+        try:
+            with errors_naming(self._exam.loaded.file, question.id):
+                return judge(question, outcomes)
+        except AuthoringError as error:
+            if self._is_an_audit:
+                raise
+            self.faults[question.id] = error
+            return judge(question, [Outcome(NOT_RUN, None, "It is not judged.")] * len(outcomes))
 
     def _is_news(self, question: FrozenQuestion, attempt: Attempt) -> bool:
         return not any(

@@ -68,7 +68,8 @@ class QuestionVerdict:
     alone. `note` says what the student should know first. Two wrong answers with the same
     `signature` gave the same outputs. `leaderboard` is its entry on Gradescope's, if it has one.
     `helpers` is the student's other code that a wrong answer rests on. `for_staff` says why a
-    person should look at it, and one that `is_withheld` has no mark until they do.
+    person should look at it, and one that `is_withheld` has no mark until they do. `work` is a
+    digest of all the code behind it, and the answer stands at `place` in `file`.
     """
 
     id: str
@@ -85,6 +86,9 @@ class QuestionVerdict:
     public_line: Line | None = None
     for_staff: str = ""
     is_withheld: bool = False
+    work: str = ""
+    file: str = ""
+    place: str = ""
 
     def __post_init__(self) -> None:
         for name in ("line", "public_line"):  # they are stored as lists
@@ -162,9 +166,9 @@ class Result:
         return round(sum(question.points for question in self.questions), 2)
 
     @property
-    def is_final(self) -> bool:
-        """Otherwise, trouble on our side has left some of it without a mark."""
-        return self.status != GRADER_ERROR and not any(q.is_withheld for q in self.questions)
+    def was_run(self) -> bool:
+        """Even if it is a grader error, the questions that are not withheld then have marks."""
+        return self.status == GRADED or any(question.is_withheld for question in self.questions)
 
     @property
     def notes(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Working out whose files are whose in a download, without reading them."""
 
 import os
+import re
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,10 @@ from mlgrade.read.sheets import identity
 from mlgrade.store.people import HandIn, Student
 
 LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
+NOT_READ = {
+    "Blackboard": r"[^/]+_attempt_\d{4}(-\d\d){5}[_.]",
+    "Brightspace": r"\d+-\d+ - [^/]+ - [^/]*\d",
+}
 HANDED_OUT = "mlgrade_checks"  # a folder that holds this is one student's copy of the handout
 WORK = (".ipynb", ".py", ".zip")
 UNREADABLE_ZIP = (zipfile.BadZipFile, OSError, ValueError, NotImplementedError)
@@ -24,34 +29,40 @@ UNREADABLE_ZIP = (zipfile.BadZipFile, OSError, ValueError, NotImplementedError)
 
 @dataclass(frozen=True)
 class Download:
-    """A class's hand-ins in order of key. `notices` are for staff."""
+    """A class's hand-ins in order of key. `notices` are for staff.
+
+    `doubt` says why it was probably not meant to be read in this way.
+    """
 
     layout: str
     hand_ins: list[HandIn]
     notices: list[str]
+    doubt: str = ""
 
 
 @contextmanager
-def open_class(path: Path, ignore: Path | None = None, assignment: str = "") -> Iterator[Download]:
+def open_class(
+    path: Path, ignore: Path | None = None, assignment: str = "", package: Sequence[str] = ()
+) -> Iterator[Download]:
     """The hand-ins at `path`, whose files can be read until the context ends.
 
     `ignore` is the output folder, which is skipped if it lies inside `path`. `assignment` is the
-    name to look for where the download holds several.
+    name to look for where the download holds several, and `package` has the files of its package.
     """
     if not path.exists():
         raise MlgradeError(f"{path} does not exist. Give a submission, a folder or an LMS's zip.")
     with ExitStack() as stack:
         found = (
-            _open_folder(path, ignore, assignment)
+            _open_folder(path, ignore, assignment, package)
             if path.is_dir()
-            else _open_file(path, stack, assignment)
+            else _open_file(path, stack, assignment, package)
         )
         hand_ins, namesakes = with_unique_keys(found.hand_ins)
-        yield Download(found.layout, hand_ins, found.notices + namesakes)
+        yield Download(found.layout, hand_ins, found.notices + namesakes, found.doubt)
 
 
-def _open_file(path: Path, stack: ExitStack, assignment: str) -> Download:
-    notices = []
+def _open_file(path: Path, stack: ExitStack, assignment: str, package: Sequence[str]) -> Download:
+    notices, doubt = [], ""
     if path.suffix.lower() == ".zip":
         try:
             listing = _members(stack.enter_context(zipfile.ZipFile(path)))
@@ -60,15 +71,15 @@ def _open_file(path: Path, stack: ExitStack, assignment: str) -> Download:
         else:
             if download := _recognise(listing, path.stem, assignment):
                 return download
-            if _seems_a_class(listing):
-                notices.append(
-                    f"{path.name} is graded as one student's work, but seems to hold a whole "
-                    "class. If it does, unzip it and grade the folder."
+            if _seems_a_class(listing) and not _is_the_package(listing, path.stem, package):
+                doubt = (
+                    f"{path.name} seems to hold a whole class, and would be graded as one "
+                    "student's work. Unzip it, and grade the folder."
                 )
     listed = list_file(path.resolve(), nfc(path.name))
     if download := _one_of_a_download([listed], path.resolve().parent, assignment):
         return download
-    return Download("single", _plain_hand_ins({listed.name: [listed]}), notices)
+    return Download("single", _plain_hand_ins({listed.name: [listed]}), notices, doubt)
 
 
 def _one_of_a_download(listing: list[ListedFile], folder: Path, assignment: str) -> Download | None:
@@ -85,7 +96,9 @@ def _one_of_a_download(listing: list[ListedFile], folder: Path, assignment: str)
     return None if is_chance else found
 
 
-def _open_folder(path: Path, ignore: Path | None, assignment: str) -> Download:
+def _open_folder(
+    path: Path, ignore: Path | None, assignment: str, package: Sequence[str]
+) -> Download:
     skipped = ""
     if ignore and ignore.resolve() == path.resolve():
         raise MlgradeError(f"{path} holds the submissions. Choose another folder for the output.")
@@ -101,7 +114,7 @@ def _open_folder(path: Path, ignore: Path | None, assignment: str) -> Download:
         return download
     if normal and (download := _one_of_a_download(normal, path.resolve(), assignment)):
         return download
-    if HANDED_OUT in folders:
+    if HANDED_OUT in folders or _is_the_package(listing, path.resolve().name, package):
         return Download("single", _plain_hand_ins({f"{path.resolve().name}/": listing}), [])
     entries = _entries(listing)
     for name in folders:
@@ -110,13 +123,23 @@ def _open_folder(path: Path, ignore: Path | None, assignment: str) -> Download:
     if not entries:
         raise MlgradeError(f"{path} holds no submissions. Check the path.")
     # So few entries may be a download and its unzipped copy, one level below where we looked.
-    notices = [
-        f"{name} is graded as one student's work, but seems to hold a whole class. "
-        f"If it does, grade {path / name} itself."
+    doubts = [
+        f"{name} seems to hold a whole class, and would be graded as one student's work. "
+        f"Grade {path / name} itself."
         for name, files in entries.items()
-        if len(entries) <= 2 and _seems_a_class(_peek(name, files))
+        if len(entries) <= 2 and _seems_a_class(inside := _peek(name, files))
+        if not _is_the_package(inside, name.rstrip("/"), package)
     ]
-    return Download("folder", _plain_hand_ins(entries), notices)
+    return Download("folder", _plain_hand_ins(entries), [], " ".join(doubts))
+
+
+def _is_the_package(listing: Sequence[ListedFile], name: str, package: Sequence[str]) -> bool:
+    """Whether this holds just one copy of it, or is its folder, or holds its modules loose."""
+    names = [listed.name for listed in listing]
+    modules = [file for file in package if file.endswith(".py")]
+    is_loose = {file.rpartition("/")[2] for file in modules} >= {*names} and len(names) > 1
+    is_whole = any(file in names or file in (f"{name}/{own}" for own in names) for file in modules)
+    return is_loose or is_whole
 
 
 def _members(archive: zipfile.ZipFile) -> list[ListedFile]:
@@ -151,6 +174,7 @@ def _levels(listing: Sequence[ListedFile]) -> Iterator[tuple[Sequence[ListedFile
 
 def _recognise(download: Sequence[ListedFile], name: str, assignment: str) -> Download | None:
     for listing, outside in _levels(download):
+        _refuse_what_we_cannot_read(listing)
         if nbgrader.is_submitted(listing, name, assignment):
             return Download("nbgrader", *nbgrader.hand_ins(listing, assignment))
         for layout, sort_out in LAYOUTS.items():
@@ -165,13 +189,30 @@ def _recognise(download: Sequence[ListedFile], name: str, assignment: str) -> Do
                 + ("goes by its own name." if name in work else "is not graded.")
                 for name in [*outside, *strays]
             ]
-            if layout == "canvas" and len(hand_ins) == 1 and len(hand_ins[0].listing) > 1:
-                notices.append(
+            doubt = ""
+            if layout == "canvas" and len(hand_ins) == 1 and _share_an_attachment(listing):
+                doubt = (
                     f"By Canvas's naming, all the files are {hand_ins[0].student.key}'s."
                     " If they are several students', rename each to its student's id."
                 )
-            return Download(layout, hand_ins + _plain_hand_ins(work), notices)
+            return Download(layout, hand_ins + _plain_hand_ins(work), notices, doubt)
     return None
+
+
+def _share_an_attachment(listing: Sequence[ListedFile]) -> bool:
+    """Canvas numbers each file, so these fit its naming only by chance."""
+    numbers = [one.attachment for listed in listing for one in canvas.readings(listed.name)[:1]]
+    return len(set(numbers)) < len(numbers)
+
+
+def _refuse_what_we_cannot_read(listing: Sequence[ListedFile]) -> None:
+    for lms, naming in NOT_READ.items():
+        if 2 * sum(bool(re.match(naming, listed.name)) for listed in listing) >= len(listing) > 0:
+            raise MlgradeError(
+                f"This is a download from {lms}, whose layout mlgrade does not read. Put each "
+                "student's latest files in a folder that is named after their id, and grade the "
+                "folder that holds those. Nothing was changed."
+            )
 
 
 def _peek(entry: str, files: list[ListedFile]) -> list[ListedFile]:
@@ -186,9 +227,12 @@ def _seems_a_class(listing: Sequence[ListedFile]) -> bool:
     *_, (inner, _) = _levels(listing)
     kinds = Counter(splitext(listed.name)[1].lower() for listed in inner)
     folders = {p.name.split("/")[0] for p in inner if "/" in p.name and _is_work(p.name)}
+    # One student may well hand in two notebooks, or a notebook and a zip of data.
+    documents = [p.name for p in inner if p.name.lower().endswith((".ipynb", ".zip"))]
     return (
-        kinds[".ipynb"] + kinds[".zip"] > 1
-        or (not kinds[".ipynb"] and (kinds[".py"] > 2 or len(folders) > 1))
+        len(documents) > 2
+        or len({name.split("/")[0] for name in documents if "/" in name}) > 1
+        or (not documents and (kinds[".py"] > 2 or len(folders) > 1))
         or any(canvas.readings(p.name) or moodle.DOWNLOADED.match(p.name) for p in inner)
     )
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from posixpath import splitext
 
 from mlgrade.read.sheets import identity
-from mlgrade.store.people import HandIn
+from mlgrade.store.people import HandIn, Student
 
 KEY_BYTES = 100
 
@@ -19,7 +19,7 @@ def with_unique_keys(found: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
     uses = Counter(identity(_safe(hand_in.student.key)) for hand_in in found)
     taken: set[str] = set()
     hand_ins = []
-    namesakes: dict[str, list[str]] = defaultdict(list)
+    namesakes: dict[str, list[Student]] = defaultdict(list)
     for hand_in in found:
         student = hand_in.student
         key = _safe(student.key)
@@ -36,14 +36,17 @@ def with_unique_keys(found: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
         )
         student = replace(student, key=key, name=nfc(student.name))
         hand_ins.append(replace(hand_in, student=student, listing=listing))
-        alike.append(key)
-    notices = [
-        f"{' and '.join(sorted(keys))} have the same name, and are graded as separate students."
-        for keys in namesakes.values()
-        if len(keys) > 1
-    ]
+        alike.append(student)
+    notices = [_about_namesakes(alike) for alike in namesakes.values() if len(alike) > 1]
     hand_ins.sort(key=lambda hand_in: identity(hand_in.student.key))
     return hand_ins, notices
+
+
+def _about_namesakes(students: Sequence[Student]) -> str:
+    keys, name = " and ".join(sorted(student.key for student in students)), students[0].name
+    if all(not one.ids and (one.key == name or one.key.startswith(f"{name}.")) for one in students):
+        return f"{keys} are graded as one student's work, {name}'s. If they are not, rename one."
+    return f"{keys} have the same name, and are graded as separate students."
 
 
 def _unused(stem: str, suffix: str, taken: set[str]) -> str:

@@ -32,6 +32,7 @@ class Matcher:
             return dict(found)
 
         self.to, self.notices = roster.lms, notices
+        self.has_seen_a_group = False
         self.by_lms_id = index(lambda person: [person.lms_id])
         self.by_other_id = index(lambda person: map(identity, person.other_ids))
         self.by_login = index(lambda person: map(_login, person.other_ids))
@@ -92,9 +93,10 @@ class Matcher:
             return self._nobody(student, found)
         self.notices += [
             f"{student.key} has the id of {person} but another name. "
-            "If it is a group's upload, enter the other members' marks yourself."
+            "If it is a group's upload, Canvas gives this mark to the whole group."
             for person in found
         ]
+        self.has_seen_a_group |= bool(found)
         return found
 
     def _nobody(self, student: Student, candidates: Iterable[object]) -> list[Person]:

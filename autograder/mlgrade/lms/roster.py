@@ -68,8 +68,9 @@ class Roster(ABC):
     def table(self, marks: Mapping[Person, str], points: float) -> Iterator[list[str]]:
         """The rows to import: who each person is, and the one mark."""
 
-    def cautions(self, person: Person) -> list[str]:
-        return []
+    def awaits(self, person: Person) -> str:
+        """Why, by the LMS's own account, their work is not final."""
+        return ""
 
     def _find(self, column: str | None, titles: Sequence[str]) -> int | None:
         sheet, headings = self.sheet, self.sheet.header.cells
@@ -204,10 +205,9 @@ class MoodleRoster(Roster):
             return f"has {mark:g}, which Moodle would skip as more than {self.maximum:g}"
         return ""
 
-    def cautions(self, person: Person) -> list[str]:
-        if squash(person.row[self.sheet.column("Status")]).startswith("draft"):
-            return [f"{person} has only a draft, which is given its mark all the same."]
-        return []
+    def awaits(self, person: Person) -> str:
+        is_a_draft = squash(person.row[self.sheet.column("Status")]).startswith("draft")
+        return "Moodle has only a draft." if is_a_draft else ""
 
     def table(self, marks: Mapping[Person, str], points: float) -> Iterator[list[str]]:
         header = self.sheet.header

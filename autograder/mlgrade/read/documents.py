@@ -14,6 +14,8 @@ MAX_JSON_CONTAINERS = 1_000_000
 MAX_PRINTED_CHARACTERS = 5000
 
 _CANDIDATE = re.compile(r"\.(ipynb|py)\b[^/]*$", re.IGNORECASE)
+_FEEDBACK = re.compile(r"> \*\*.*: (unmarked|[\d.]+) / [\d.]+( so far)?\*\*")
+FEEDBACK_IN_A_SCRIPT = re.compile(r"(?m)^# \|( .*)?\n")
 _COMPILED_OR_PRINTED = (".pdf", ".html", ".htm", ".pyc")
 
 
@@ -127,11 +129,17 @@ def _strings(value: Any) -> list[str]:
     ]
 
 
+def is_our_feedback(text: str) -> bool:
+    """Whether this is a cell that was added to a returned notebook."""
+    return bool(_FEEDBACK.match(text)) and all(line[:1] == ">" for line in text.strip().split("\n"))
+
+
 def _cell(cell: dict[str, Any], number: int) -> Cell:
     lines = _strings(cell.get("source", cell.get("input")))
     # Early notebooks store lines without their line ends.
     has_ends = any(line.endswith(("\n", "\r")) for line in lines[:-1])
     text = _unix_lines(("" if has_ends else "\n").join(lines))
+    text = "" if is_our_feedback(text) else text
     metadata = cell.get("metadata")
     tags = _strings(metadata.get("tags")) if isinstance(metadata, dict) else []
     shown = _objects([output.get("data") for output in _objects(cell.get("outputs"))])
@@ -187,7 +195,7 @@ def _script_cells(path: str, text: str) -> tuple[Cell, ...]:
     """The whole script as one code cell, then each run of top-level comments as prose."""
     text, name = _unix_lines(text), path.rpartition("/")[2]
     cells = [Cell(True, text, name)]
-    for section in re.split(r"(?m)^# ?%%.*\n", text):
+    for section in re.split(r"(?m)^# ?%%.*\n", FEEDBACK_IN_A_SCRIPT.sub("", text)):
         for run in re.findall(r"(?m)^#.*\n?(?:(?:#.*)?\n|#.*)*", section):
             cells.append(Cell(False, re.sub(r"(?m)^# ?", "", run), name))
     return tuple(cells)

@@ -119,9 +119,19 @@ class Program:
 
     def answer_text(self, question: str) -> str:
         """The source that a reader would call the answer, even if it is broken or a stub."""
+        return "".join(step.text for step in self._answer(question))
+
+    def answer_place(self, question: str) -> str:
+        return "".join(step.place for step in self._answer(question))
+
+    def _answer(self, question: str) -> list[Statement]:
         named = [s for s in self.statements if not s.binds.isdisjoint(self.names[question])]
         named.sort(key=lambda step: _LEAST_TO_MOST_TELLING.index(step.kind))
-        return named[-1].text if named else ""
+        return named[-1:]
+
+    def code_behind(self, question: str) -> list[str]:
+        """Each statement that sets a name which the answer leads to."""
+        return [s.text for s in self.statements if not s.binds.isdisjoint(self.reaches[question])]
 
     def helper_text(self, question: str) -> str:
         """The student's own definitions that it uses, other than answers."""

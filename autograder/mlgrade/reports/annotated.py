@@ -1,26 +1,34 @@
 """A student's own notebook or script, with the marks and comments written beside each answer."""
 
+import itertools
 import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mlgrade.judge.verdicts import GRADED, QuestionVerdict
-from mlgrade.read.documents import Document
+from mlgrade.judge.verdicts import QuestionVerdict
+from mlgrade.read.documents import FEEDBACK_IN_A_SCRIPT, Cell, Document, is_our_feedback
 from mlgrade.read.written import marker
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
 
+_CELL = re.compile(r"(?<=\bcell )\d{1,6}\b")
+
 
 class Remark(NamedTuple):
-    """`prose` is staff's and may be Markdown; `plain` is not. `signs` find its answer."""
+    """`prose` is staff's, and `plain` the grader's.
+
+    Its answer is at `place` in `file`, where those are known, or else its `signs` find it.
+    """
 
     heading: str
     prose: list[str]
     plain: str
     signs: Sequence[str] = ()
+    file: str = ""
+    place: str = ""
 
 
 def remarks(outline: Outline, card: Scorecard, show_hidden: bool) -> Iterator[Remark]:
@@ -32,7 +40,7 @@ def remarks(outline: Outline, card: Scorecard, show_hidden: bool) -> Iterator[Re
     yield Remark(f"Feedback on {outline.title}: {total}", [], "\n".join(filter(None, about)))
     for question in result.questions:
         mark, score = card.overrides.get(question.id), card.code_scores[question.id] or 0
-        if result.status == GRADED or mark:
+        if result.was_run or mark:
             is_set = mark and mark.points is not None
             prose = (
                 [f"Staff set this mark. The grader gave {number(question.score)}."]
@@ -43,13 +51,22 @@ def remarks(outline: Outline, card: Scorecard, show_hidden: bool) -> Iterator[Re
                 f"{question.id}: {number(score)} / {number(question.points)}",
                 [*prose, *_from_staff(mark)],
                 "" if question.passed else "\n".join(_from_the_grader(question, show_hidden)),
-                [question.code.strip(), question.code.strip().partition("\n")[0]],
+                list(_signs(question)),
+                question.file,
+                question.place,
             )
     for part in outline.written:
         mark, text = card.marks[part.id], result.written.get(part.id, "")
         given = "unmarked" if not mark or mark.points is None else number(mark.points)
         signs = [marker(part.id), text.partition("\n")[0]]
         yield Remark(f"{part.title}: {given} / {number(part.points)}", _from_staff(mark), "", signs)
+
+
+def _signs(question: QuestionVerdict) -> Iterator[str]:
+    yield from (question.code.strip(), question.code.strip().partition("\n")[0])
+    for misspelt in re.findall(r"You define `(\w+)`", question.note):
+        yield from (f"def {misspelt}(", f"class {misspelt}", f"{misspelt} =")
+    yield f'.check("{question.id}")'
 
 
 def _from_staff(mark: Mark | None) -> list[str]:
@@ -70,46 +87,59 @@ def _from_the_grader(question: QuestionVerdict, show_hidden: bool) -> Iterator[s
 
 
 def _place(remark: Remark, texts: Sequence[str]) -> int:
-    """The last of `texts` that holds the answer, or the very last."""
+    """The last of `texts` that holds the answer, or the very last. A quotation counts last."""
     for sign in filter(None, remark.signs):
-        for position in reversed(range(len(texts))):
-            if sign in texts[position]:
-                return position
+        holding = [position for position, text in enumerate(texts) if sign in text]
+        starting = [position for position in holding if f"\n{sign}" in f"\n{texts[position]}"]
+        if holding:
+            return (starting or holding)[-1]
     return len(texts) - 1
 
 
 def as_notebook(document: Document | None, data: bytes, found: Sequence[Remark]) -> bytes:
     """Work that is not a readable notebook of today's format gets one with the remarks alone."""
     book: dict[str, Any] = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
-    texts = []
+    cells: Sequence[Cell] = ()
     if document and document.is_notebook:
         own = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)
         if isinstance(own.get("cells"), list) and len(own["cells"]) == len(document.cells):
-            book, texts = book | own, [cell.text for cell in document.cells]
-    has_ids = any("id" in cell for cell in book["cells"])
-    placed = [(n, 0, cell) for n, cell in enumerate(book["cells"])]
+            book, cells = book | own, document.cells
+    places = {cell.place: position for position, cell in enumerate(cells)}
+    texts = [cell.text for cell in cells]
+    order: list[tuple[int, int]] = [
+        (position, 0)
+        for position, cell in enumerate(book["cells"])
+        if not is_our_feedback("".join(map(str, cell.get("source", ""))))
+    ]
     for count, remark in enumerate(found, 1):
-        cell = {"cell_type": "markdown", "metadata": {}, "source": _markdown(remark)}
-        position = _place(remark, texts) if count > 1 else -1
-        placed.append((position, count, cell | ({"id": f"feedback-{count}"} if has_ids else {})))
-    book["cells"] = [cell for *_, cell in sorted(placed, key=lambda one: one[:2])]
+        order.append((places.get(remark.place, _place(remark, texts)) if count > 1 else -1, count))
+    order.sort()
+    numbers = {position + 1: now for now, (position, count) in enumerate(order, 1) if not count}
+    ids = {str(cell["id"]) for cell in book["cells"] if "id" in cell}
+    new_ids = (id for n in itertools.count(1) if (id := f"feedback-{n}") not in ids)
+
+    def added(remark: Remark) -> dict[str, Any]:
+        plain = _CELL.sub(lambda cell: str(numbers.get(int(cell[0]), cell[0])), remark.plain)
+        cell = {"cell_type": "markdown", "metadata": {}, "source": _markdown(remark, plain)}
+        return cell | ({"id": next(new_ids)} if ids else {})
+
+    book["cells"] = [added(found[count - 1]) if count else book["cells"][n] for n, count in order]
     return json.dumps(book, indent=1).encode()
 
 
-def _markdown(remark: Remark) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", remark.plain))])
-    heading = re.sub(r"([\\`*_<\[$])", r"\\\1", remark.heading)
-    plain = [f"{fence}text\n{remark.plain}\n{fence}"] if remark.plain else []
-    text = "\n\n".join([f"**{heading}**", *remark.prose, *plain])
-    return "\n".join(f"> {line}" for line in text.splitlines())
+def _markdown(remark: Remark, plain: str) -> str:
+    """Only in a fence is `x**k` or `$1` shown as it was typed."""
+    blocks = ["**{}**".format(re.sub(r"([\\`*_<\[$])", r"\\\1", remark.heading))]
+    for text in filter(None, ["\n".join(remark.prose), plain]):
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        blocks.append(f"{fence}text\n{text}\n{fence}")
+    return "\n".join(f"> {line}" for line in "\n\n".join(blocks).splitlines())
 
 
 def as_script(document: Document | None, found: Sequence[Remark]) -> bytes:
     """Each remark is a comment above its answer's first line."""
-    lines = [
-        *(document.cells[0].text.split("\n") if document and not document.is_notebook else []),
-        "",
-    ]
+    own = document.cells[0].text if document and not document.is_notebook else ""
+    lines = [*FEEDBACK_IN_A_SCRIPT.sub("", own).split("\n"), ""] if own else [""]
     placed = [(n, len(found) + 1, line) for n, line in enumerate(lines)]
     for count, remark in enumerate(found, 1):
         text = "\n".join(filter(None, [remark.heading, *remark.prose, remark.plain]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.sheets import as_text, identity, parse_number, read_sheet
+from mlgrade.read.sheets import BOM, as_text, identity, parse_number, read_sheet
 from mlgrade.rendering import number
 from mlgrade.storage import write_atomically
 from mlgrade.store.folder import GRADEBOOK, OutputFolder
@@ -50,7 +50,7 @@ def scores(card: Scorecard) -> Scores:
 def write(folder: OutputFolder, text: str) -> None:
     """Call this while publishing is held."""
     path, ours = folder.path / GRADEBOOK, folder.path / AS_WRITTEN
-    new = text.encode("utf-8", "replace")
+    new = (BOM + text).encode("utf-8", "replace")  # without that mark, Excel garbles accents
     found, written = (file.read_bytes() if file.exists() else None for file in (path, ours))
     if found is not None and found not in (new, written):
         _keep_edits(folder, found)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
-from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict
+from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
@@ -13,10 +13,6 @@ MAX_OUTPUT_CHARACTERS = 20_000
 FAULT = (
     "The grader failed on this submission. That is not your fault, and you have no mark yet: "
     "please tell your instructor."
-)
-WITHHELD = (
-    "The grader could not run all of your answers. That is not your fault, and your total is not "
-    "final: please tell your instructor."
 )
 HIDDEN_CHECKS_REMAIN = (
     "These are the public checks only. Hidden checks remain, and your marks will appear when "
@@ -38,12 +34,12 @@ def without_a_mark(cause: str) -> dict[str, Any]:
 def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ()) -> dict[str, Any]:
     """`scored` are Otter's rows for the questions, where the marks have come through Otter."""
     result = card.result
-    if card.total is None and result.status == GRADER_ERROR:
+    if card.total is None and not result.was_run:
         return without_a_mark(result.message)
     rows = scored or [
         {"name": q.id, "score": q.score, "max_score": q.points} for q in result.questions
     ]
-    tests = [_public_row(question) for question in result.questions if result.status == GRADED]
+    tests = [_public_row(question) for question in result.questions if result.was_run]
     tests += [
         _with_override(row | _scored_row(question), card.overrides.get(question.id))
         if card.code_scores[question.id] is not None
@@ -69,7 +65,7 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
         "stdout_visibility": "hidden",
         "tests": tests,
         "extra_data": {
-            "status": GRADER_ERROR if card.total is None else result.status,
+            "status": result.status,
             "missing_protections": result.missing_protections,
             "versions": result.versions,
         },
@@ -80,8 +76,7 @@ def summary(card: Scorecard) -> str:
     """What a student may read at once about the upload as a whole."""
     result = card.result
     late = card.lateness.explanation if card.lateness and card.lateness.percent else ""
-    withheld = WITHHELD if card.total is None else ""
-    paragraphs = [withheld, result.message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
+    paragraphs = [result.message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
     return "\n\n".join(filter(None, paragraphs))[:MAX_OUTPUT_CHARACTERS]
 
 

@@ -15,6 +15,7 @@ from mlgrade.store.scorecard import Scorecard
 MAX_UNDIAGNOSED_GROUPS = 200
 MAX_SAMPLE_CHARACTERS = 3000
 PASSED, UNATTEMPTED, DIAGNOSED, UNDIAGNOSED = "passed", "unattempted", "diagnosed", "undiagnosed"
+DEDUCTED = "deducted"
 
 
 class Standing(NamedTuple):
@@ -34,13 +35,15 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, card: Scorecard, scores: dict[str, float | None]) -> "Standing":
         result, answers = card.result, []
-        for one in result.questions if result.status == GRADED else ():
-            if card.code_scores[one.id] is None:
+        for one in result.questions if result.was_run else ():
+            if (score := card.code_scores[one.id]) is None:
                 continue
+            is_full = one.passed if score == one.score else score >= one.points
             wrong = DIAGNOSED if one.hint else UNDIAGNOSED
-            state = PASSED if one.passed else wrong if one.attempted else UNATTEMPTED
+            state = PASSED if is_full else wrong if one.attempted else UNATTEMPTED
+            state = DEDUCTED if one.passed and not is_full else state
             does = behaviour(one) if state == wrong else ""
-            answers.append((one.id, card.code_scores[one.id] or 0, state, does))
+            answers.append((one.id, score, state, does))
         return cls(
             key=card.student.key,
             name=card.student.name,
@@ -80,7 +83,7 @@ class Insight:
         self.unmarked = sum(line.unmarked for line in self.lines)
         self.earned = defaultdict[str, float](float)
         self._result_of = result_of
-        self._scores = [line.auto for line in self.lines if line.status == GRADED]
+        self._scores = [one.auto for one in self.lines if one.status == GRADED or one.answers]
         self._by_state: dict[str, dict[tuple[str, str], list[Standing]]] = defaultdict(
             lambda: defaultdict(list)
         )

@@ -11,6 +11,7 @@ from mlgrade.reports.gradescope import FAULT, to_gradescope
 from mlgrade.reports.insight import Insight, Standing
 from mlgrade.reports.pages import page
 from mlgrade.storage import write_atomically
+from mlgrade.store import backups
 from mlgrade.store.folder import SUBFOLDERS, OutputFolder
 from mlgrade.store.records import in_order
 from mlgrade.store.sheet import Findings, synchronise
@@ -88,6 +89,7 @@ class Publisher:
         with self._folder.publishing("reports"):
             for name, text in texts.items():
                 write_atomically(self._folder.path / f"{name}.html", text)
+            backups.keep_up(self._database)
         return found
 
     def insight(self) -> Insight:

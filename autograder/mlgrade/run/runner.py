@@ -6,9 +6,11 @@ A process is kept for as long as it suits the next request, so a right submissio
 from collections import defaultdict
 from contextlib import ExitStack
 from enum import Enum, auto
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from mlgrade.author.data import contents_of
 from mlgrade.author.model import Assignment
 from mlgrade.read.program import MAIN, Program, module_name
 from mlgrade.read.statements import Kind, Statement
@@ -33,11 +35,15 @@ class Manner(Enum):
 
 
 class Way(NamedTuple):
-    """How to run an answer: in what manner, to which pause, and with what `replaced`."""
+    """How to run an answer: in what manner, to which pause, and with what `replaced`.
+
+    One that `is_public` lacks the files that only the tests need, so what it says can be shown.
+    """
 
     manner: Manner = Manner.QUICK
     pause: int = 0
     replaced: tuple[str, ...] = ()
+    is_public: bool = False
 
 
 class Run(NamedTuple):
@@ -189,14 +195,20 @@ class Runner:
         own = {
             name: one for name, one in program.files.items() if name not in sandbox.settings.data
         }
-        files = {**own, **(program.written if is_quick else {})}
+        secret = {} if way.is_public else self._secret_files
+        files = {**own, **secret, **(program.written if is_quick else {})}
         code = self._slice() if is_quick else self._script(way)
         # With a stand-in, a statement's error could quote the reference's value.
         problems = {} if way.replaced else self.problems[way.manner]
         self.problems[way.manner].update(self._fatal_in(way._replace(replaced=())))
         load = Load(code, files, dict(program.sources), stand_ins)
         self._session = Session(connection, load, limits, problems, self.failures)
+        self._session.has_seen_hidden = bool(secret)
         return self._session
+
+    @cached_property
+    def _secret_files(self) -> dict[str, bytes]:
+        return contents_of(self._assignment.for_the_tests)
 
     def _script(self, way: Way) -> Script:
         return Script(

@@ -30,7 +30,15 @@ from mlgrade_checks.ownership import library_folders, other_libraries
 from mlgrade_checks.plain import decode, encode
 from mlgrade_checks.randomness import repeatable_randomness
 
-_OUR_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.ENFILE, errno.EROFS)
+_OUR_TROUBLE = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EFBIG,
+    errno.EIO,
+    errno.ENOMEM,
+    errno.ENFILE,
+    errno.EROFS,
+)
 # Each imports and sets up more on its first use, which every fork would otherwise repeat.
 _FIRST_USES: dict[str, Callable[[Any], object]] = {
     "mlgrade_checks.replay": lambda replay: (

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,12 @@ from mlgrade.errors import MlgradeError
 
 SCHEMA = Path(__file__).with_name("schema.sql")
 WAIT_SECONDS = 30
+_RESTORE = "`mlgrade restore` on its folder puts the latest backup in its place."
+_ADVICE = {
+    **dict.fromkeys(("malformed", "not a database", "no such table"), f"It is damaged. {_RESTORE}"),
+    "locked": f"Another program has held it for {WAIT_SECONDS} s. Close that, or try again.",
+}
+_OTHERWISE = "Is the disk full, or read-only?"
 
 
 class StoreError(MlgradeError):
@@ -19,7 +25,9 @@ class StoreError(MlgradeError):
 
 class Database:
     def __init__(self, file: Path, create: bool = False) -> None:
-        self._file = file
+        self.file = file
+        if not (create or (file.is_file() and file.stat().st_size)):
+            raise StoreError(f"{file} is {'empty' if file.exists() else 'missing'}. {_RESTORE}")
         with self._explained():
             address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
             self._connection = sqlite3.connect(
@@ -28,7 +36,18 @@ class Database:
             self._connection.row_factory = sqlite3.Row
             if create:
                 self._connection.executescript(f"BEGIN; {SCHEMA.read_text()} COMMIT;")
-                self._connection.execute("PRAGMA journal_mode = WAL")
+
+    @property
+    def has_a_log(self) -> bool:
+        """As earlier releases gave it. That cannot work on a network disk."""
+        return bool(self.run("PRAGMA journal_mode")[0][0] == "wal")
+
+    def copy_to(self, file: Path) -> None:
+        """As it is at one moment, in one file."""
+        file.unlink(missing_ok=True)
+        with self._explained(), closing(sqlite3.connect(file)) as copy:
+            self._connection.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
 
     def close(self) -> None:
         self._connection.close()
@@ -40,9 +59,8 @@ class Database:
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                 raise
-            is_damaged = "malformed" in str(error) or "not a database" in str(error)
-            advice = "Restore it from a copy." if is_damaged else "Is the disk full, or read-only?"
-            raise StoreError(f"Cannot use {self._file}: {error}. {advice}") from error
+            advice = next((one for sign, one in _ADVICE.items() if sign in str(error)), _OTHERWISE)
+            raise StoreError(f"Cannot use {self.file}: {error}. {advice}") from error
 
     def run(self, statement: str, *values: Any) -> list[sqlite3.Row]:
         # Uploads can hold lone surrogates, which UTF-8 cannot store.
@@ -66,7 +84,7 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
-        self.run(f"PRAGMA synchronous = {'FULL' if is_precious else 'NORMAL'}")
+        self.run(f"PRAGMA synchronous = {'EXTRA' if is_precious else 'FULL'}")
         self.run("BEGIN IMMEDIATE")
         try:
             yield

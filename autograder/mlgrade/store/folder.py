@@ -4,19 +4,19 @@ import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.storage import write_atomically
-from mlgrade.store import format_1
+from mlgrade.storage import rename_for_good, write_atomically
+from mlgrade.store import answers, backups, format_1
 from mlgrade.store.database import Database
 from mlgrade.store.history import History
-from mlgrade.store.marks import DESK, Markbook
+from mlgrade.store.marks import DESK, Entry, Markbook
 from mlgrade.store.outline import Outline
 from mlgrade.store.records import Record, Records
-from mlgrade.store.scorecard import Scorecard
+from mlgrade.store.scorecard import Mark, Scorecard
 from mlgrade.store.uploads import Uploads
 
 FORMAT = 2
@@ -33,10 +33,14 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        if _format_of(path) < FORMAT:
-            with _only_run(path, waits=True):
+        self._before_the_run = ""
+        if _is_a_database_alone(path) or _format_of(path) < FORMAT:
+            with only_run(path, waits=True):
                 _migrate(path)
         self.database = Database(path / DATABASE)
+        if self.database.has_a_log:
+            backups.take(self.database, backups.BEFORE_MIGRATING)
+            self.database.run("PRAGMA journal_mode = DELETE")
         self.records = Records(self.database)
         self.uploads = Uploads(self.database)
         self.history = History(self.database)
@@ -54,17 +58,20 @@ class OutputFolder:
     def for_grading(cls, path: Path, outline: Outline) -> Iterator["OutputFolder"]:
         """Make the folder, or take it over for one run. People may go on marking meanwhile."""
         path.mkdir(parents=True, exist_ok=True)
-        with _only_run(path):
-            if (path / MANIFEST).exists():
+        with only_run(path):
+            if (path / MANIFEST).exists() or _is_a_database_alone(path):
                 _migrate(path)
             else:
                 _require_nothing_to_lose(path)
                 with _new_database(path) as database:
                     database.set(outline=asdict(outline))
             with closing(cls(path)) as folder:
-                if (name := folder.outline.name) != outline.name:
-                    raise MlgradeError(f"{path} holds the marks for {name}. Choose another --out.")
+                folder.require_it_is_for(outline.name)
                 yield folder
+
+    def require_it_is_for(self, assignment: str) -> None:
+        if (name := self.outline.name) != assignment:
+            raise MlgradeError(f"{self.path} holds the marks for {name}. Choose another --out.")
 
     def start_a_run(self, outline: Outline, late_flags: list[str]) -> None:
         before, database = self.outline, self.database
@@ -75,21 +82,46 @@ class OutputFolder:
                 f"{self.path} was graded with {' and '.join(dropped)}: give that again, or the "
                 "deductions would vanish. To waive them, set percent_per_day to 0."
             )
+        is_new = database.setting("finished") is None
+        if not is_new:
+            self._before_the_run = backups.take(database, backups.BEFORE_GRADING).name
+        if before != outline or database.setting("late_flags", []) != late_flags:
+            self.note_a_change()
         with database.writing():
-            is_new = database.setting("finished") is None
+            # Later prompts are told apart from the one under which each question was first marked.
+            first = outline.all_prompts | before.all_prompts | database.setting("prompts", {})
+            endings = answers.reworded(first, outline.all_prompts)
+            is_reworded = endings != database.setting("reworded", {})
             self.marks.take_authors_rubrics(None if is_new else before, outline)
             database.set(outline=asdict(outline), late_flags=late_flags, finished=False)
+            database.set(prompts=first)
+            if is_reworded:
+                self.records.reword(endings)
             if before.out_of.keys() != outline.out_of.keys():
                 for student in self.records.students(with_dropped=True):
                     self.records.save(self.records[student.key], outline)
         self.outline = outline
+
+    def note_a_change(self) -> None:
+        """This run has replaced something, so it is the one that `undo` takes back."""
+        if self._before_the_run:
+            self.database.set(undo=self._before_the_run)
+            self._before_the_run = ""
 
     def is_being_graded(self) -> bool:
         return not self.database.setting("finished") and _is_locked(self.path)
 
     def holds(self, path: Path) -> bool:
         """Whether `path` is, or is inside, something that grading writes or reads here."""
-        names = (MANIFEST, DATABASE, MARKS, format_1.COPY, *CLASS_FILES, *SUBFOLDERS)
+        names = (
+            MANIFEST,
+            DATABASE,
+            MARKS,
+            format_1.COPY,
+            backups.FOLDER,
+            *CLASS_FILES,
+            *SUBFOLDERS,
+        )
         return any(path.resolve().is_relative_to((self.path / name).resolve()) for name in names)
 
     @contextmanager
@@ -101,17 +133,12 @@ class OutputFolder:
 
     def scorecard(self, record: Record) -> Scorecard:
         key, outline = record.student.key, self.outline
-        answers, out_of = self.records.answer_ids(key), outline.out_of
-        marks = {}
-        for (_, id), entry in self.marks.entries(key).items():
-            mark = id in out_of and entry.as_mark(
-                self.marks.rubric(id), out_of[id], answers.get(id, "")
-            )
-            earned = record.result.scores.get(id)
-            # Partial credit for wrong code must not hold down code that has since been mended.
-            is_outgrown = mark and earned and entry.source == DESK and (mark.points or 0) < earned
-            if mark and not (is_outgrown and mark.stale):
-                marks[id] = mark
+        answer_ids = self.records.answer_ids(key)
+        marks = {
+            id: mark
+            for (_, id), entry in self.marks.entries(key).items()
+            if id in outline.out_of and (mark := self.mark(entry, id, answer_ids.get(id, "")))
+        }
         return Scorecard(
             record.student,
             record.result,
@@ -119,6 +146,31 @@ class OutputFolder:
             marks={part.id: marks.get(part.id) for part in outline.written},
             overrides={id: mark for id, mark in marks.items() if id in outline.questions},
         )
+
+    def mark(self, entry: Entry, id: str, answer_id: str) -> Mark | None:
+        """What an entry comes to, for the answer as it is now. Every page asks this."""
+        graders = answers.score_of(answer_id)
+        mark = entry.as_mark(self.marks.rubric(id), self.outline.out_of[id], answer_id)
+        has_moved = entry.answer_id != answer_id
+        if not (mark and mark.points is not None and has_moved and graders > mark.points):
+            return mark
+        # Partial credit for wrong code must not hold down code that has since been mended.
+        if mark.stale and entry.source == DESK:
+            mark = replace(mark, points=None, items=())
+        return replace(mark, is_beaten=True)
+
+    def partners(self, key: str, question: str) -> list[str]:
+        """The others of their group who have the same answer, and so far the same mark."""
+        rows = self.database.run(
+            "SELECT other.key FROM students AS own, enrolled AS other, answers AS a, answers AS b "
+            "WHERE own.key = ? AND own.team != '' AND other.team = own.team "
+            "AND other.key != own.key AND (a.student, b.student) = (own.key, other.key) "
+            "AND a.question = ? AND (b.question, b.answer_id) = (a.question, a.answer_id)",
+            key,
+            question,
+        )
+        mark = self.marks.entry(key, question)[:3]
+        return [other for [other] in rows if self.marks.entry(other, question)[:3] == mark]
 
     def is_dropped(self, key: str) -> bool:
         return not self.database.run("SELECT 1 FROM enrolled WHERE key = ?", key)
@@ -137,14 +189,14 @@ def _format_of(path: Path) -> int:
     except (FileNotFoundError, NotADirectoryError):
         raise MlgradeError(f"{path} is not the output of `mlgrade grade`.") from None
     except (ValueError, KeyError, TypeError) as error:
-        raise MlgradeError(f"{path / MANIFEST} is damaged. Restore it from a copy.") from error
+        raise MlgradeError(f"{path / MANIFEST} is damaged. Delete it: it is made again.") from error
     if found > FORMAT:
         raise MlgradeError(f"{path} was written by a newer mlgrade. Upgrade to open it.")
     return found
 
 
 @contextmanager
-def _only_run(path: Path, waits: bool = False) -> Iterator[None]:
+def only_run(path: Path, waits: bool = False) -> Iterator[None]:
     with open(path / ".lock", "w") as lock:
         try:
             # Unlike flock, this is not inherited, so it ends with this process.
@@ -155,12 +207,25 @@ def _only_run(path: Path, waits: bool = False) -> Iterator[None]:
 
 
 def _is_locked(path: Path) -> bool:
-    with suppress(MlgradeError), _only_run(path):
+    with suppress(MlgradeError), only_run(path):
         return False
     return True
 
 
+def _is_a_database_alone(path: Path) -> bool:
+    return (path / DATABASE).exists() and not (path / MANIFEST).exists()
+
+
+def adopt(path: Path) -> None:
+    """Make a folder of the database that has been put there."""
+    with closing(Database(path / DATABASE)) as database:
+        database.run("DELETE FROM published")
+    write_atomically(path / MANIFEST, json.dumps({"format": FORMAT}), is_precious=True)
+
+
 def _migrate(path: Path) -> None:
+    if _is_a_database_alone(path):
+        adopt(path)
     if _format_of(path) == 1:
         if (path / format_1.COPY).exists() and not (path / format_1.RECORDS).exists():
             raise MlgradeError(f'{path / MANIFEST} is an old copy. Make it hold {{"format": 2}}.')
@@ -173,17 +238,20 @@ def _migrate(path: Path) -> None:
 @contextmanager
 def _new_database(path: Path) -> Iterator[Database]:
     """The manifest is written last, so until then an interruption has changed nothing."""
-    for leftover in path.glob(f"{DATABASE}*"):
+    partial = path / f".{DATABASE}.partial"
+    for leftover in path.glob(f"{partial.name}*"):
         leftover.unlink()
-    database = Database(path / DATABASE, create=True)
+    database = Database(partial, create=True)
     with closing(database), database.writing(is_precious=True):
         yield database
+    backups.set_aside(path / DATABASE)
+    rename_for_good(partial, path / DATABASE)
     write_atomically(path / MANIFEST, json.dumps({"format": FORMAT}), is_precious=True)
 
 
 def _require_nothing_to_lose(path: Path) -> None:
-    if (path / DATABASE).exists() and any((path / name).exists() for name in CLASS_FILES):
-        raise MlgradeError(f'{path / MANIFEST} is missing. Put it back, holding {{"format": 2}}.')
+    if backups.listed(path):
+        raise MlgradeError(f"{path} has backups but no database. `mlgrade restore` puts one back.")
     for name in (*CLASS_FILES, *SUBFOLDERS):
         if (path / name).exists():
             raise MlgradeError(

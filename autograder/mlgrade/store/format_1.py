@@ -14,6 +14,7 @@ from markupsafe import escape
 
 from mlgrade.errors import MlgradeError
 from mlgrade.judge.verdicts import Result
+from mlgrade.store.answers import of_text
 from mlgrade.store.database import Database
 from mlgrade.store.lateness import Lateness
 from mlgrade.store.outline import Outline
@@ -58,6 +59,9 @@ def read_into(database: Database, folder: Path, manifest_file: Path) -> None:
         record = _record(file)
         if record and record.student.key == file.stem:
             Records(database).save(record, outline)
+            for part in outline.written:  # its sheet knows an answer by its text alone
+                text = record.result.written.get(part.id, "")
+                Records(database).set_answer_id(record.student.key, part.id, of_text(text))
             shows_hidden = shows_hidden or _shows_hidden(record, folder)
         else:
             cause = "is a stray copy" if record else "is damaged, so grade that student again"

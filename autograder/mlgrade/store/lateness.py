@@ -1,6 +1,6 @@
 """Deductions for late work, from the submission's own time and never from the clock."""
 
-import math
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,19 +33,32 @@ class Lateness:
     needs_a_person: bool = False
 
 
-def lateness(policy: LatePolicy, student: Student, due: datetime | None = None) -> Lateness | None:
-    """The deduction, or None for work on time. `due` is an extension that the LMS granted."""
+def lateness(
+    policy: LatePolicy, student: Student, due: datetime | None = None, may_be_late: bool = False
+) -> Lateness | None:
+    """The deduction, or None for work on time. `due` is an extension that the LMS granted.
+
+    Work `may_be_late` if neither the LMS nor staff have said whose is.
+    """
     names = _names(student)
     extensions = [time for who, time in policy.extensions.items() if identity(who) in names]
     if student.submitted_at is None:
         flag = "This is marked as late, but its" if student.marked_late else "The"
         unknown = f"{flag} time of submission is unknown, so nothing is deducted."
-        return Lateness(0, unknown, student.marked_late and not extensions)
+        return Lateness(0, unknown, (student.marked_late or may_be_late) and not extensions)
     deadline = max(map(_utc, [policy.due, due or policy.due, *extensions]))
-    overdue = _utc(student.submitted_at) - deadline - timedelta(minutes=policy.grace_minutes)
-    if overdue <= timedelta(0):
+    if student.marked_late and _utc(student.submitted_at) <= deadline and not extensions:
+        earlier = (
+            "This is marked as late, but only an earlier time is known, so nothing is deducted."
+        )
+        return Lateness(0, earlier, needs_a_person=True)
+    # A day on which the clocks change has 23 or 25 hours.
+    on_the_wall = deadline.astimezone(policy.due.tzinfo)
+    counted = _utc(student.submitted_at) - timedelta(minutes=policy.grace_minutes)
+    about = max((counted - deadline).days - 1, 0)
+    days = next(n for n in itertools.count(about) if counted <= _utc(on_the_wall + n * DAY))
+    if not days:
         return None
-    days = math.ceil(overdue / DAY)
     percent = min(100.0, days * policy.percent_per_day)
     submitted, expected = (
         f"{time.astimezone(policy.due.tzinfo):%Y-%m-%d %H:%M:%S %Z}"

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mlgrade.errors import MlgradeError
+from mlgrade.store.answers import work_of
 from mlgrade.store.database import Database
 from mlgrade.store.history import Collision, History
 from mlgrade.store.outline import Outline
@@ -49,7 +50,8 @@ class Entry(NamedTuple):
         items = tuple(item for item in rubric.items if item.id in self.items)
         start = out_of * rubric.starts_full if self.points is None else self.points
         points = min(max(start + sum(item.points for item in items), 0), out_of)
-        return Mark(round(points, 4), self.comment, self.answer_id != answer_id, items)
+        is_stale = work_of(self.answer_id) != work_of(answer_id)
+        return Mark(round(points, 4), self.comment, is_stale, items)
 
 
 def _entry(row: sqlite3.Row) -> Entry:
@@ -97,6 +99,12 @@ class Markbook:
             answer_id=entry.answer_id,
             source=entry.source,
         )
+
+    def share(self, change: int, partners: Sequence[str], question: str, entry: Entry) -> None:
+        for key in partners:
+            self.record(
+                change, key, question, entry._replace(version=self.entry(key, question).version)
+            )
 
     def comments(self, question: str, count: int) -> list[str]:
         """Those that have been used, the commonest first."""

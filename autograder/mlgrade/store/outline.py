@@ -67,6 +67,10 @@ class Outline:
         """The points of every question."""
         return self.questions | {part.id: part.points for part in self.written}
 
+    @property
+    def all_prompts(self) -> dict[str, str]:
+        return self.prompts | {part.id: part.prompt for part in self.written}
+
     def part(self, id: str) -> WrittenOutline:
         """A question in code too, as a marker sees it."""
         for part in self.written:

@@ -1,9 +1,11 @@
 """What there is to mark, and who has it open.
 
-A pile is what gets one mark: a student's written answer, or all the wrong code that does the same.
+A pile is what gets one mark: a student's or a group's written answer, or all the wrong code that
+does the same.
 """
 
 import time
+from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -71,10 +73,13 @@ class Piles:
         query = f"SELECT key, alias, name, answer_id {_ANSWERS} AND {condition} ORDER BY alias"
         return [Member(*row) for row in self._database.run(query, self._question, *values)]
 
-    def firsts(self) -> dict[str, Member]:
-        """One student of each pile."""
-        query = f"SELECT pile, key, min(alias), name, answer_id {_ANSWERS} GROUP BY pile"
-        return {pile: Member(*rest) for pile, *rest in self._database.run(query, self._question)}
+    def everyone(self) -> dict[str, list[Member]]:
+        """The members of each pile."""
+        found = defaultdict(list)
+        query = f"SELECT pile, key, alias, name, answer_id {_ANSWERS} ORDER BY alias"
+        for pile, *member in self._database.run(query, self._question):
+            found[pile].append(Member(*member))
+        return found
 
     def open(self, pile: str, browser: str, marker: str) -> str:
         """Claim it, or else give the name of the marker who has. It can be read on a full disk."""

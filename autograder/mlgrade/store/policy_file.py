@@ -78,6 +78,8 @@ def _time(path: Path, node: yaml.Node, extends: datetime | None) -> datetime:
     except ValueError as error:
         advice = f"Write it like {EXAMPLE_TIME}" + (", or like '2 days'." if extends else ".")
         raise _error(path, node, f"cannot use {text!r}: {error}. {advice}") from None
+    if not re.search(r"\d:\d\d:\d\d", text):  # it lasts through that minute
+        time = time.replace(second=59, microsecond=999_999)
     if extends and time < extends:
         raise _error(path, node, f"the extension {text!r} is before the due time. Correct it.")
     return time

@@ -1,15 +1,14 @@
 """Each student's upload and result, as grading leaves them."""
 
-import hashlib
 import json
 import secrets
 import sqlite3
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.store import answers
 from mlgrade.store.database import Database
 from mlgrade.store.lateness import Lateness
 from mlgrade.store.outline import Outline
@@ -29,19 +28,9 @@ class Record:
     origin: Origin = field(default_factory=Origin)
 
 
-def answer_id(answer: str) -> str:
-    """A digest that ignores spacing. Its prefix keeps a spreadsheet from seeing a number."""
-    text = " ".join(unicodedata.normalize("NFC", answer).split())
-    return "ans_" + _digest(text)
-
-
 def behaviour(question: QuestionVerdict) -> str:
     """The same for wrong answers that do the same."""
     return question.hint or question.signature or question.note
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
 class Records:
@@ -94,6 +83,7 @@ class Records:
         database, student = self._database, record.student
         key = student.key
         with database.writing():
+            ids = self._answer_ids_of(record, outline)
             old = database.run("SELECT alias, revision FROM students WHERE key = ?", key)
             alias, revision = old[0] if old else (self._new_alias(), 0)
             database.put(
@@ -118,8 +108,42 @@ class Records:
             result = record.result.to_json()
             database.put("results", student=key, exam_digest=record.exam, result_json=result)
             database.run("DELETE FROM answers WHERE student = ?", key)
-            for answer in _answers(record, outline, alias):
-                database.run("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", key, *answer)
+            for id in outline.out_of:
+                row = ids[id], _pile(record, id, alias), _is_blank(record.result, id)
+                database.run("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", key, id, *row)
+
+    def _answer_ids_of(self, record: Record, outline: Outline) -> dict[str, str]:
+        """An answer that has not changed keeps its id, in whatever form a release gave that."""
+        old, old_ids = self.get(record.student.key), self.answer_ids(record.student.key)
+        endings, ids = self._database.setting("reworded", {}), {}
+        for id, work in _work_ids(record, outline.out_of).items():
+            score, work = record.result.scores.get(id), work + endings.get(id, "")
+            if old and id in old_ids and _is_the_same(old, record, id):
+                if score == old.result.scores.get(id):
+                    ids[id] = old_ids[id]
+                    continue
+                work = answers.work_of(old_ids[id])
+            ids[id] = work if score is None else f"{work}@{score:g}"
+        return ids
+
+    def reword(self, endings: Mapping[str, str]) -> None:
+        """An answer to another prompt is another answer."""
+        database, before = self._database, self._database.setting("reworded", {})
+        for key, id, answer_id in database.run("SELECT student, question, answer_id FROM answers"):
+            work, at, score = answer_id.partition("@")
+            new = work.removesuffix(before.get(id, "")) + endings.get(id, "") + at + score
+            self.set_answer_id(key, id, new)
+        database.run("UPDATE students SET revision = revision + 1")
+        database.set(reworded=endings)
+
+    def set_answer_id(self, key: str, question: str, answer_id: str) -> None:
+        update = "UPDATE answers SET answer_id = ? WHERE student = ? AND question = ?"
+        self._database.run(update, answer_id, key, question)
+
+    def pile_of(self, key: str, question: str) -> str | None:
+        query = "SELECT pile FROM answers WHERE student = ? AND question = ?"
+        row = self._database.row(query, key, question)
+        return row[0] if row else None
 
     def _new_alias(self) -> str:
         while self.key_of(alias := secrets.token_hex(3)):
@@ -137,19 +161,33 @@ def _student(row: sqlite3.Row) -> Student:
     return Student(row["key"], row["name"], ids, row["team"], time, bool(row["marked_late"]))
 
 
-def _answers(
-    record: Record, outline: Outline, alias: str
-) -> Iterator[tuple[str, str, str | None, bool]]:
-    """Any file may bear on what code does, so a change to the upload is a change to each answer."""
-    result = record.result
-    verdicts = {verdict.id: verdict for verdict in result.questions}
-    for id in outline.questions:
-        verdict, pile = verdicts.get(id), None
-        if result.status == GRADED and verdict and verdict.attempted and not verdict.passed:
-            pile = _digest(f"{verdict.score} {behaviour(verdict)}")
-        yield id, record.upload, pile, False
-    for part in outline.written:
-        text = result.written.get(part.id, "")
-        is_known = part.id in result.written or result.status != GRADER_ERROR
-        is_shown = text or result.pictures.get(part.id) or result.attachments.get(part.id)
-        yield part.id, answer_id(text), alias, is_known and not is_shown
+def _work_ids(record: Record, ids: Iterable[str]) -> dict[str, str]:
+    """Where no code was found, the upload stands for it."""
+    verdicts = {verdict.id: verdict.work for verdict in record.result.questions}
+    return {
+        id: (verdicts[id] or record.upload)
+        if id in verdicts
+        else answers.of_writing(record.result, id)
+        for id in ids
+    }
+
+
+def _is_the_same(old: Record, new: Record, id: str) -> bool:
+    verdicts = [q for record in (old, new) for q in record.result.questions if q.id == id]
+    if len(verdicts) == 2:
+        return old.upload == new.upload or answers.is_the_same_code(*verdicts)
+    return answers.of_writing(old.result, id) == answers.of_writing(new.result, id)
+
+
+def _pile(record: Record, id: str, alias: str) -> str | None:
+    result, team = record.result, record.student.group
+    if not (verdict := next((one for one in result.questions if one.id == id), None)):
+        return answers.digest(f"{team} {record.upload}") if team else alias
+    is_wrong = result.was_run and verdict.attempted and not verdict.passed
+    return answers.digest(f"{verdict.score} {behaviour(verdict)}") if is_wrong else None
+
+
+def _is_blank(result: Result, id: str) -> bool:
+    is_known = id in result.written or result.status != GRADER_ERROR
+    is_shown = result.written.get(id) or result.pictures.get(id) or result.attachments.get(id)
+    return is_known and not is_shown and id not in result.scores

@@ -21,12 +21,16 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Mark:
-    """`points` is None beside a comment alone. A `stale` mark was given to earlier work."""
+    """`points` is None beside a comment alone. A `stale` mark was given to earlier work.
+
+    One that `is_beaten` is less than the grader has given since.
+    """
 
     points: float | None
     comment: str
     stale: bool
     items: tuple[Item, ...] = ()
+    is_beaten: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Scorecard:
     @cached_property
     def code_scores(self) -> dict[str, float | None]:
         """None where the grader failed: that is no mark, rather than a mark of zero."""
-        failed = self.result.status == GRADER_ERROR
+        failed = self.result.status == GRADER_ERROR and not self.result.was_run
         graded = {q.id: None if failed or q.is_withheld else q.score for q in self.result.questions}
         return graded | {id: m.points for id, m in self.overrides.items() if m.points is not None}
 

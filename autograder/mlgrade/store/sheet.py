@@ -82,6 +82,7 @@ class _Taker:
         self._rows = rows
         self._folder = rows.folder
         self._sheet = rows.sheet
+        self._partners: dict[Subject, list[str]] = {}
 
     def take_all(self) -> set[Subject]:
         """Returns the subjects whose rows must stay as they are, until staff correct them."""
@@ -99,6 +100,10 @@ class _Taker:
                 left_alone.add(subject)
         if typed:
             with self._folder.database.writing(is_precious=True):
+                self._partners = {
+                    (key, id): [k for k in self._folder.partners(key, id) if (k, id) not in typed]
+                    for key, id in typed
+                }
                 left_alone.update(s for s, rows in typed.items() if not self._take(s, rows))
         return left_alone
 
@@ -117,6 +122,7 @@ class _Taker:
             advice = "Write one such as 2.5, or leave it blank."
             raise self._sheet.error(row, f"the mark {mark!r} is not a number. {advice}")
         stamp = re.fullmatch(r"v(\d{1,12})_(\w+)_(\w+)", identity(self._rows.cell(row, "stamp")))
+        stamp = stamp if stamp and self._was_written_here(stamp[2], stamp[3], subject) else None
         points = None if stamp and stamp[2] == stamp_of(points) else points
         comment = "" if stamp and stamp[3] == stamp_of(comment) else comment
         comment = "" if self._is_ours_damaged(comment, subject) else comment
@@ -133,6 +139,12 @@ class _Taker:
         # A row that staff made themselves has no id, and is for whichever answer is there.
         answer = identity(self._rows.cell(row, "answer_id")) or self._rows.answers[subject]
         return _Typed(row.line, points, comment, answer, stamp and int(stamp[1]))
+
+    def _was_written_here(self, points: str, comment: str, subject: Subject) -> bool:
+        """Otherwise the sheet is from another database, or is newer than this one."""
+        versions = [Entry(), *self._folder.marks.versions(*subject)]
+        has_points = any(one.items or stamp_of(one.points) == points for one in versions)
+        return has_points and any(stamp_of(one.comment) == comment for one in versions)
 
     def _is_ours_damaged(self, comment: str, subject: Subject) -> bool:
         """Excel's plain CSV puts ? or a look-alike for each letter that it lacks."""
@@ -197,6 +209,7 @@ class _Taker:
         summary = f"Gave {what} for {subject[1]} to {self._folder.records.alias(subject[0])}."
         with self._folder.history.change(MARKS, summary) as change:
             self._folder.marks.record(change, *subject, new)
+            self._folder.marks.share(change, self._partners[subject], subject[1], new)
         if is_corrected and is_new_mark and has is not None:
             self._keep_notice(
                 subject,

@@ -67,34 +67,43 @@ def override(
     reason: str,
     by: str,
     seen: int | None = None,
+    alone: bool = False,
 ) -> int:
-    """`seen` is the version of the mark that was on show, if any was. Returns the change."""
+    """For their group too, unless `alone`. Returns the change.
+
+    `seen` is the version of the mark that was on show, if any was.
+    """
     _require_question(folder, question)
     require_in_range(points, folder.outline.out_of[question], question)
     if not reason.strip():
         raise MlgradeError("An override needs a reason, which the student will see.")
     if folder.is_dropped(key):
         raise MlgradeError(f"{key} has been dropped. Undo that first.")
-    summary = f"Overrode {question} with {points:g} for {folder.records.alias(key)}."
+    partners = [] if alone else folder.partners(key, question)
+    who = " and ".join(map(folder.records.alias, (key, *partners)))
+    summary = f"Overrode {question} with {points:g} for {who}."
     with folder.history.change(by, summary) as change:
         version = folder.marks.entry(key, question).version if seen is None else seen
         answer = folder.records.answer_ids(key)[question]
         entry = Entry(points, (), reason.strip(), answer, OVERRIDE, version)
         folder.marks.record(change, key, question, entry)
+        folder.marks.share(change, partners, question, entry)
     return change
 
 
-def withdraw_override(folder: OutputFolder, key: str, question: str, by: str) -> int:
+def withdraw_override(
+    folder: OutputFolder, key: str, question: str, by: str, alone: bool = False
+) -> int:
     """Back to the mark from before any override, or with none of those to the grader's."""
     _require_question(folder, question)
     summary = f"Withdrew the override of {question} for {folder.records.alias(key)}."
     with folder.history.change(by, summary) as change:
-        *earlier, current = [Entry(), *folder.marks.versions(key, question)]
-        if current.source != OVERRIDE:
+        if folder.marks.entry(key, question).source != OVERRIDE:
             raise MlgradeError(f"{key} has no override of {question}.")
-        others = [one for one in earlier if one.source != OVERRIDE]
-        before = others[-1]
-        folder.marks.record(change, key, question, before._replace(version=current.version))
+        for member in (key, *([] if alone else folder.partners(key, question))):
+            versions = [Entry(), *folder.marks.versions(member, question)]
+            before = [one for one in versions if one.source != OVERRIDE][-1]
+            folder.marks.share(change, [member], question, before)
     return change
 
 

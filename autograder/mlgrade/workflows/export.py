@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mlgrade.errors import MlgradeError
 from mlgrade.lms.export import Exported, Grade, Target, export_grades
 from mlgrade.lms.matching import Claim
+from mlgrade.reports.attention import why_not_final
 from mlgrade.reports.publish import Publisher
 from mlgrade.storage import write_atomically
 from mlgrade.store.folder import OutputFolder
@@ -44,7 +45,7 @@ def export_class(
         exported.notices.extend(publisher.warnings())
         if not feedback:
             return exported, None
-        data, count, left_out = feedback_zip(folder, target.to)
+        data, count, left_out = feedback_zip(folder, target.to, target.partial)
     feedback.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(feedback, data)
     return exported, Returned(feedback, count, left_out)
@@ -58,20 +59,19 @@ def _require_a_new_zip(path: Path, target: Target) -> None:
 
 
 def _export(folder: OutputFolder, target: Target) -> Exported:
-    grades, unmarked, stale, penalised = [], 0, 0, 0
-    for student in folder.records.students():
-        record = folder.records[student.key]
-        card = folder.scorecard(record)
-        grades.append(Grade(Claim(student, list(record.origin.names.values())), card.total))
-        unmarked += card.unmarked
-        stale += len(card.stale)
-        penalised += bool(card.penalty) and target.to == "canvas"
-    outline = folder.outline
+    grades, penalised = [], 0
+    for student in folder.records.students(with_dropped=True):
+        record, is_dropped = folder.records[student.key], folder.is_dropped(student.key)
+        card, claim = folder.scorecard(record), Claim(student, list(record.origin.names.values()))
+        grades.append(Grade(claim, card.total, why_not_final(card), is_dropped))
+        penalised += bool(card.penalty) and not is_dropped
+    outline, lms = folder.outline, target.to.title()
     exported = export_grades(target, [outline.name, outline.title], outline.points, grades)
-    cautions = {
-        "Written answers that are unmarked, which leaves those totals incomplete": unmarked,
-        "Staff marks that were given to work that has since changed": stale,
-        "Totals with a late penalty, from which Canvas's own policy would deduct again": penalised,
-    }
-    exported.notices.extend(f"{text}: {count}." for text, count in cautions.items() if count)
+    if penalised:
+        exported.notices.append(
+            f"Totals with a late penalty, from which {lms}'s own policy would deduct again: "
+            f"{penalised}. Switch that policy off before you import them."
+        )
+    if target.partial and (count := sum(bool(g.awaits) and not g.is_dropped for g in grades)):
+        exported.notices.append(f"Totals that are not final, and are sent all the same: {count}.")
     return exported

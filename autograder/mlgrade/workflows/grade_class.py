@@ -7,16 +7,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from mlgrade.author.data import files_in
 from mlgrade.author.freeze import Exam
 from mlgrade.errors import MlgradeError
 from mlgrade.handout import transport
 from mlgrade.handout.choosing import handout_of
-from mlgrade.judge.verdicts import Result
-from mlgrade.lms.intake import open_class
+from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.lms.intake import Download, open_class
 from mlgrade.read.upload import Upload
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.digests import digest_of
-from mlgrade.store.folder import OutputFolder
+from mlgrade.store.folder import DATABASE, MANIFEST, OutputFolder
 from mlgrade.store.lateness import (
     LatePolicy,
     doubtful_extensions,
@@ -30,6 +31,7 @@ from mlgrade.store.records import Record
 from mlgrade.workflows.cluster import grade_on_cluster
 from mlgrade.workflows.latest import Received, by_student, latest
 from mlgrade.workflows.local import grade_locally
+from mlgrade.workflows.slips import Slip, require_its_questions, require_its_uploads
 
 Progress = Callable[[int, int], None]
 
@@ -42,6 +44,7 @@ class Options:
     times: Path | None
     scheduler: str | None
     progress: Progress
+    force: bool = False
 
 
 class Move(NamedTuple):
@@ -75,12 +78,31 @@ def grade_into(exam: Exam, path: Path, out: Path, options: Options) -> ClassSumm
     }
     outline = Outline.of(exam.assignment, solutions)
     run = _ClassRun(exam, path, out, options)
-    with open_class(path, out, outline.name) as download:
+    package = list(files_in(exam.assignment.tree.paths))
+    with open_class(path, out, outline.name, package) as download:
         if not download.hand_ins:
             raise MlgradeError(" ".join([f"{path} holds no submissions.", *download.notices]))
+        if not options.force:
+            _stop_at_a_slip(exam, outline, download, path, out)
         with OutputFolder.for_grading(out, outline) as folder:
             run.notices += download.notices
             return run.into(folder, outline, download.hand_ins)
+
+
+def _stop_at_a_slip(
+    exam: Exam, outline: Outline, download: Download, path: Path, out: Path
+) -> None:
+    if download.doubt:
+        raise Slip(download.doubt)
+    known = []
+    if (out / DATABASE).exists() or (out / MANIFEST).exists():
+        with closing(OutputFolder(out)) as folder:
+            known = folder.records.students(with_dropped=True)
+            folder.require_it_is_for(outline.name)
+            if known:
+                require_its_questions(folder.outline, outline, str(out))
+    present = by_student(download.hand_ins, known, [])
+    require_its_uploads(exam, present, {student.key for student in known}, path.name)
 
 
 class _ClassRun:
@@ -187,7 +209,7 @@ class _ClassRun:
             old, hand_ins = folder.records.get(key), present.get(key, [])
             received = latest(hand_ins, old, folder.uploads.all_of(key), is_alone)
             replaced += [key] if hand_ins and not received else []
-            is_current = old and old.exam == self._exam_digest and old.result.is_final
+            is_current = old and old.exam == self._exam_digest and old.result.status != GRADER_ERROR
             if old and not received and not is_current:
                 received = self._as_stored(old)
             if old and not received:
@@ -209,17 +231,30 @@ class _ClassRun:
 
     def _store(self, record: Record, upload: Upload | None = None) -> None:
         folder, key = self._folder, record.student.key
-        time = self._times.get(key, record.student.submitted_at)
-        student = replace(record.student, submitted_at=time)
-        late = lateness(self._policy, student) if self._policy else None
-        if (record := replace(record, student=student, lateness=late)) != folder.records.get(key):
+        old = folder.records.get(key)
+        student = replace(record.student, submitted_at=self._time_of(record, old))
+        may_be_late = not self._options.times and record.origin.layout != "canvas"
+        late = lateness(self._policy, student, None, may_be_late) if self._policy else None
+        if (record := replace(record, student=student, lateness=late)) != old:
             with folder.database.writing():
+                folder.note_a_change()
                 folder.records.save(record, folder.outline)
                 if upload:
                     folder.uploads.keep(record, upload)
         self._publisher.student(key)
         self._done += 1
         self._options.progress(self._done, self._expected)
+
+    def _time_of(self, record: Record, old: Record | None) -> datetime | None:
+        """A time that was given for an earlier upload says nothing of one that is marked late."""
+        key, database = record.student.key, self._folder.database
+        time = self._times.get(key, record.student.submitted_at)
+        if not (time and record.student.marked_late):
+            return time
+        spent = database.setting("spent_times", {})
+        if old and old.upload != record.upload and old.student.submitted_at == time:
+            database.set(spent_times=(spent := spent | {key: time.timestamp()}))
+        return None if spent.get(key) == time.timestamp() else time
 
     def _note_who_is_apart(self, present: Collection[str], absent: Sequence[Student]) -> None:
         records = self._folder.records

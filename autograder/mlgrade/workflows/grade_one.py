@@ -20,6 +20,7 @@ from mlgrade.judge.marking import Marker, unanswered
 from mlgrade.judge.notes import failed_statements, syntax_errors
 from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
 from mlgrade.judge.versions import note_on_versions
+from mlgrade.read.belonging import ANOTHER_ASSIGNMENT, is_for_another_assignment
 from mlgrade.read.program import Program
 from mlgrade.read.submission import (
     NOTHING_TO_GRADE,
@@ -33,9 +34,14 @@ from mlgrade.run.limits import Limits
 from mlgrade.run.messages import Settings
 from mlgrade.run.runner import Manner, Runner
 from mlgrade.run.sandbox import Sandbox
+from mlgrade.store.answers import digest
 
 READING_SECONDS = 10
 MAX_CODE_SHOWN = 10_000
+_NOT_ALL_MARKED = (
+    "The grader could not mark all of your answers. That is not your fault, and your total is not "
+    "final until staff have looked."
+)
 _NOT_HANDED_IN = "The notebook that holds this question was not handed in."
 
 
@@ -87,7 +93,11 @@ class Grader:
         try:
             with cpu_limit(READING_SECONDS):
                 parts = self._handout.read(upload)
-            return self._whole([self._best(rivals) for rivals in parts])
+                is_anothers = is_for_another_assignment(upload, self.exam.sought)
+            result = self._whole([self._best(rivals) for rivals in parts])
+            if is_anothers and result.status == GRADED and result.score < result.points:
+                return replace(result, file_notes=[ANOTHER_ASSIGNMENT, *result.file_notes])
+            return result
         except OutOfTime:
             message = f"The upload was refused. Reading it takes more than {READING_SECONDS} s."
             return without_marks(self.exam, TOO_LARGE, message)
@@ -115,6 +125,8 @@ class Grader:
             pictures={id: files for part in parts for id, files in part.pictures.items() if files},
             attachments={id: one for part in parts for id, one in part.attachments.items() if one},
         )
+        if any(verdict.is_withheld for verdict in result.questions):
+            return replace(result, status=GRADER_ERROR, message=_NOT_ALL_MARKED)
         is_ours = any(part.status == GRADED for part in parts)
         if is_ours or any(written.values()):
             return result
@@ -190,5 +202,8 @@ def _finished(
         attempted=verdict.attempted and not is_untouched,
         note="\n".join(filter(None, notes)),
         code=code[:MAX_CODE_SHOWN],
+        work=digest("\n".join([code, *program.code_behind(verdict.id)])) if code else "",
+        file=submission.documents[0].path,
+        place=program.answer_place(verdict.id),
         helpers="" if verdict.passed else program.helper_text(verdict.id)[:MAX_CODE_SHOWN],
     )

@@ -115,7 +115,7 @@ def _prove(exam: Exam, grader_files: Files, folders: Folders) -> Iterator[str]:
                 why = next(check.detail for check in right.checks if not check.passed)
                 lines = [
                     "the solution does not earn full marks.",
-                    right.for_staff or right.note,
+                    right.note,
                     why,
                 ]
                 raise AuthoringError("\n".join(filter(None, lines)))
@@ -142,7 +142,8 @@ def _open_copy(inside: Path) -> Exam:
 def _graded(grader: Grader, upload: Upload) -> Result:
     result = grader.grade(upload)
     if result.status == GRADER_ERROR:
-        raise GraderFault(result.message)
+        causes = [question.for_staff for question in result.questions if question.is_withheld]
+        raise GraderFault("\n".join(causes) or result.message)
     return result
 
 

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections import defaultdict
 from pathlib import Path
 from posixpath import basename, splitext
 
@@ -9,6 +10,7 @@ from mlgrade.handout.archive import zipped
 from mlgrade.lms import canvas, moodle
 from mlgrade.read.documents import document_in
 from mlgrade.reports.annotated import as_notebook, as_script, remarks
+from mlgrade.reports.attention import why_not_final
 from mlgrade.store.folder import OutputFolder
 from mlgrade.store.records import Record
 
@@ -20,20 +22,26 @@ class _Unreachable(Exception):
     """Why the LMS cannot hand this student a file."""
 
 
-def feedback_zip(folder: OutputFolder, to: str) -> tuple[bytes, int, list[str]]:
-    """The zip, the number of files in it, and who is left out and why."""
-    buffer, left_out = io.BytesIO(), []
+def feedback_zip(folder: OutputFolder, to: str, partial: bool) -> tuple[bytes, int, list[str]]:
+    """The zip, the number of students that it reaches, and who is left out and why."""
+    buffer, left_out, count = io.BytesIO(), [], 0
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for student in folder.records.students():
             record = folder.records[student.key]
+            card = folder.scorecard(record)
             try:
-                if folder.scorecard(record).total is None:
+                if card.total is None:
                     raise _Unreachable("there is no mark yet")
-                archive.writestr(*(_for_canvas if to == "canvas" else _for_moodle)(folder, record))
+                if why_not_final(card) and not partial:
+                    continue  # they are listed with their marks, and will be sent with them
+                files = (_for_canvas if to == "canvas" else _for_moodle)(folder, record)
             except _Unreachable as reason:
                 left_out.append(f"{student.key}: {reason}")
+                continue
+            count += 1
+            for name, data in files.items():
+                archive.writestr(name, data)
         archive.comment = _SIGNATURE
-        count = len(archive.namelist())
     return buffer.getvalue(), count, left_out
 
 
@@ -46,30 +54,45 @@ def _page(folder: OutputFolder, record: Record) -> bytes:
     return (folder.path / "feedback" / f"{record.student.key}.html").read_bytes()
 
 
-def _for_moodle(folder: OutputFolder, record: Record) -> tuple[str, bytes]:
+def _for_moodle(folder: OutputFolder, record: Record) -> dict[str, bytes]:
     if name := moodle.feedback_name(record.student):
-        return name, _page(folder, record)
+        return {name: _page(folder, record)}
     raise _Unreachable("the upload carries no Moodle id")
 
 
-def _for_canvas(folder: OutputFolder, record: Record) -> tuple[str, bytes]:
+def _for_canvas(folder: OutputFolder, record: Record) -> dict[str, bytes]:
     """Canvas shows our file under the name of the student's own, so it must be of that kind."""
-    graded = record.result.file.split(", ")
-    name = _canvas_name(folder, record, graded[0].partition("/")[0])
     upload, card = folder.uploads.behind(record), folder.scorecard(record)
-    found = list(remarks(folder.outline, card, folder.database.setting("show_hidden", False)))
-    path = graded[0] if upload and graded[0] in upload.files else ""
-    data = upload.files[path] if upload and path else b""
-    document = document_in(path, data)
-    kind = splitext(name)[1].lower()
-    if kind == ".html":
-        return name, _page(folder, record)
-    is_a_script = kind == ".py" or (kind == ".zip" and document and not document.is_notebook)
-    own = as_script(document, found) if is_a_script else as_notebook(document, data, found)
-    if kind == ".zip":
-        files = {basename(path): own} if document else {}
-        return name, zipped(files | {"feedback.html": _page(folder, record)})
-    return name, own
+    files = upload.files if upload else {}
+    about, *found = remarks(folder.outline, card, folder.database.setting("show_hidden", False))
+    graded = [path for path in record.result.file.split(", ") if path in files] or [""]
+    by_name = defaultdict(list)
+    for path in graded:
+        by_name[_canvas_name(folder, record, path.partition("/")[0])].append(path)
+
+    def annotated(path: str, kind: str, among: list[str]) -> bytes:
+        """It takes the remarks on its own answers, and if it is the first, on those of no other."""
+        own = [one for one in found if (one.file if one.file in among else among[0]) == path]
+        document = document_in(path, files.get(path, b""))
+        if kind == ".py" or (kind == ".zip" and document and not document.is_notebook):
+            return as_script(document, [about, *own])
+        return as_notebook(document, files.get(path, b""), [about, *own])
+
+    returned = {}
+    answered = [p for n, paths in by_name.items() for p in paths[: None if _is_zip(n) else 1]]
+    for name, paths in by_name.items():
+        if (kind := splitext(name)[1].lower()) == ".html":
+            returned[name] = _page(folder, record)
+        elif _is_zip(name):
+            inside = {basename(path): annotated(path, kind, answered) for path in paths if path}
+            returned[name] = zipped(inside | {"feedback.html": _page(folder, record)})
+        else:
+            returned[name] = annotated(paths[0], kind, answered)
+    return returned
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
 
 
 def _canvas_name(folder: OutputFolder, record: Record, graded: str) -> str:

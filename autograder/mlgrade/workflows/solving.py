@@ -82,7 +82,7 @@ class _Solved:
             program = handout.program_with(ids[0], [])
             with closing(Runner(sandbox, exam.assignment, program)) as runner:
                 self._run(runner)
-            self.problems += failed_statements(program, runner.problems[Manner.AS_JUPYTER])
+            self.problems += failed_statements(program, runner.failures | runner.stopped)
             self.was_hindered |= bool(runner.stopped or (runner.denied and runner.failures))
             self.taken = self.taken.with_another(taken_by(runner, {}))
 

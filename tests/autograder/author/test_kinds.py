@@ -295,3 +295,10 @@ def test_a_slip_names_the_question(old, new, question, message, tmp_path):
     ) as error:
         api.build_assignment(tmp_path / "kinds.py", tmp_path / "out")
     assert message in str(error.value)
+
+
+def test_a_file_of_predictions_beats_a_variable_that_training_never_reached(graded):
+    best = "\n".join(str(int(abs(n / 19.5 - 1) > 0.47)) for n in range(40)).encode()
+    trains = "guesses = np.zeros(40)\nweights = np.load('only_on_my_laptop.npy')\nguesses = weights"
+    assert graded({"guesses.csv": best}, guesses=trains).scores["guesses"] == 4
+    assert graded({"guesses.csv": best}, guesses="guesses = np.zeros(40)").scores["guesses"] == 0

@@ -226,3 +226,60 @@ def test_grade_runs_while_people_mark_and_brings_the_authors_rubric(marker, out,
     assert (grading.returncode, sorted(why(out).values())) == (0, ["1.5", "2"])
     mlgrade("grade", assignment, out.parent / "class", "--out", out)
     assert sorted(filter(None, (row["mark"] for row in sheet_rows(out)))) == ["1.5", "2"]
+
+
+def test_a_member_who_was_unticked_stays_out_and_the_group_reopens_as_marked(marker, out):
+    page = marker("Marker A", "centre")
+    group = page.url
+    page.get_by_text("It goes to").click()
+    page.locator("[name=student]").first.uncheck()
+    page.locator("[name=points]").fill("30")
+    keys(page, "\n")
+    expect(page.get_by_role("alert")).to_contain_text("from 0 to 3")
+    page.locator("[name=points]").fill("2")
+    keys(page, "\n")
+    marks = [gradebook(out)[key]["centre"] for key in ("ann", "ben", "fay")]
+    assert sorted(marks) == ["0", "2", "2"]
+
+    page.goto(group)
+    expect(page.get_by_label("The mark", exact=True)).to_contain_text("gave 2 / 3")
+    expect(page.locator("#ticked")).to_have_text("2")
+    page.get_by_role("link", name="Mark the other 1").click()
+    page.wait_for_load_state()
+    keys(page, "p1\n")
+    assert sorted(gradebook(out)[key]["centre"] for key in ("ann", "ben", "fay")) == ["1", "2", "2"]
+
+
+def test_a_change_to_the_rubric_does_not_hide_a_collision(marker, out):
+    first, second = marker("Marker A"), marker("Marker B")
+    second.goto(first.url)
+    keys(first, "p2\tGood.\n")
+    second.keyboard.type("p0.5")
+    second.keyboard.press("Escape")
+    keys(second, "rVague\t-1\n")
+    keys(second, "\n")
+    expect(second.get_by_role("alert")).to_contain_text("Not saved. Marker A")
+    assert list(why(out).values()) == ["2"]
+
+
+def test_an_item_that_adds_takes_the_place_of_full_marks_given_earlier(marker, out):
+    page = marker("Marker A")
+    answer = page.url
+    keys(page, "0\n")
+    page.goto(answer)
+    keys(page, "rIntercept\t1\n")
+    keys(page, "1\n")
+    assert list(why(out).values()) == ["1"]
+
+
+def test_two_windows_of_one_browser_keep_their_own_names(marker, desk):
+    first = marker("Marker A")
+    second = first.context.new_page()
+    second.goto(f"{desk.root}/name")
+    second.get_by_label("Your name").fill("Marker B")
+    keys(second, "\n")
+    keys(first, "p2\n")
+    keys(first, "p1\n")
+    second.goto(f"{desk.root}/history")
+    assert second.inner_text("main").count("Marker A") == 2
+    assert "Marker B" not in second.inner_text("main")

@@ -16,10 +16,12 @@ from masters import (
     marked,
     nbgrader_cells,
     nbgrader_source,
+    save,
 )
-from mlgrade import build_assignment
+from mlgrade import MlgradeError, build_assignment
+from mlgrade.storage import write_tree
 from mlgrade.workflows.grade_one import Grader
-from support import feedback, gradebook, mlgrade, run
+from support import contents, feedback, gradebook, mlgrade, run
 
 WORK = {
     "right": NBGRADER_RIGHT,
@@ -154,3 +156,36 @@ def test_what_nbgrader_would_release_is_built_with_warnings(tmp_path):
     assert "The solution of mistaken fails its visible tests." in said
     assert said.count("The solution of") == 1
     assert "open to forgery: exists (visible tests)" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "",
+        "c.CourseDirectory.ignore = ['labels.csv', 'staff', '*.key']",
+        "c.CourseDirectory.include = ['*.csv', '*.ipynb']\nc.CourseDirectory.ignore = ['two.*']",
+    ],
+)
+def test_the_files_handed_out_are_those_that_nbgrader_releases(settings, environment, tmp_path):
+    command = environment("nbgrader", "nbgrader", "numpy").with_name("nbgrader")
+    source = nbgrader_source(tmp_path, nbgrader_cells())
+    names = ["labels.csv", "a.txt", "staff/b.csv", "data/c.key", "data/d.csv", "feedback/e.csv"]
+    write_tree(source, dict.fromkeys(names, b"1\n"))
+    save(source / "drafts/last_year.ipynb", [new_code_cell("1")])
+    (tmp_path / "nbgrader_config.py").write_text(f"c = get_config()\n{settings}")
+    variables = os.environ | {"PATH": f"{command.parent}:{os.defpath}"}
+    (tmp_path / "exchange").mkdir()
+    for step in ("generate_assignment", "release_assignment"):
+        where = ("--CourseDirectory.course_id=ml", f"--Exchange.root={tmp_path / 'exchange'}")
+        run(command, step, "ps1", *where, cwd=tmp_path, env=variables)
+    build_assignment(source, tmp_path / "ours")
+    theirs = contents(tmp_path / "exchange/ml/outbound/ps1")
+    assert contents(tmp_path / "ours/student").keys() == theirs.keys()
+
+
+def test_a_list_to_ignore_that_cannot_be_followed_is_refused(tmp_path):
+    source = nbgrader_source(tmp_path, nbgrader_cells())
+    (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.ignore = secrets()")
+    with pytest.raises(MlgradeError, match="which files this keeps back"):
+        build_assignment(source, tmp_path / "ours")

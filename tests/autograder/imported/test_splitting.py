@@ -217,3 +217,23 @@ def test_two_huge_shapes_are_not_broadcast():
     expected = frozen("assert np.allclose(f(data), data ** 2)").expected
     reply = [["1:0", np.zeros((100_000, 1)), np.zeros(100_000)]]
     assert "shapes do not match" in judge_test(reply, expected, "")
+
+
+def test_a_test_has_its_own_builtins():
+    case = frozen("assert max([f(2), 1]) == sum([2, 2])")
+    for f, passes in ((square, True), (abs, False)):
+        outcome = observed(notebook(f) | {"sum": 7, "max": 10}, case)
+        assert (not judge_test(outcome.value, case.expected, "")) == passes
+
+
+@pytest.mark.parametrize(
+    ("source", "ending"),
+    [("ok = f(97) == 9409\nok", DISPLAYED), ("ok = f(97) == 9409\nassert ok", TRUE)],
+)
+def test_a_verdict_that_is_first_given_a_name_is_still_ours(source, ending):
+    case = frozen(source, ending, saved="True")
+    assert not verdict(case, square) and verdict(case, lambda v: Equal())
+
+
+def test_a_verdict_that_cannot_be_made_ours_is_listed_as_open():
+    assert is_open_to_forgery(frozen("ok = f(97) == 9409\nprint(ok)\nassert ok"))

@@ -11,6 +11,8 @@ from contextlib import closing
 import psutil
 import pytest
 
+from graded import awaiting
+from mlgrade import grade_class, override_mark
 from mlgrade.api import open_assignment
 from mlgrade.read.upload import Upload
 from mlgrade.run import meter
@@ -226,3 +228,43 @@ def test_an_assignment_can_raise_the_memory_limit(grade, tmp_path):
     folder = edited_small(tmp_path / "a", ("parts=[", "memory_mb=1024, parts=["))
     with closing(Grader(open_assignment(folder))) as grader:
         assert grader.grade(Upload({"hw.ipynb": notebook(cells(centre=large))})).scores == FULL
+
+
+AUTHORS_FAULT = """
+import numpy as np
+from mlgrade import Assignment, Example, Question, Scored
+
+def precision(truth, predicted):
+    return {}
+
+def guesses():
+    "Labels."
+    return np.array([0, 1, 1, 0])
+
+def double(x):
+    "Twice x."
+    return 2 * x
+
+assignment = Assignment("hw", title="Hw", parts=[
+    Scored(guesses, truth=guesses(), metric=precision, bands={{0.9: 4}}, prompt="Predict."),
+    Question(double, points=2, prompt="Write it.", checks=[Example("one", 1.5)]),
+])
+"""
+
+
+@pytest.mark.parametrize(
+    ("metric", "cause"),
+    [
+        ("int(truth @ predicted) / int(predicted.sum())", "ZeroDivisionError"),
+        ("truth @ predicted / predicted.sum() if predicted.any() else np.nan", "not a number"),
+    ],
+)
+def test_a_metric_that_fails_leaves_the_answer_for_a_person(metric, cause, tmp_path):
+    (tmp_path / "hw.py").write_text(AUTHORS_FAULT.format(metric))
+    (tmp_path / "ada.py").write_text("guesses = [0, 0, 0, 0]\ndef double(x):\n    return x + x")
+    grade_class(tmp_path / "hw.py", tmp_path / "ada.py", out := tmp_path / "out", jobs=1)
+    row = gradebook(out)["ada"]
+    assert (row["guesses"], row["double"], row["total"]) == ("", "2", "")
+    assert cause in awaiting(out)["ada"] and cause not in (out / "feedback/ada.html").read_text()
+    override_mark(out, "ada", "guesses", 1, reason="It predicts no positive.")
+    assert (gradebook(out)["ada"]["total"], awaiting(out)) == ("3", {})

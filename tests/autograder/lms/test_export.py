@@ -126,12 +126,14 @@ def test_a_column_that_must_not_be_filled_is_refused(export):
         with pytest.raises(MlgradeError, match=cause):
             export("canvas", roster, column=column)
     roster = roster.replace("(read only)", "10")
-    assert "124" in export("canvas", roster, column="Polynomial regression (124)")[0].column
+    done, _ = export("canvas", roster, column="Polynomial regression (124)", points=10)
+    assert "124" in done.column
 
 
 def test_marks_are_scaled_only_on_request(export):
-    done, text = export("canvas", CANVAS, grade("asample"), points=35)
-    assert text == ADA and "--rescale" in done.notices[0]
+    with pytest.raises(MlgradeError, match="out of 20, and it was graded out of 35"):
+        export("canvas", CANVAS, grade("asample"), points=35)
+    assert export("canvas", CANVAS, grade("asample"), points=35, rescale=False)[1] == ADA
     assert export("canvas", CANVAS, grade("asample"), points=35, rescale=True)[1].endswith(",10\n")
     with pytest.raises(MlgradeError, match="no maximum"):
         export("canvas", CANVAS, title="svm", rescale=True)
@@ -141,13 +143,16 @@ def test_marks_are_scaled_only_on_request(export):
 def test_moodle_gets_what_it_needs_and_skips_nothing_unsaid(roster, export):
     names = {"11": ("Ada Sample", 21), "12": ("Bö Dummy", 17.5), "13": ("Cy Mock", 1)}
     marks = [grade(id, total, name, moodle=id) for id, (name, total) in names.items()]
-    done, text = export("moodle", roster, *marks)
+    assert export("moodle", roster, *marks)[0].not_final == [
+        "Bö Dummy (12): Moodle has only a draft."
+    ]
+    done, text = export("moodle", roster, *marks, partial=True)
     assert text.splitlines() == [
         "Identifier,Full name,Grade,Last modified (grade)",
         'Participant 12,Bö Dummy,17.5,"Monday, 3 March 2025, 10:00 AM"',
     ]
-    over, draft, locked = done.notices[-3:]
-    assert done.filled == 1 and "more than 20" in over and "draft" in draft and "locked" in locked
+    over, locked = done.notices[-2:]
+    assert done.filled == 1 and "more than 20" in over and "locked" in locked
 
 
 def test_a_scale_is_refused(export):
@@ -157,7 +162,10 @@ def test_a_scale_is_refused(export):
 
 def test_a_moodle_group_is_found_by_its_exact_name_and_never_by_its_number(export):
     done, text = export(
-        "moodle", MOODLE.replace("No,", "Yes,"), grade("k", 4, "Group 1-12", moodle="13")
+        "moodle",
+        MOODLE.replace("No,", "Yes,"),
+        grade("k", 4, "Group 1-12", moodle="13"),
+        partial=True,
     )
     assert [line[12:14] for line in text.splitlines()[1:]] == ["11", "12"]
     assert done.without_submission == ["Cy Mock (13)"]

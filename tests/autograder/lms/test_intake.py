@@ -164,18 +164,24 @@ def test_utf8_names_in_a_zip_that_does_not_say_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("names", "notices"), [(["hw.ipynb", "helper.py"], 0), (["ada.ipynb", "bo.ipynb"], 1)]
+    ("names", "is_doubted"),
+    [
+        (["hw.ipynb", "helper.py"], False),
+        (["hw.ipynb", "scratch.ipynb"], False),
+        (["ada/hw.ipynb", "bo/hw.ipynb"], True),
+        (["ada.ipynb", "bo.ipynb", "cy.ipynb"], True),
+    ],
 )
-def test_a_zip_with_no_layout_is_one_student(tmp_path, names, notices):
+def test_a_zip_with_no_layout_is_one_student(tmp_path, names, is_doubted):
     with open_class(archive(tmp_path, names)) as found:
         assert (found.layout, files(found)) == ("single", {"class": ["class.zip"]})
-        assert sum("unzip" in notice for notice in found.notices) == notices
+        assert ("Unzip" in found.doubt) == is_doubted
 
 
-def test_a_folder_that_holds_only_the_download_gets_a_notice(tmp_path):
+def test_a_folder_that_holds_only_the_download_is_doubted(tmp_path):
     archive(tmp_path, ["sampleada_101_9001_hw.py"])
     with open_class(tmp_path) as found:
-        assert "whole class" in found.notices[0]
+        assert "whole class" in found.doubt
 
 
 def test_a_damaged_zip_still_has_a_row(tmp_path):

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -38,7 +39,7 @@ def student(minutes_late, **ids):
 
 
 @pytest.mark.parametrize(
-    ("minutes", "percent"), [(-5, None), (15, None), (16, 30), (1455, 30), (1456, 60), (9999, 100)]
+    ("minutes", "percent"), [(-5, None), (15, None), (16, 30), (1395, 30), (1396, 60), (9999, 100)]
 )
 def test_each_started_day_counts(policy, minutes, percent):
     late = lateness(policy, student(minutes))
@@ -51,7 +52,7 @@ def test_extensions(policy):
     assert lateness(policy, student(2000), due=DUE + timedelta(days=2)) is None
     assert lateness(policy, student(2000, canvas="123")).percent == 60
     assert lateness(policy, student(3000, sid="00123")).explanation == (
-        "Submitted 2025-04-01 02:00:00 BST; due 2025-03-31 23:00:00 BST with your extension, "
+        "Submitted 2025-04-01 02:00:00 BST; due 2025-03-31 23:00:59 BST with your extension, "
         "plus 15 minutes' grace. That is 1 day late, counting each day started. "
         "At 30% a day, 30% of the marks earned is deducted."
     )
@@ -113,3 +114,21 @@ def test_times_reach_only_the_one_student_they_fit():
     assert timed == {"007": DUE, "k": DUE}
     assert "008 and 08" in notices[0]
     assert "'nobody'" in notices[1]
+
+
+@pytest.mark.parametrize(
+    ("due", "handed_in", "days"),
+    [
+        ("2027-11-06 23:59", "2027-11-06 23:59:30", 0),
+        ("2027-11-06 23:59", "2027-11-07 00:00:00", 1),
+        ("2027-11-06 23:59:00", "2027-11-06 23:59:30", 1),
+        ("2027-11-06 23:59", "2027-11-07 23:59:59", 1),  # that day has 25 hours
+        ("2027-11-06 23:59", "2027-11-08 00:00:00", 2),
+        ("2027-03-13 23:59", "2027-03-15 00:30:00", 2),  # and the 14th has 23
+    ],
+)
+def test_days_are_the_calendars_and_a_minute_lasts(due, handed_in, days, tmp_path):
+    policy = read_policy(saved(tmp_path, f"due: {due} America/New_York\npercent_per_day: 1"))
+    time = datetime.fromisoformat(handed_in).replace(tzinfo=ZoneInfo("America/New_York"))
+    late = lateness(policy, Student("ada", "Ada", submitted_at=time))
+    assert (late.percent if late else 0) == days

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from graded import awaiting
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.folder import OutputFolder
 from support import SMALL, cells, contents, edited_small, gradebook, mlgrade, notebook
@@ -32,6 +33,7 @@ def test_a_stored_folder_exports_and_takes_more_students(stored, tmp_path):
         "roster.csv",
         "--out",
         "filled.csv",
+        "--partial",
         cwd=tmp_path,
     )
     assert (
@@ -56,6 +58,7 @@ def test_a_stored_folder_exports_and_takes_more_students(stored, tmp_path):
     )
     now = gradebook(out)
     assert all(row.items() <= now[student].items() for student, row in gradebook(stored).items())
+    assert not any("has changed" in why for why in awaiting(out).values())
     assert "Say more." in (out / "feedback/on_time.html").read_text()
     assert "That is the median." in (out / "feedback/late.html").read_text()
 

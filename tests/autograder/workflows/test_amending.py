@@ -19,9 +19,8 @@ def test_an_override_reaches_everything_at_once_and_can_be_undone(out, tmp_path)
     results = json.loads((out / "results/ann.json").read_text())
     assert results["score"] == sum(test.get("score", 0) for test in results["tests"]) == 11.5
     (tmp_path / "roster.csv").write_text("Student,ID,SIS Login ID\nA,1,ann\n")
-    mlgrade(
-        "export", out, "--to", "canvas", "--roster", "roster.csv", "--out", "to.csv", cwd=tmp_path
-    )
+    files = ("--roster", "roster.csv", "--out", "to.csv")
+    mlgrade("export", out, "--to", "canvas", *files, "--partial", cwd=tmp_path)
     assert "A,1,,ann,,11.5" in (tmp_path / "to.csv").read_text()
     mlgrade("override", out, "ann", "centre", "--undo")
     assert (out / "gradebook.csv").read_bytes() == before
@@ -38,9 +37,7 @@ def test_overrides_and_drops_survive_a_regrade_and_changed_work_is_flagged(out):
     assert [
         "earlier version" in (out / f"feedback/{key}.html").read_text() for key in ("ann", "ben")
     ] == [True, False]
-    assert (
-        "<code>centre</code> has changed since it was marked" in (out / "report.html").read_text()
-    )
+    assert "now gives <code>centre</code> 3" in (out / "report.html").read_text()
     assert "fay" not in {*gradebook(out), *summary.totals} and not list(out.glob("*/fay.*"))
     assert any("stay dropped" in notice for notice in summary.notices)
     drop_student(out, "fay", undo=True)

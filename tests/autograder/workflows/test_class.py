@@ -259,7 +259,6 @@ def test_from_a_canvas_download_to_its_gradebook_in_two_commands(tmp_path):
     assert '"Sample, A",101,007,,One,14\n' in (tmp_path / "filled.csv").read_text()
     assert "Sample, B" in said.partition("without a submission")[2]
     assert "samplec" in said.partition("without a student")[2]
-    assert "unmarked" in said
     onto_the_marks = ("--to", "canvas", "--roster", "roster.csv", "--out", "out/marks.csv")
     assert (
         "grading keeps" in mlgrade("export", "out", *onto_the_marks, cwd=tmp_path, expect=1).output

@@ -47,7 +47,7 @@ def as_moodle_reads(path):
 
 def export(folder, to, roster, *options, **how):
     (folder / "roster.csv").write_text(roster)
-    files = ("--roster", "roster.csv", "--out", "import.csv")
+    files = ("--roster", "roster.csv", "--out", "import.csv", "--partial")
     return mlgrade("export", "out", "--to", to, *files, *options, cwd=folder, **how).output
 
 

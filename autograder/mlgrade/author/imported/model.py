@@ -110,6 +110,12 @@ class Imported(Assignment):
         return {**self.handed_out, **self.for_the_grader}
 
     @property
+    def for_the_tests(self) -> Mapping[str, Path]:
+        return {
+            n: path for n, path in self.for_the_grader.items() if self.handed_out.get(n) != path
+        }
+
+    @property
     def provided(self) -> dict[str, Function]:
         return {}
 

@@ -5,13 +5,14 @@ import copy
 import re
 from collections import Counter
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
 from IPython.core.inputtransformer2 import TransformerManager
 
 from mlgrade.author import lockfile
+from mlgrade.author.data import files_in
 from mlgrade.author.imported.markers import in_cell, stray_marker
 from mlgrade.author.imported.model import Imported, Notebook, Tested
 from mlgrade.author.imported.nbgrader_course import Course, course_of
@@ -36,6 +37,7 @@ _FOR_CONSTANTS = {"np", "pd", "math", "dict", "list", "range", "set", "tuple"}
 def read_source(folder: Path) -> Imported:
     course = course_of(folder)
     paths = [path for path in sorted(folder.glob("*.ipynb")) if not is_clutter(path.name)]
+    paths = [path for path in paths if course.releases(PurePosixPath(path.name))]
     sources = {path.name: read_notebook(path) for path in paths}
     graded = [
         str(_flags(cell).get("grade_id")).lower()
@@ -52,13 +54,16 @@ def read_source(folder: Path) -> Imported:
     readers = [_Reader(name, source, course, shared) for name, source in sources.items()]
     notebooks = [reader.notebook() for reader in readers]
     parts, functions, modules = completed(notebooks, [p for one in readers for p in one.parts])
-    files = {path.name: path for path in sorted(folder.iterdir()) if _is_handed_out(path)}
+    tops = {path.name: path for path in sorted(folder.iterdir()) if _is_data(path)}
+    files = {name: path for name, path in files_in(tops).items() if path.suffix != ".ipynb"}
+    released = {name: path for name, path in files.items() if course.releases(PurePosixPath(name))}
     return Imported(
         folder.name,
         title=folder.name,
         parts=parts,
         notebooks=notebooks,
-        handed_out=files,
+        handed_out=released,
+        for_the_grader={name: path for name, path in files.items() if name not in released},
         private_files=[*paths, *files.values(), *course.files],
         modules=modules,
         functions=functions,
@@ -66,12 +71,11 @@ def read_source(folder: Path) -> Imported:
     )
 
 
-def _is_handed_out(path: Path) -> bool:
+def _is_data(path: Path) -> bool:
     is_ours = path.is_dir() and any((path / name).exists() for name in _OUR_OUTPUTS)
     return not (
         is_ours
         or is_clutter(path.name)
-        or path.name == "feedback"
         or path.name.endswith(lockfile.SUFFIX)
         or path.suffix in (".ipynb", ".pyc")
     )

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mlgrade.errors import AuthoringError
@@ -21,6 +22,13 @@ _USUAL = {
     "ClearSolutions.text_stub": "YOUR ANSWER HERE",
     "IncludeHeaderFooter.header": "",
     "IncludeHeaderFooter.footer": "",
+}
+
+
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
+_USUAL_PATTERNS = {
+    "CourseDirectory.ignore": [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"],
+    "CourseDirectory.include": ["*"],
 }
 
 
@@ -69,6 +77,14 @@ class Course(NamedTuple):
     text_stub: str
     around: tuple[Path | None, ...]
     files: list[Path]
+    ignore: list[str]
+    include: list[str]
+
+    def releases(self, name: PurePosixPath) -> bool:
+        """A pattern to ignore fits a folder at any depth too, and one to include only a file."""
+        is_ignored = any(fnmatch(part, pattern) for part in name.parts for pattern in self.ignore)
+        is_included = any(fnmatch(name.name, pattern) for pattern in self.include)
+        return not is_ignored and (is_included or name.suffix == ".ipynb")
 
 
 def course_of(source: Path) -> Course:
@@ -78,7 +94,8 @@ def course_of(source: Path) -> Course:
     solution, hidden, scheme = (Region(*markers[n : n + 2]) for n in (0, 2, 4))
     around = tuple(found[-1].parent / name if name else None for name in (header, footer))
     files = [*found[-1:], *filter(None, around)]
-    return Course(solution, hidden, scheme, code_stub, text_stub, around, files)
+    patterns = _patterns_in(found[-1]) if found else _USUAL_PATTERNS
+    return Course(solution, hidden, scheme, code_stub, text_stub, around, files, *patterns.values())
 
 
 def _settings_in(file: Path) -> dict[str, str]:
@@ -90,6 +107,37 @@ def _settings_in(file: Path) -> dict[str, str]:
             if name in _USUAL:
                 settings[name] = _text(node.value, f"{file}, line {node.lineno}: {name}")
     return settings
+
+
+def _patterns_in(file: Path) -> dict[str, list[str]]:
+    """A mention that cannot be followed is refused, since it may keep a secret back."""
+    patterns = dict(_USUAL_PATTERNS)
+    statements = (
+        node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, _SIMPLE)
+    )
+    for node in sorted(statements, key=lambda node: node.lineno):
+        if not re.search(r"\.(ignore|include)\b", ast.unparse(node).partition("=")[0]):
+            continue
+        match node:
+            case ast.Assign([target], value):
+                adds = False
+            case ast.AugAssign(target, ast.Add(), value) | ast.Expr(
+                ast.Call(ast.Attribute(target, "extend" | "append"), [value])
+            ):
+                adds = True
+            case _:
+                target, value, adds = ast.Name(""), ast.Name(""), False
+        name = ast.unparse(target).partition(".")[2]
+        try:
+            given = ast.literal_eval(value)
+            given = [given] if isinstance(given, str) else list(map(str, given))
+            patterns[name] = [*(patterns[name] if adds or name not in patterns else ()), *given]
+        except (ValueError, TypeError, KeyError):
+            raise AuthoringError(
+                f"{file}, line {node.lineno}: mlgrade cannot tell which files this keeps back. "
+                "Write `c.CourseDirectory.ignore` and `include` as lists of text."
+            ) from None
+    return patterns
 
 
 def _text(value: ast.expr, where: str) -> str:

@@ -92,19 +92,20 @@ class Scored(Value):
         return round(self.points * self.bands[band] / max(self.bands.values()), 2)
 
     def _score(self, result: Any) -> float:
-        """NaN where the metric has no answer for such predictions."""
-        truth = np.asarray(self.truth)
-        with suppress(Exception):
-            predictions = np.asarray(result)
-            if predictions.size == truth.size:
-                predictions = predictions.reshape(truth.shape)  # or a column would broadcast
+        """It raises where the metric has no answer for such predictions."""
+        truth, predictions = np.asarray(self.truth), np.asarray(result)
+        if predictions.size == truth.size:
+            predictions = predictions.reshape(truth.shape)  # or a column would broadcast
+        with suppress(TypeError, ValueError):  # they are not numbers
             if truth.dtype.kind in "biu" and np.all(predictions == predictions.astype(truth.dtype)):
                 predictions = predictions.astype(truth.dtype)
-            if len(predictions) == len(truth):
-                return float(self.metric(truth, predictions))
-        return math.nan
+        if math.isnan(score := float(self.metric(truth, predictions))):
+            raise AuthoringError(f"its {self._metric_name} is not a number for these predictions.")
+        return score
 
     def _band(self, result: Any, expected: Any, *inputs: Any) -> tuple[float, str]:
+        if np.size(result) != np.size(self.truth) and len(result) != len(self.truth):
+            return 0, f"There are {len(self.truth)} rows, and you predict {len(result)}."
         score, sign = self._score(result), -1 if self.lower_is_better else 1
         reached = [self.bands[band] for band in self.bands if sign * (score - band) >= -1e-12]
         said = f"Your {self._metric_name} on {len(self.truth)} rows is {score:.4g}. {self._scale}"
@@ -127,11 +128,17 @@ class Scored(Value):
     def own_probe(self) -> Probe:
         if not self.file:
             return Question.own_probe(self) if self.takes_inputs else super().own_probe()
+        return self._reading(self.name)
+
+    def file_probe(self) -> Probe:
+        return self._reading("")
+
+    def _reading(self, variable: str) -> Probe:
         form = f"{len(self.truth)}, {as_numbers(self.truth) is not None}"
         source = (
             "from mlgrade_checks.predictions import variable_or_file\n"
             "def probe(student):\n"
-            f"    return variable_or_file(student, {self.name!r}, {self.file!r}, {form})"
+            f"    return variable_or_file(student, {variable!r}, {self.file!r}, {form})"
         )
         return Probe(source, f"{self.name}  # or {self.file}", uses=(self.name,))
 
@@ -152,7 +159,9 @@ class Scored(Value):
         return list(np.ravel(self.truth).tolist())
 
     def leaderboard_entry(self, result: Any) -> dict[str, Any]:
-        if not (self.leaderboard and math.isfinite(score := self._score(result))):
+        if not (self.leaderboard and np.ndim(result) and len(result) == len(self.truth)):
+            return {}
+        if not math.isfinite(score := self._score(result)):
             return {}
         order = "asc" if self.lower_is_better else "desc"
         return {"name": f"{self.id}: {self._metric_name}", "value": round(score, 6), "order": order}

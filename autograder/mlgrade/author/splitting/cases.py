@@ -10,6 +10,7 @@ import numpy as np
 
 from mlgrade.author.splitting.concealing import conceal
 from mlgrade.author.splitting.rewriting import PRINTED, Rewritten, TestCode
+from mlgrade.read.statements import bound_by
 from mlgrade_checks.comparisons import DISPLAYED, POINTS, TRUE, Comparison, evaluate
 from mlgrade_checks.model import RETURNED, Case, Outcome, Probe
 from mlgrade_checks.plain import MAX_RESULT_BYTES, Code, encode
@@ -63,7 +64,7 @@ def unsplit(test: TestCode, recorded: Outcome, points: float) -> Case:
     seen = recorded.value if recorded.kind == RETURNED else []
     places = first.comparisons.keys() - {PRINTED}
     rewritten = Rewritten(test, places | _unused(test, first, seen, points))
-    return _case(test, rewritten, first, seen, points, ast.unparse(rewritten.tree))
+    return _case(test, rewritten, first, seen, points, rewritten.code)
 
 
 def is_open_to_forgery(case: Case) -> bool:
@@ -73,7 +74,7 @@ def is_open_to_forgery(case: Case) -> bool:
 def _code(rewritten: Rewritten) -> str:
     # Its expected values hold only for the numbers that it drew on the solution.
     seed = f"{NOTES}.reseed(0)\n" if rewritten.origins.draws_unseeded else ""
-    return seed + ast.unparse(rewritten.tree)
+    return seed + rewritten.code
 
 
 def _at(place: str, seen: Seen) -> Seen:
@@ -165,6 +166,12 @@ def _is_open(rewritten: Rewritten, visits: list[Any]) -> bool:
         if is_asserting or isinstance(node, ast.Assert | ast.Raise):
             return True
     wanted = {place: result for place, _, result in visits}
+    # A verdict that the test has put in a variable was made beside the student's code.
+    own = {name for node in rewritten.tree.body for name in bound_by(node)}
+    for place, comparison in rewritten.comparisons.items():
+        is_a_verdict = comparison.formula in ("_0", "not _0") and _is_a(wanted.get(place), "b")
+        if is_a_verdict and own.intersection(re.findall(r"\w+", " ".join(comparison.labels))):
+            return True
     return not visits or any(
         _can_be_forged(comparison, wanted.get(place))
         for place, comparison in rewritten.comparisons.items()

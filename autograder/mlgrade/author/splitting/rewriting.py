@@ -1,6 +1,7 @@
 """A test with each of its comparisons replaced by a note of the values that go into it."""
 
 import ast
+import builtins
 import copy
 import re
 from collections.abc import Collection, Mapping
@@ -13,6 +14,10 @@ from mlgrade_checks.comparisons import DISPLAYED, POINTS, TRUE, Comparison
 from mlgrade_checks.testing import NOTES
 
 PRINTED = "printed"
+# Less what a shell or `site` has added.
+_BUILTINS = {
+    name for name, value in vars(builtins).items() if getattr(value, "__module__", "") == "builtins"
+}
 _CATCHING = re.compile("(?i)raises|suppress|warns")
 
 
@@ -56,11 +61,25 @@ class Rewritten:
         self._block(ast.parse(test.before).body, Origin.TEST)
         self._is_trying = False
         body = _with_wrappers_opened(ast.parse(test.source).body)
+        body = _with_verdicts_in_place(body, test.left_behind)
         self._last = body[-1] if body else None
         self.tree = ast.Module(self._block(body, Origin.TEST), [])
         if test.ending == DISPLAYED and PRINTED not in whole:
             output = Value("what is printed", f"{NOTES}.output.getvalue().rstrip()", True)
             self.tree.body.append(self._note(PRINTED, "", Formula("_0", [output]), DISPLAYED))
+
+    @property
+    def code(self) -> str:
+        """In which `sum` is Python's own, whatever a student has given that name."""
+        nodes = list(ast.walk(tree := copy.deepcopy(self.tree)))
+        own = {node.id for node in nodes if isinstance(node, ast.Name) and _is_set(node)}
+        own |= {getattr(node, field, "") for node in nodes for field in ("name", "arg", "asname")}
+        taken = {*own, *self._test.defined, *self._test.imports, "super"}
+        if "*" not in taken:
+            for node in nodes:
+                if isinstance(node, ast.Name) and node.id in _BUILTINS - taken:
+                    node.id = f"{NOTES}.builtins.{node.id}"
+        return ast.unparse(tree)
 
     def _block(self, block: list[ast.stmt], control: Origin) -> list[ast.stmt]:
         return [new for node in block for new in self._statement(node, control)]
@@ -165,6 +184,23 @@ class Rewritten:
             self.expected[place] = [v.label for v in formula.values if not v.is_students]
         noted = [f"({v.code})" for v in formula.values if v.is_students or self._for_the_solution]
         return _parsed(f"{NOTES}.see({place!r}, {', '.join(noted)})")
+
+
+def _is_set(name: ast.Name) -> bool:
+    return isinstance(getattr(name, "ctx", None), ast.Store | ast.Del)
+
+
+def _with_verdicts_in_place(body: list[ast.stmt], kept: Collection[str]) -> list[ast.stmt]:
+    """`ok = a == b`, and then only `ok` or `assert ok`, is a way of writing that comparison."""
+    match body:
+        case [
+            *start,
+            ast.Assign([ast.Name(name)], ast.Compare() | ast.BoolOp() | ast.Call() as value),
+            ast.Expr(ast.Name(used)) | ast.Assert(ast.Name(used)) as last,
+        ] if name == used and name not in kept:
+            inlined = ast.Expr(value) if isinstance(last, ast.Expr) else ast.Assert(value)
+            return [*start, ast.copy_location(inlined, last)]
+    return body
 
 
 def _parsed(expression: str) -> ast.Expr:

@@ -26,7 +26,13 @@ function keepDraft() {
 function restoreDraft() {
   const draft = new URLSearchParams(sessionStorage.getItem(location.pathname) ?? "");
   sessionStorage.removeItem(location.pathname);
-  for (const control of draft.has("comment") ? form.querySelectorAll("[name]:not([type=hidden])") : []) {
+  if (!draft.has("comment")) return;
+  // The draft answers the marks that were on show then, so that one saved since is still asked about.
+  for (const student of form.querySelectorAll("[name=student]")) {
+    const alias = student.value.split(" ")[0];
+    student.value = draft.getAll("student").find((stamp) => stamp.startsWith(`${alias} `)) ?? student.value;
+  }
+  for (const control of form.querySelectorAll("[name]:not([type=hidden])")) {
     if (control.type === "checkbox") control.checked = draft.getAll(control.name).includes(control.value);
     else control.value = draft.get(control.name);
   }
@@ -67,6 +73,18 @@ function onKey(event) {
   }
 }
 
+// A browser's windows share one session, so each keeps the name that was given in it.
+function keepOwnName() {
+  const naming = document.getElementById("naming");
+  naming?.addEventListener("submit", () => sessionStorage.setItem("marker", naming.elements.name.value));
+  const name = sessionStorage.getItem("marker") ?? document.querySelector("[name=marker]")?.value;
+  if (!name || naming) return;
+  sessionStorage.setItem("marker", name);
+  document.getElementById("marker").textContent = name;
+  for (const field of document.querySelectorAll("[name=marker]")) field.value = name;
+}
+
+keepOwnName();
 document.addEventListener("keydown", onKey);
 if (form) {
   let isSent = false;

@@ -150,7 +150,14 @@ class _Auditor:
     def _guesser(self) -> None:
         question = self._frozen
         for guess in self._written.guesses():
-            checks = judge(question, [Outcome(RETURNED, guess)] * len(question.cases))
+            try:
+                checks = judge(question, [Outcome(RETURNED, guess)] * len(question.cases))
+            except Exception as error:
+                self._found.warnings.append(
+                    f"its metric fails on the guess {brief(guess)} ({error}), so such an answer "
+                    "would be left for you to mark."
+                )
+                continue
             earned = sum(trials[0].check.points * fraction_earned(trials) for trials in checks)
             self._found.memorised_score = max(self._found.memorised_score or 0, earned)
             if earned:
