@@ -22,6 +22,7 @@ import numpy as np
 
 import desk
 import imported
+import real_size
 from answers import functions
 from classes import is_right, write_plain_class, write_real_class
 from commands import ASSIGNMENT, CHECKOUT, first_release, grade, interleaved, one_more
@@ -189,6 +190,7 @@ PARTS = {
     "scale": scale,
     "nbgrader": nbgrader,
     "desk": desk.rows,
+    "size": real_size.rows,
 }
 
 if __name__ == "__main__":
