@@ -1,7 +1,6 @@
 """Naming the mistake behind wrong outputs. Where the evidence is thin, nothing is said."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -40,10 +39,8 @@ def diagnose(
         f"Your code reads the notebook's variable `{stray_global}`, which is not one of its "
         "arguments. The checks pass in other data, so compute from the arguments alone."
     )
-    # One wrong result is compared with another here, and no oddity in them may cost the mark.
-    with suppress(Exception), np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         return _listed_hint(trials, mistakes) or about_a_global or _general_hint(trials)
-    return ""
 
 
 def has_a_known_cause(trials: Sequence[Trial], mistakes: Sequence[KnownMistake]) -> bool:

@@ -39,17 +39,19 @@ class Trial(NamedTuple):
     credit: float = 0
 
 
-def judge(question: FrozenQuestion, outcomes: Sequence[Outcome]) -> list[list[Trial]]:
-    """The trials of each check. `outcomes` has one item for each of the question's cases."""
+def judge(
+    question: FrozenQuestion, outcomes: Sequence[Outcome], judged: Sequence[list[Trial]] = ()
+) -> list[list[Trial]]:
+    """The trials of each check. `outcomes` has one for each case, after those already `judged`."""
     remaining = iter(outcomes)
     # A student's kernel may have made warnings into errors.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         checks = [
             judge_check(question, check, list(islice(remaining, len(check.cases))))
-            for check in question.checks
+            for check in question.checks[len(judged) :]
         ]
-    return _with_changes_charged(checks)
+    return _with_changes_charged([*judged, *checks])
 
 
 def _with_changes_charged(checks: list[list[Trial]]) -> list[list[Trial]]:

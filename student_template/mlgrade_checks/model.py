@@ -1,7 +1,7 @@
 """A question once its cases are frozen, and what comes of observing an answer to it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -216,6 +216,11 @@ class FrozenQuestion:
     @cached_property
     def cases(self) -> list[Case]:
         return [case for check in self.checks for case in check.cases]
+
+    @cached_property
+    def public(self) -> "FrozenQuestion":
+        """With its public checks alone."""
+        return replace(self, checks=tuple(check for check in self.checks if not check.hidden))
 
     @cached_property
     def uses(self) -> list[str]:

@@ -47,14 +47,6 @@ class Code:
         return self.source
 
 
-@dataclass(frozen=True)
-class Handle:
-    """Stands for something that stays in the process at the other end."""
-
-    kind: str
-    number: int
-
-
 def is_tensor(value: Any) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)
@@ -145,8 +137,6 @@ class _Writer:
             return str.__str__(value)
         if isinstance(value, Code):
             return {"code": value.source}
-        if isinstance(value, Handle):
-            return {"handle": [value.kind, value.number]}
         return self.rare(value, depth)
 
     def rare(self, value: Any, depth: int) -> Any:
@@ -185,15 +175,13 @@ class _Writer:
         return {"array": [_CODES[array.dtype], *array.shape]}
 
 
-def decode(
-    data: bytes, revive: Callable[[Handle], Any] = lambda handle: handle, *, tensors: bool = False
-) -> Any:
+def decode(data: bytes, *, tensors: bool = False) -> Any:
     """The value that `data` holds. Any bytes give a value or raise NotPlain.
 
     A tensor comes back as an array, unless `tensors` is set.
     """
     end = 4 + int.from_bytes(data[:4], "little")
-    reader = _Reader(data, end, revive, tensors)
+    reader = _Reader(data, end, tensors)
     try:
         return json.JSONDecoder(object_hook=reader.rebuild).raw_decode(data[4:end].decode())[0]
     except Exception as error:
@@ -204,7 +192,6 @@ def decode(
 class _Reader:
     data: bytes
     position: int
-    revive: Callable[[Handle], Any]
     tensors: bool
 
     def take(self, size: int) -> bytes:
@@ -222,8 +209,6 @@ class _Reader:
             return _REBUILDERS[tag](body)
         if tag == "bytes":
             return self.take(body)
-        if tag == "handle":
-            return self.revive(Handle(str.__str__(body[0]), int.__index__(body[1])))
         if tag == "tensor":
             return _tensor(*body) if self.tensors else body[0]
         return _ARRAYS_OF[tag](_shape(body[0], len(self.data)), body[1])

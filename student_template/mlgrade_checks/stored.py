@@ -1,7 +1,7 @@
 """A question's public checks and stored mistakes, as the file that a student receives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Probe, Rule
@@ -17,7 +17,7 @@ def dump(
 
     `source_of` gives source that defines a rule under the name `rule`.
     """
-    public = replace(question, checks=tuple(c for c in question.checks if not c.hidden))
+    public = question.public
     fields = asdict(public)
     for check, frozen in zip(fields["checks"], public.checks, strict=True):
         check["cases"] = [case.stored() for case in frozen.cases]

@@ -49,6 +49,9 @@ class Exam:
             question.id: Sought(question.names, tuple(frozen.uses)) for question, frozen in pairs
         }
 
+    def question(self, id: str) -> FrozenQuestion:
+        return next(question for question in self.questions if question.id == id)
+
     def mistakes(self, question: FrozenQuestion) -> list[KnownMistake]:
         """What the question's listed mistakes do, worked out when first needed."""
         listed = self.assignment.question(question.id).mistakes

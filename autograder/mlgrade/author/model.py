@@ -202,12 +202,6 @@ class Assignment:
         self._require(id, self.questions)
         return next(question for question in self.questions if question.id == id)
 
-    def standing_in(self, name: str) -> Question:
-        """The question whose reference stands in under this name."""
-        if name in (question.id for question in self.questions):
-            return self.question(name)
-        return Question(self.provided[name], points=0, prompt="", checks=())  # a Method's class
-
     def with_changes(self, id: str, **changes: Any) -> "Assignment":
         """A copy in which one question has other fields: `with_changes("ridge", points=6)`."""
         self._require(id, [*self.questions, *self.written])

@@ -29,6 +29,18 @@ class AnswerText(NamedTuple):
     solution: str
 
 
+class SolutionCell(NamedTuple):
+    """A cell of the solution, or a package's `module`. Students get `stub` there.
+
+    `questions` are those that a cell answers.
+    """
+
+    solution: str
+    stub: str
+    questions: tuple[str, ...] = ()
+    module: str = ""
+
+
 class Handout(ABC):
     """All that differs between our own lessons, packages, and other tools' notebooks."""
 
@@ -50,6 +62,14 @@ class Handout(ABC):
     @abstractmethod
     def program_with(self, question: str, answers: list[str]) -> Program:
         """The solution, with `answers` in those places."""
+
+    def program_to_check(self, question: str, answers: list[str]) -> Program:
+        """As much of that as the question's own checks need."""
+        return self.program_with(question, answers)
+
+    @abstractmethod
+    def solution_cells(self, question: str) -> list[SolutionCell]:
+        """All the code of the solution that holds this question, in order and without checks."""
 
     @abstractmethod
     def modules(self) -> set[str]:

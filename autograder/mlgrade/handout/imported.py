@@ -9,10 +9,10 @@ from mlgrade.author.data import contents_of, files_in
 from mlgrade.author.freeze import Exam
 from mlgrade.author.imported.model import Imported, Notebook, Tested
 from mlgrade.errors import MlgradeError
-from mlgrade.handout.base import AnswerText, Files, Folders, Format, Handout
+from mlgrade.handout.base import AnswerText, Files, Folders, Format, Handout, SolutionCell
 from mlgrade.handout.leaks import refuse_imported_leaks
 from mlgrade.handout.requirements import as_a_file, for_students
-from mlgrade.read.alignment import Alignment
+from mlgrade.read.alignment import Alignment, Role
 from mlgrade.read.documents import Cell, Document, Printed
 from mlgrade.read.program import Program, plan
 from mlgrade.read.submission import (
@@ -148,6 +148,18 @@ class ImportedHandout(Handout):
         changes = dict(zip(self._tested[question].answered_in, answers, strict=False))
         program = self._submission(notebook, notebook.solution(changes), {}, {}).program
         return replace(program, files=contents_of(self._assignment.made_by_students))
+
+    def solution_cells(self, question: str) -> list[SolutionCell]:
+        notebook, seeding = self._notebook_of(question), self._assignment.seeding
+        cells = []
+        for position, cell in enumerate(notebook.cells):
+            ids = tuple(id for id in notebook.questions if position in self._tested[id].answered_in)
+            if cell.role is Role.TEST:
+                cells.append(SolutionCell(cell.setup, cell.setup))
+            elif cell.is_code:
+                cells.append(SolutionCell(seeding, seeding))
+                cells.append(SolutionCell(cell.solution or cell.text, cell.text, ids))
+        return cells
 
     def modules(self) -> set[str]:
         libraries = {name for name in self._assignment.modules if not name.startswith("otter")}

@@ -1,6 +1,6 @@
 """The handout of an assignment that was written for mlgrade: one lesson."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,9 +9,9 @@ from mlgrade.author.freeze import Exam
 from mlgrade.author.importing import errors_naming
 from mlgrade.author.source import lift
 from mlgrade.handout import student
-from mlgrade.handout.base import FORMATS, AnswerText, Files, Folders, Format, Handout
+from mlgrade.handout.base import FORMATS, AnswerText, Files, Folders, Format, Handout, SolutionCell
 from mlgrade.handout.leaks import refuse_leaks
-from mlgrade.handout.lesson import LessonCell, common_imports, lesson
+from mlgrade.handout.lesson import common_imports, lesson, package_imports
 from mlgrade.handout.rehearsal import rehearse
 from mlgrade.read import written
 from mlgrade.read.documents import Cell, Document
@@ -70,20 +70,42 @@ class OwnHandout(Handout):
         return [AnswerText(cell.text, cell.solution) for cell in cells]
 
     def program_with(self, question: str, answers: list[str]) -> Program:
-        # Last, so that its copy of a shared helper is the one that counts.
-        document = self._solution_before(question, answers)
-        return plan(document, {}, {}, self.exam.sought)
+        texts = (
+            answers[0] if cell.answers == question else cell.solution if cell.answers else cell.text
+            for cell in self._lessons["notebook"]
+            if cell.is_code
+        )
+        return self._program_of(texts, question, answers)
 
-    def _solution_before(self, question: str, answers: list[str]) -> Document:
-        code = [cell for cell in self._lessons["script"] if cell.is_code]
-        before = _cells_before(question, code, self.exam.assignment.variables)
-        texts = [*self._imports, *before, *answers]
-        cells = tuple(Cell(True, text, f"cell {n}") for n, text in enumerate(texts, 1))
-        return Document("answer.ipynb", True, cells)
+    def program_to_check(self, question: str, answers: list[str]) -> Program:
+        """Without the later variables, which may change what this one reads."""
+        variables, cells = self.exam.assignment.variables, self._cells
+        position = [cell.questions for cell in cells].index((question,))
+        later = [
+            c for c in cells[position + 1 :] if c.questions and c.questions[0] not in variables
+        ]
+        # It comes last, so that its copy of a shared helper is the one that counts.
+        texts = [*(cell.solution for cell in (*cells[:position], *later)), *answers]
+        return self._program_of(texts, question, answers)
+
+    def _program_of(self, texts: Iterable[str], question: str, answers: list[str]) -> Program:
+        return plan(notebook_of(texts), {}, {}, self.exam.sought, self._statements)
+
+    def solution_cells(self, question: str) -> list[SolutionCell]:
+        return self._cells
 
     @cached_property
-    def _imports(self) -> list[str]:
-        return sorted(common_imports(self.exam.assignment))
+    def _cells(self) -> list[SolutionCell]:
+        assignment = self.exam.assignment
+        imports = sorted(common_imports(assignment))
+        imports += package_imports(assignment) if assignment.tree.paths else []
+        cells = [SolutionCell("\n".join(imports), "\n".join(imports))]
+        for cell in self._lessons["script"]:
+            if cell.is_code and cell.answers:
+                cells.append(SolutionCell(cell.solution, cell.text, (cell.answers,)))
+            elif cell.is_students:
+                cells.append(SolutionCell(cell.text, cell.text))
+        return cells
 
     def modules(self) -> set[str]:
         assignment = self.exam.assignment
@@ -95,9 +117,6 @@ class OwnHandout(Handout):
         return {module for one in code for module in imported_modules(one)}
 
 
-def _cells_before(id: str, code: list[LessonCell], variables: Collection[str]) -> list[str]:
-    """The solution's other code, less the later variables, which may change what this one reads."""
-    position = [cell.answers for cell in code].index(id)
-    later = [cell for cell in code[position + 1 :] if cell.answers not in ("", *variables)]
-    kept = [cell for cell in (*code[:position], *later) if cell.answers or cell.is_students]
-    return [cell.solution if cell.answers else cell.text for cell in kept]
+def notebook_of(texts: Iterable[str]) -> Document:
+    cells = tuple(Cell(True, text, f"cell {n}") for n, text in enumerate(texts, 1))
+    return Document("answer.ipynb", True, cells)

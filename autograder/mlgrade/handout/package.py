@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.util import decode_source
 
 from mlgrade.author.data import contents_of
@@ -10,13 +10,13 @@ from mlgrade.author.freeze import Exam
 from mlgrade.author.importing import errors_naming
 from mlgrade.author.package import import_of
 from mlgrade.errors import AuthoringError, MlgradeError
-from mlgrade.handout.base import AnswerText, Files, Folders, Format
+from mlgrade.handout.base import AnswerText, Files, Folders, Format, SolutionCell
 from mlgrade.handout.leaks import repeats
 from mlgrade.handout.lesson import render
-from mlgrade.handout.own import OwnHandout
+from mlgrade.handout.own import OwnHandout, notebook_of
 from mlgrade.handout.stubbing import definition_in, stub_of, stubbed, with_definition
 from mlgrade.read.documents import Cell, Document, Unreadable, read_document
-from mlgrade.read.program import Program, Sought, plan
+from mlgrade.read.program import Program, Sought, dotted_name, plan
 from mlgrade.read.submission import Rivals, Submission, documents_in, not_graded, read_submissions
 from mlgrade.read.upload import Upload
 from mlgrade_checks.model import FrozenQuestion
@@ -141,7 +141,7 @@ class PackageHandout(OwnHandout):
             if name.endswith(".py") and not name.startswith("mlgrade_checks/")
         }
         if document:
-            return plan(document, files, scripts, self.exam.sought)
+            return plan(document, files, scripts, self.exam.sought | self._sought, self._statements)
         lines = enumerate(self._imports_of_answers, 1)
         imports = Document("", True, tuple(Cell(True, line, f"import {n}") for n, line in lines))
         return plan(imports, files, scripts, {id: self._sought[id] for id in self._files})
@@ -155,14 +155,26 @@ class PackageHandout(OwnHandout):
         )
         return [AnswerText(stub_of(module, authored), definition_in(module, question))]
 
-    def program_with(self, question: str, answers: list[str]) -> Program:
-        files = self._solved
+    def program_to_check(self, question: str, answers: list[str]) -> Program:
         if question not in self._files:
-            return self._program(files, self._solution_before(question, answers))
-        file, [answer] = self._files[question], answers
-        return self._program(
-            files | {file: with_definition(self._modules[file], question, answer).encode()}
-        )
+            return super().program_to_check(question, answers)
+        return self._program(self._solved_with(question, answers))
+
+    def _program_of(self, texts: Iterable[str], question: str, answers: list[str]) -> Program:
+        return self._program(self._solved_with(question, answers), notebook_of(texts))
+
+    def _solved_with(self, question: str, answers: list[str]) -> dict[str, bytes]:
+        if not (file := self._files.get(question)):
+            return self._solved
+        edited = with_definition(self._modules[file], question, answers[0])
+        return self._solved | {file: edited.encode()}
+
+    def solution_cells(self, question: str) -> list[SolutionCell]:
+        modules = [
+            SolutionCell(text, decode_source(self._stubbed[file]), module=dotted_name(file))
+            for file, text in self._modules.items()
+        ]
+        return [*modules, *self._cells]
 
     def modules(self) -> set[str]:
         code = (compile(text, name, "exec") for name, text in self._modules.items())

@@ -7,6 +7,7 @@ import os
 import sys
 import traceback
 from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -67,12 +68,12 @@ def _write(root: Path, results: dict[str, Any]) -> None:
 
 
 def _grade(exam: Exam, root: Path) -> Scorecard:
-    with closing(Grader(exam, [root])) as grader:
+    with closing(Grader(exam, [root], is_seen_at_once=True)) as grader:
         result = grader.grade(receive(list_upload(root / "submission")))
     late = _lateness(root)
     # Gradescope shows this output to staff alone. A hidden row would hide the student's total.
     lines = [*result.missing_protections, *(question.for_staff for question in result.questions)]
-    for line in filter(None, [*lines, late and late.explanation]):
+    for line in filter(None, [*lines, *result.faults, late and late.explanation]):
         print(line, file=sys.stderr)
     return Scorecard(Student("", ""), result, late)
 
@@ -95,14 +96,13 @@ def report(card: Scorecard) -> dict[str, Any]:
 
 
 def _checks(question: QuestionVerdict) -> list[dict[str, Any]]:
-    advice = {hidden: question.advice(hidden) for hidden in (False, True)}
+    """Otter shows the public ones at once, so those are as the public pass found them."""
+    public = question.public
+    advice = {False: [*public.advice(), public.note], True: [*question.advice(), question.note]}
     checks = []
-    for check in question.checks:
-        parts = ["Passed"]
-        if not check.passed:
-            parts = [*advice.pop(check.hidden, []), question.note, check.detail]
-        fields = {
-            name: getattr(check, name) for name in ("name", "hidden", "points", "passed", "score")
-        }
-        checks.append(fields | {"message": "\n".join(filter(None, parts))})
+    for marked, shown in zip_longest(question.checks, public.checks):
+        check = shown or marked
+        parts = ["Passed"] if check.passed else [*advice.pop(check.hidden, []), check.detail]
+        fields = {name: getattr(check, name) for name in ("name", "hidden", "points", "passed")}
+        checks.append(fields | {"score": marked.score, "message": "\n".join(filter(None, parts))})
     return checks

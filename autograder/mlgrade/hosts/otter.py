@@ -1,7 +1,6 @@
 """The only part that knows Otter's grading API.
 
-Every autograder.zip names `Plugin` by its dotted path, and speaks to it in the format of `report`,
-so both must keep working for the zips of earlier releases.
+Every autograder.zip names `Plugin` by its dotted path, and speaks to it in the format of `report`.
 """
 
 import json
@@ -30,8 +29,7 @@ def _test_files(report: Report) -> list[Any]:
             TestCaseResult(case, check["message"], check["passed"])
             for case, check in zip(cases, checks, strict=True)
         ]
-        # Zips of the first release report no score, since their checks only pass or fail.
-        file.update_score(round(sum(c.get("score", c["points"] * c["passed"]) for c in checks), 2))
+        file.update_score(round(sum(check["score"] for check in checks), 2))
         files.append(file)
     return files
 
@@ -85,10 +83,12 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
 
 
 def _python_for(manifest: Path) -> str:
-    """One with the zip's versions. The zips of earlier releases name none."""
+    """One with the zip's versions."""
     from mlgrade.handout import pins
 
-    wanted = pins.exact(json.loads(manifest.read_bytes()).get("versions", {}))
+    if "versions" not in (described := json.loads(manifest.read_bytes())):
+        raise GraderFault("An earlier mlgrade made this zip. Run `mlgrade build` again.")
+    wanted = pins.exact(described["versions"])
     if not (unmet := pins.unmet(wanted)):
         return sys.executable
     from mlgrade.workflows.environment import python_with

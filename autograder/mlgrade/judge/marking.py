@@ -1,237 +1,152 @@
-"""A question's verdict, from the best of its attempts."""
+"""A question's mark, and the feedback that comes with it on publication."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
-from mlgrade.author.freeze import Exam
-from mlgrade.author.importing import errors_naming
-from mlgrade.judge.attempts import Attempt, points_lost
-from mlgrade.judge.in_order import InOrder
-from mlgrade.judge.notes import causes, takes_more_arguments, why_unanswered
-from mlgrade.judge.obstacles import with_denials, with_stopped_statements, withheld
-from mlgrade.judge.pointing import pointers
-from mlgrade.judge.trying import Trier
-from mlgrade.judge.verdicts import CheckVerdict, Line, QuestionVerdict
-from mlgrade.read.pictures import safe_pictures
-from mlgrade.run.runner import Manner, Runner
-from mlgrade_checks.diagnose import diagnose
-from mlgrade_checks.judging import Trial, explain, first_failure, fraction_earned, is_only_changed
-from mlgrade_checks.model import (
-    BANNED,
-    CHANGED,
-    CRASHED,
-    NOT_PLAIN,
-    NOT_RUN,
-    RAISED,
-    RETURNED,
-    TIMED_OUT,
-    UNWRITTEN,
-    FrozenQuestion,
-)
+from mlgrade.judge.advice import AWAITS_STAFF, hint_for, is_unanswered, joined, named, notes_on
+from mlgrade.judge.attempts import Attempt, best_of
+from mlgrade.judge.checks import all_or_nothing, check_verdict, not_run
+from mlgrade.judge.faults import Faults
+from mlgrade.judge.notes import why_unanswered
+from mlgrade.judge.obstacles import denial_met, stopped_behind
+from mlgrade.judge.passes import MarkingPass
+from mlgrade.judge.pointing import LineFinder
+from mlgrade.judge.settling import Settled
+from mlgrade.judge.verdicts import CheckVerdict, Line, PublicVerdict, QuestionVerdict
+from mlgrade_checks.model import FrozenQuestion
 
-_HELPER_IS_WRONG = (
+_CHARGED_ONCE = (
     "Marked with a correct {0} standing in for yours, so that you lose those marks only once. "
     "Mend {0}."
 )
-_HELPER_IS_FRAGILE = (
+_OWN_MISTAKE_TOO = (
+    "It has a mistake of its own: it fails even with a correct {0} standing in for yours. "
+    "Mend both."
+)
+_FRAGILE = (
     "Marked with our {0} standing in for yours, which cost it marks here despite passing on its "
     "own. Look at how this function calls {0}, and at what comes back."
 )
-_HELPER_LOST_TOO = "It uses {0}, which lost marks too. Mend that first."
-_HELPER_IS_UNLIKE_OURS = " Ours cannot stand in for it, because yours takes further arguments."
-_CAUSES = {
-    BANNED: "It calls something that this question bans.",
-    NOT_PLAIN: "Its result is not plain data, or is far too large.",
-    RAISED: "It raised an error.",
-    UNWRITTEN: "A part of it is not written yet.",
-}
+_IN_DOUBT = (
+    "It uses {0}, which lost marks too. Ours cannot stand in for it here, so the grader cannot "
+    "tell whether this answer has a mistake of its own. Staff will look at it."
+)
+_UNWRITTEN = "It uses {0}, which is not written. Ours cannot stand in for it here."
 
 
 def unanswered(question: FrozenQuestion, reason: str, attempted: bool = False) -> QuestionVerdict:
-    checks = [CheckVerdict(c.name, c.hidden, c.points, passed=False) for c in question.checks]
-    return QuestionVerdict(question.id, checks, attempted=attempted, note=reason)
+    public = PublicVerdict(not_run(question.public), reason)
+    return QuestionVerdict(question.id, not_run(question), attempted, note=reason, public=public)
 
 
+@dataclass
 class Marker:
-    def __init__(self, exam: Exam, runner: Runner) -> None:
-        self.trier = (InOrder if runner.program.tests else Trier)(exam, runner)
-        self._exam = exam
-        self._runner = runner
-        self._program = runner.program
-        self._variables = exam.assignment.variables
-        self._diagnosed: dict[str, Attempt] = {}
+    marking: MarkingPass
+    lines: LineFinder
+    faults: Faults
 
-    def verdict(self, question: FrozenQuestion) -> QuestionVerdict:
-        if question.id in self.trier.faults and not self.trier.has_passed(question.id):
-            why = f"The assignment's own code failed on it: {self.trier.faults[question.id]}"
-            advice = "Mend that and grade again, or override the mark."
-            return withheld(unanswered(question, "", attempted=True), f"{why}\n{advice}")
-        verdict, runner = self._as_it_ran(question), self._runner
-        has_one_try = self._exam.assignment.question(question.id).has_one_try
-        if not (verdict.attempted or self._program.defines(question.id)):
-            return verdict
-        # What is said at once of a choice may not depend on whether it is right.
-        if verdict.passed and not has_one_try:
-            return verdict
-        attempts = self.trier.attempts[question.id]
-        said = "\n".join(outcome.detail for one in attempts for outcome in one.run.outcomes)
-        verdict = with_stopped_statements(verdict, question.noun, said, runner)
-        if runner.denied and not has_one_try:
-            return with_denials(verdict, question.noun, said, runner)
-        return verdict
-
-    def _as_it_ran(self, question: FrozenQuestion) -> QuestionVerdict:
-        attempts = self.trier.attempts[question.id]
-        is_defined = self._program.defines(question.id) or bool(self._program.tests)
-        if not any(is_defined or attempt.found_an_answer for attempt in attempts):
-            return unanswered(question, *why_unanswered(question, self._program))
-        if self.trier.is_settled(question):
-            # A note is shown at once, so one that came only with a wrong choice would give it away.
-            verdict = self._with_hints(question, self._marked(question, attempts[-1]), attempts[-1])
-            return replace(verdict, signature=attempts[-1].signature)
-        return self._best_of(question, attempts)
-
-    def _best_of(self, question: FrozenQuestion, attempts: list[Attempt]) -> QuestionVerdict:
-        """The best attempt gives the mark, and the plainest gives the hints."""
-        broken = self.trier.broken_helpers(question)
-        # Mixed with a helper's mistake, an answer's outputs cannot be diagnosed.
-        sound = [attempt for attempt in attempts if set(attempt.way.replaced) >= set(broken)]
-        plainest = min(sound or attempts, key=lambda attempt: attempt.rank)
-        best = min([plainest, *sound, *attempts], key=lambda attempt: attempt.rank[:2])
-        notes = [self._about_helpers(best, attempts, broken), *self._about_methods(question)]
-        verdict = replace(self._marked(question, best), note="\n".join(filter(None, notes)))
-        if best.passed:
-            return verdict
-        if unlike := [id for id in broken if takes_more_arguments(self._exam, self._program, id)]:
-            note = _HELPER_LOST_TOO.format(_as_code(unlike)) + _HELPER_IS_UNLIKE_OURS
-            verdict = replace(verdict, note=note)
-        elif sound:
-            self._diagnosed[question.id] = plainest
-            verdict = self._with_hints(question, verdict, plainest)
-        return self._with_causes(question, verdict, best)
-
-    def _with_causes(
-        self, question: FrozenQuestion, verdict: QuestionVerdict, best: Attempt
+    def verdict(
+        self, question: FrozenQuestion, settled: Settled, public: PublicVerdict
     ) -> QuestionVerdict:
-        by_manner = self._runner.problems
-        problems = by_manner[best.way.manner] | by_manner.get(Manner.AS_JUPYTER, {})
-        lines = [*causes(verdict, question.noun, self._program, problems), verdict.note]
-        return replace(verdict, note="\n".join(filter(None, lines)), signature=best.signature)
-
-    def with_line(self, question: FrozenQuestion, verdict: QuestionVerdict) -> QuestionVerdict:
-        attempt = self._diagnosed.get(question.id)
-        if not (attempt and question.point_to_line) or verdict.passed or verdict.is_withheld:
+        marking, best = self.marking, settled.best
+        if question.id in marking.faults and not marking.has_passed(question.id):
+            why = f"The assignment's own code failed on it: {marking.faults[question.id]}"
+            verdict = unanswered(question, "", attempted=True)
+            return _withheld(verdict, f"{why}\nMend that and grade again, or override the mark.")
+        if not best or is_unanswered(question, marking):
+            verdict = unanswered(question, *why_unanswered(question, marking.program))
+        else:
+            verdict = self._marked(question, settled, best, public)
+        if verdict.passed or not (verdict.attempted or marking.program.defines(question.id)):
             return verdict
-        safe = (a for a in (attempt, *self.trier.in_public[question.id]) if not self._is_telling(a))
-        mistakes = self._exam.mistakes(question)
-        early, late = pointers(question, attempt, next(safe, None), mistakes, self._runner)
-        return replace(verdict, public_line=early and Line.of(early), line=late and Line.of(late))
+        if denial := denial_met(question, marking):
+            return _withheld(verdict, denial)
+        if stopped := stopped_behind(question, marking):
+            for_staff = (
+                f"`{question.id}` may rest on a statement that was stopped. {stopped[0]} If the "
+                "work is fair, raise that limit and grade again."
+            )
+            note = joined([*(one for one in stopped if one not in verdict.note), verdict.note])
+            verdict = replace(verdict, note=note, for_staff=for_staff)
+        return self._with_advice(question, settled, verdict)
 
-    def pictures(self, question: FrozenQuestion) -> list[str]:
-        """What it draws for its first public case, in a process that has seen no hidden one."""
-        probe = self._exam.assignment.question(question.id).picture_probe()
-        attempts = [a for a in self.trier.attempts[question.id] if not self._is_telling(a)]
-        drew = [a for a in attempts if a.trials[0].outcome.kind in (RETURNED, CHANGED)]
-        if not (probe and drew):
-            return []
-        first = question.checks[0]
-        asked = replace(question, checks=(replace(first, probe=probe, cases=first.cases[:1]),))
-        self._runner.close()
-        [outcome] = self._runner.run(asked, min(drew, key=lambda a: a.rank).way).outcomes
-        return safe_pictures(outcome.value if isinstance(outcome.value, list) else ())
-
-    def _marked(self, question: FrozenQuestion, best: Attempt) -> QuestionVerdict:
-        by_method, checks = self.trier.by_method[question.id], []
-        for position, check in enumerate(question.checks):
-            attempt = by_method.get(check.method, best)
-            checks.append(self._check(question, position, attempt))
-        authored, last = self._exam.assignment.question(question.id), best.trials[-1].outcome
-        if authored.all_or_nothing and not best.passed:
-            earned = min(map(fraction_earned, best.checks))
-            checks = [replace(check, lost=check.points * (1 - earned)) for check in checks]
-        entry = authored.leaderboard_entry(last.value) if best.passed_public else {}
-        return QuestionVerdict(question.id, checks, best.found_an_answer, leaderboard=entry)
-
-    def _about_methods(self, question: FrozenQuestion) -> Iterator[str]:
-        for method, attempt in self.trier.by_method[question.id].items():
-            stood_in = [name.partition(".")[2] for name in attempt.way.replaced if "." in name]
-            yield f"`{method}`: {_HELPER_IS_WRONG.format(_as_code(stood_in))}"
-
-    def _with_hints(
-        self, question: FrozenQuestion, verdict: QuestionVerdict, attempt: Attempt
+    def _marked(
+        self, question: FrozenQuestion, settled: Settled, best: Attempt, public: PublicVerdict
     ) -> QuestionVerdict:
-        public = [trial for trial in attempt.trials if not trial.check.hidden]
-        with errors_naming(self._exam.loaded.file, question.id):
-            mistakes, stray = self._exam.mistakes(question), attempt.run.stray_global
-        # The instructor's words on a hidden test stay with it, since they may give its answer.
-        told = next((t.check.failure for t in public if t.fault and t.check.failure), "")
-        public_hint = "" if self._is_telling(attempt) else diagnose(public, mistakes, stray)
-        hint = diagnose(attempt.trials, mistakes, stray)
-        return replace(verdict, hint=told or hint or public_hint, public_hint=told or public_hint)
-
-    def _about_helpers(
-        self, best: Attempt, attempts: list[Attempt], broken: tuple[str, ...]
-    ) -> str:
-        if stood_in := [id for id in best.way.replaced if not self.trier.has_passed(id)]:
-            return _HELPER_IS_WRONG.format(_as_code(stood_in))
-        if broken and not best.passed:
-            return _HELPER_LOST_TOO.format(_as_code(broken))
-        own = [attempt for attempt in attempts if not attempt.way.replaced]
-        if best.way.replaced and own and min(attempt.lost for attempt in own) > best.lost:
-            return _HELPER_IS_FRAGILE.format(_as_code(best.way.replaced))
-        return ""
-
-    def _is_telling(self, attempt: Attempt) -> bool:
-        """What it shows could give away a hidden input, or a variable that stands in."""
-        is_in_turn = bool(self._program.tests) and attempt.run.knew_secrets
-        return is_in_turn or any(id in self._variables for id in attempt.way.replaced)
-
-    def _check(self, question: FrozenQuestion, position: int, attempt: Attempt) -> CheckVerdict:
-        check, trials = question.checks[position], attempt.checks[position]
-        if not (failure := first_failure(trials)):
-            return CheckVerdict(check.name, check.hidden, check.points, True, check.success)
-        cause, detail = _cause(failure), explain(failure)
-        if not check.hidden and self._is_telling(attempt):
-            own = [one for one in self.trier.attempts[question.id] if not one.way.replaced]
-            safe = [*own, *self.trier.in_public[question.id]]
-            safe = [one for one in reversed(safe) if not self._is_telling(one)]
-            failures = (first_failure(one.checks[position]) for one in safe)
-            detail = next(map(explain, filter(None, failures)), cause)
-        return CheckVerdict(
-            check.name,
-            check.hidden,
-            check.points,
-            False,
-            detail,
-            cause,
-            points_lost(trials),
-            _kinds_of_input(trials),
+        checks = [
+            _check(settled.by_method.get(check.method, best), position, public)
+            for position, check in enumerate(question.checks)
+        ]
+        if self.marking.runner.exam.assignment.question(question.id).all_or_nothing:
+            checks = all_or_nothing(checks, best)
+        notes = [] if best.passed else notes_on(question, self.marking, best, checks)
+        return QuestionVerdict(
+            question.id,
+            checks,
+            attempted=best.found_an_answer,
+            note=joined([*notes, *self._about_helpers(question, settled, best)]),
+            signature="" if best.passed else best.signature,
+            leaderboard=self._leaderboard_entry(question),
         )
 
+    def _about_helpers(
+        self, question: FrozenQuestion, settled: Settled, best: Attempt
+    ) -> Iterator[str]:
+        marking = self.marking
+        stood_in = [stand_in.question for stand_in in best.options.stand_ins]
+        lost_marks = [id for id in stood_in if not marking.has_passed(id)]
+        wrong = named(
+            [id for id in lost_marks if id in settled.broken] or lost_marks, question, marking
+        )
+        if settled.broken and not (best.passed or settled.unmixed):
+            broken = named(settled.broken, question, marking)
+            yield (_IN_DOUBT if settled.is_in_doubt else _UNWRITTEN).format(broken)
+        elif settled.broken and not best.passed:
+            yield _OWN_MISTAKE_TOO.format(named(settled.broken, question, marking))
+        elif wrong:
+            yield _CHARGED_ONCE.format(wrong)
+        elif stood_in:
+            yield _FRAGILE.format(named(stood_in, question, marking))
+        for method in settled.by_method:
+            yield f"`{method}` is marked with correct earlier methods standing in for yours."
 
-def _as_code(ids: Sequence[str]) -> str:
-    return ", ".join(f"`{id}`" for id in ids)
+    def _with_advice(
+        self, question: FrozenQuestion, settled: Settled, verdict: QuestionVerdict
+    ) -> QuestionVerdict:
+        if settled.is_in_doubt:
+            for_staff = (
+                f"`{question.id}` uses {named(settled.broken, question, self.marking)}, which lost "
+                "marks, and no stand-in fits. Read it, and override the mark to settle whether it "
+                "has a mistake of its own."
+            )
+            return replace(verdict, for_staff=verdict.for_staff or for_staff)
+        if not ((unmixed := settled.unmixed) and verdict.signature):
+            return verdict
+        pointer = self.lines.in_marking(question, unmixed) if question.point_to_line else None
+        hint = hint_for(question, self.marking, unmixed, self.faults)
+        return replace(verdict, hint=hint, line=pointer and Line.of(pointer))
+
+    def _leaderboard_entry(self, question: FrozenQuestion) -> dict[str, Any]:
+        """It is shown at once, so no stand-in may have a part in it."""
+        own = best_of([a for a in self.marking.attempts[question.id] if not a.options.stand_ins])
+        if not (own and own.passed_public):
+            return {}
+        authored = self.marking.runner.exam.assignment.question(question.id)
+        return authored.leaderboard_entry(own.trials[-1].outcome.value)
 
 
-def _kinds_of_input(trials: list[Trial]) -> list[str]:
-    """Those that failed. A variable or an instructor's own test takes none."""
-    check = trials[0].check
-    if check.probe.is_a_test or not check.probe.parameters:
-        return []
-    failed = (trial for trial in trials if trial.fault and trial.outcome.kind != NOT_RUN)
-    return list(dict.fromkeys(trial.case.kind or check.name for trial in failed))
+def _check(attempt: Attempt, position: int, public: PublicVerdict) -> CheckVerdict:
+    """A stand-in's run shows no output. A public check's is the one from the public pass."""
+    trials, is_own = attempt.checks[position], not attempt.options.stand_ins
+    verdict = check_verdict(trials, shows_output=is_own and trials[0].check.hidden)
+    shown = public.checks[position] if is_own and position < len(public.checks) else None
+    if shown and shown.detail and not (shown.passed or verdict.passed):
+        return replace(verdict, detail=shown.detail)
+    return verdict
 
 
-def _cause(failure: Trial) -> str:
-    """In the judge's own words: anything of the student's choosing could spell a hidden input."""
-    outcome = failure.outcome
-    if outcome.kind == TIMED_OUT:
-        return outcome.detail.partition("\n")[0]
-    if outcome.kind == CRASHED:
-        return re.sub(r" \(.*\)", "", outcome.detail)
-    if outcome.kind == NOT_RUN:
-        return outcome.detail
-    if is_only_changed(failure):
-        return "Its result is right, but it changes an argument in place."
-    return _CAUSES.get(outcome.kind, "Its result is wrong.")
+def _withheld(verdict: QuestionVerdict, why: str) -> QuestionVerdict:
+    """With no advice, since the answer may well be right."""
+    for_staff = f"`{verdict.id}` has no mark. {why}"
+    return replace(verdict, is_withheld=True, for_staff=for_staff, note=AWAITS_STAFF, signature="")

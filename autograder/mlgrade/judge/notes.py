@@ -1,11 +1,8 @@
 """Telling a student what, in the rest of their file, stands between an answer and its marks."""
 
-import inspect
 import re
 from collections.abc import Mapping
 
-from mlgrade.author.freeze import Exam
-from mlgrade.judge.verdicts import QuestionVerdict
 from mlgrade.read.program import Program
 from mlgrade.read.statements import Kind, Statement
 from mlgrade_checks.model import FrozenQuestion, Spot
@@ -42,11 +39,10 @@ def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, boo
 
 
 def causes(
-    verdict: QuestionVerdict, noun: str, program: Program, problems: Mapping[Spot, str]
+    question: FrozenQuestion, said: str, program: Program, problems: Mapping[Spot, str]
 ) -> list[str]:
     """What may explain a failure: a statement behind it that failed, or a name set twice."""
-    names = program.reaches[verdict.id]
-    said = " ".join(check.detail for check in verdict.checks if not check.hidden)
+    names = program.reaches[question.id]
     behind = {
         spot: problem
         for spot, problem in problems.items()
@@ -61,7 +57,7 @@ def causes(
         if step.kind is Kind.BROKEN and not names.isdisjoint(step.binds)
     ]
     # To give a variable a new value is no sign of a slip.
-    own = program.names[verdict.id] if noun != "variable" else ()
+    own = program.names[question.id] if question.noun != "variable" else ()
     twice = [note for name in own for note in _set_twice(name, program)]
     return [*unread, *failed_statements(program, behind), *twice][:MAX_LISTED]
 
@@ -96,17 +92,6 @@ def syntax_errors(program: Program) -> list[str]:
         for step in program.statements
         if step.kind is Kind.BROKEN
     ][:MAX_LISTED]
-
-
-def takes_more_arguments(exam: Exam, program: Program, id: str) -> bool:
-    question = exam.assignment.standing_in(id.partition(".")[0])
-    if question.noun != "function":
-        return False
-    ours = inspect.signature(question.reference).parameters.values()
-    theirs = (
-        s.parameter_count for s in program.statements if id in s.binds and s.kind is not Kind.STUB
-    )
-    return max(theirs, default=0) > len(ours) and all(p.kind is not p.VAR_POSITIONAL for p in ours)
 
 
 def _quoted(step: Statement) -> str:

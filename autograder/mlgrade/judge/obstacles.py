@@ -2,16 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from mlgrade.judge.notes import failed_statements
-from mlgrade.judge.verdicts import QuestionVerdict
-from mlgrade.read.program import Program
-from mlgrade.read.statements import Kind
-from mlgrade.run.runner import Runner
-from mlgrade_checks.model import Spot
+from mlgrade.judge.passes import Pass
+from mlgrade_checks.model import FrozenQuestion, Spot
 
-AWAITS_STAFF = "The grader could not mark this answer. It has no mark until staff look at it."
 _CURE = (
     "Grade again where namespaces are allowed, as root or after `sysctl "
     "kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, or read it and override the mark."
@@ -30,66 +25,44 @@ _FAILS_SILENTLY = {
 _MISSING_FILE = re.compile("FileNotFoundError|ModuleNotFoundError|No such file|not found")
 
 
-def with_stopped_statements(
-    verdict: QuestionVerdict, noun: str, said: str, runner: Runner
-) -> QuestionVerdict:
-    """Tell the student, and staff too if it has lost marks. `said` is what its runs reported."""
-    program = runner.program
-    behind = {
-        spot: problem
-        for spot, problem in runner.stopped.items()
-        if _may_rest_on(spot, verdict.id, noun, said, program)
-    }
-    if not (lines := failed_statements(program, behind)):
-        return verdict
-    note = "\n".join(
-        filter(None, [*(one for one in lines if one not in verdict.note), verdict.note])
-    )
-    for_staff = (
-        f"`{verdict.id}` may rest on a statement that was stopped. {lines[0]} If the work is fair, "
-        "raise that limit and grade again."
-    )
-    return replace(verdict, note=note, for_staff="" if verdict.passed else for_staff)
+def stopped_behind(question: FrozenQuestion, one: Pass) -> list[str]:
+    """A sentence on each statement that was stopped, and that the answer may rest on."""
+    return failed_statements(one.program, _behind(question, one, one.problems.stopped))
 
 
-def with_denials(verdict: QuestionVerdict, noun: str, said: str, runner: Runner) -> QuestionVerdict:
-    """Withhold the mark of an answer that met what this machine denies, though it is ordinary."""
-    program, denied = runner.program, runner.denied
-    behind = [
-        text
-        for spot, text in runner.failures.items()
-        if _may_rest_on(spot, verdict.id, noun, said, program)
-    ]
-    code: Iterable[str] = (step.text for step in program.needs[verdict.id])
-    if _rests_on_state(verdict.id, noun, said, program):
+def denial_met(question: FrozenQuestion, one: Pass) -> str:
+    """For staff: what this machine denied the answer although it is ordinary, and the cure."""
+    program, denied = one.program, one.runner.denied
+    if not denied:
+        return ""
+    code: Iterable[str] = (step.text for step in program.needs[question.id])
+    if _rests_on_state(question, one):
         code = program.sources.values()
+    errors = [_said(question, one), *_behind(question, one, one.problems.raised).values()]
     silent = "|".join(pattern for what, pattern in _FAILS_SILENTLY.items() if what in denied)
-    signs = [_DENIAL.search(text) for text in (said, *behind)]
+    signs = [_DENIAL.search(text) for text in errors]
     signs += [re.search(silent, text) for text in code] if silent else []
-    if not (found := next(filter(None, signs), None)):
-        return verdict
-    return withheld(verdict, f"It met a denial (`{found[0][-60:]}`). {denied} {_CURE}")
+    found = next(filter(None, signs), None)
+    return f"It met a denial (`{found[0][-60:]}`). {denied} {_CURE}" if found else ""
 
 
-def withheld(verdict: QuestionVerdict, why: str) -> QuestionVerdict:
-    """With no advice, since the answer may well be right."""
-    return replace(
-        verdict,
-        is_withheld=True,
-        for_staff=f"`{verdict.id}` has no mark. {why}",
-        note=AWAITS_STAFF,
-        hint="",
-        public_hint="",
-        signature="",
-    )
+def _behind(question: FrozenQuestion, one: Pass, problems: dict[Spot, str]) -> dict[Spot, str]:
+    if problems and _rests_on_state(question, one):
+        return problems
+    names = one.program.reaches[question.id]
+    return {
+        spot: problem
+        for spot, problem in problems.items()
+        if any(not names.isdisjoint(step.binds) for step in one.program.at(spot))
+    }
 
 
-def _may_rest_on(spot: Spot, id: str, noun: str, said: str, program: Program) -> bool:
+def _rests_on_state(question: FrozenQuestion, one: Pass) -> bool:
     """No name shows that `train(net)` changes `net`, or which statement should have made a file."""
-    is_named = any(not program.reaches[id].isdisjoint(step.binds) for step in program.at(spot))
-    return is_named or _rests_on_state(id, noun, said, program)
+    is_computed = question.noun == "variable" or one.program.rests_on_computed_state(question.id)
+    return is_computed or bool(_MISSING_FILE.search(_said(question, one)))
 
 
-def _rests_on_state(id: str, noun: str, said: str, program: Program) -> bool:
-    is_computed = any(step.kind is Kind.OTHER for step in program.needs[id])
-    return noun == "variable" or is_computed or bool(_MISSING_FILE.search(said))
+def _said(question: FrozenQuestion, one: Pass) -> str:
+    trials = (trial for attempt in one.attempts[question.id] for trial in attempt.trials)
+    return "\n".join(trial.outcome.detail for trial in trials)

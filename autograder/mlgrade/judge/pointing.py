@@ -1,44 +1,107 @@
-"""Pointing to the line at fault in a wrong answer. It runs last, and never changes a mark."""
+"""Finding the line at fault in a wrong answer, by trying small edits of the student's own code."""
 
-import functools
 from collections.abc import Iterator
-from contextlib import suppress
 
-from mlgrade.judge.attempts import Attempt
-from mlgrade.read.program import Program
-from mlgrade.read.statements import Kind, Statement
-from mlgrade.run.runner import Runner
+from mlgrade.judge.attempts import Attempt, best_of
+from mlgrade.judge.faults import Faults
+from mlgrade.judge.passes import MarkingPass, PublicPass
+from mlgrade.read.program import Program, dotted_name
+from mlgrade.read.statements import Kind, Statement, statements_of
+from mlgrade.run.connection import Stopped
+from mlgrade.run.options import Manner, RunOptions, StandIn, Supplies
 from mlgrade_checks.lines.pointer import Pointer, raising_line
 from mlgrade_checks.lines.search import Search
-from mlgrade_checks.lines.workbench import Definition
-from mlgrade_checks.model import FrozenQuestion, KnownMistake
+from mlgrade_checks.lines.workbench import Batch, Definition, Tried
+from mlgrade_checks.model import FrozenQuestion
 
 
-def pointers(
-    question: FrozenQuestion,
-    attempt: Attempt,
-    in_public: Attempt | None,
-    mistakes: list[KnownMistake],
-    runner: Runner,
-) -> tuple[Pointer | None, Pointer | None]:
-    """One from the public checks alone, and one from them all.
+class LineFinder:
+    """The search on the public checks comes first, and that on them all carries on from it."""
 
-    The public outcomes of `in_public` came from a process that had seen no hidden input.
-    """
-    definitions = _definitions(question, runner.program)
-    public = [one for one in (in_public.checks if in_public else ()) if not one[0].check.hidden]
-    early = late = None
-    with suppress(Exception):  # whatever becomes of the search, the mark stands
-        if definitions and not runner.clock.has_run_out:
-            run = functools.partial(runner.fresh_session(question, attempt.way).try_edits, question)
-            search = Search(question, mistakes, definitions, run)
-            early = search.pointer(public)
-            if early or attempt.passed_public or not public:
-                late = search.pointer(attempt.checks)
-    runner.close()
-    # The student chooses which line raises, so on a hidden input that could spell the input.
-    early = early or raising_line(public, definitions)
-    return early, late or early
+    def __init__(self, public: PublicPass, marking: MarkingPass, faults: Faults) -> None:
+        self._public = public
+        self._marking = marking
+        self._runner = marking.runner
+        self._faults = faults
+        self._options = RunOptions()
+        self._found: dict[tuple[Attempt, bool], Pointer | None] = {}
+        self._last: tuple[FrozenQuestion, RunOptions, Search, Pointer | None] | None = None
+
+    def in_public(self, question: FrozenQuestion) -> Pointer | None:
+        attempt = best_of(self._public.attempts[question.id])
+        if not attempt or attempt.passed or self._public.failing_helpers(question.id):
+            return None
+        return self._pointer(question, attempt)
+
+    def in_marking(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
+        self.in_public(question)
+        return self._pointer(question, attempt)
+
+    def mended(self, question: FrozenQuestion, attempt: Attempt) -> StandIn | None:
+        """The student's own definition, with the edit that makes it pass every check."""
+        pointer = self.in_marking(question, attempt)
+        if not (pointer and pointer.mended):
+            pointer = self._pointer(question, attempt, is_thorough=True)
+        if not (pointer and (mended := pointer.mended)):
+            return None
+        statements = statements_of("\n" * (mended.line - 1) + mended.text, mended.place)
+        if any(step.kind is Kind.OTHER for step in statements):
+            return None  # to compute it again could change what it was computed from
+        is_in_a_module = mended.place in self._runner.program.by_file
+        return StandIn(
+            question.id,
+            Supplies.MENDED,
+            (mended.name,),
+            tuple(step.code for step in statements),
+            module=dotted_name(mended.place) if is_in_a_module else "",
+        )
+
+    def _pointer(
+        self, question: FrozenQuestion, attempt: Attempt, is_thorough: bool = False
+    ) -> Pointer | None:
+        if (attempt, is_thorough) not in self._found:
+            definitions, found = _definitions(question, self._runner.program), None
+            if definitions and not self._runner.clock.has_run_out:
+                with self._faults.kept(f"The search for the line at fault in `{question.id}`"):
+                    found = self._searched(question, attempt, definitions, is_thorough)
+            # The student chooses which line raises, so on a hidden input that could spell it.
+            public = [trials for trials in attempt.checks if not trials[0].check.hidden]
+            self._found[attempt, is_thorough] = found or raising_line(public, definitions)
+        return self._found[attempt, is_thorough]
+
+    def _searched(
+        self,
+        question: FrozenQuestion,
+        attempt: Attempt,
+        definitions: list[Definition],
+        is_thorough: bool,
+    ) -> Pointer | None:
+        def run(batch: Batch) -> list[Tried]:
+            return self._runner.try_edits(question, self._options, batch)
+
+        options = self._options = self._cheapest(question, attempt)
+        search = Search(question, self._runner.exam.mistakes(question), definitions, run)
+        if self._last and self._last[:2] == (question, options._replace(is_public=True)):
+            if not (self._last[3] or attempt.passed_public or is_thorough):
+                return None  # no edit passes even the public checks
+            search = search if is_thorough else self._last[2]
+        try:
+            found = search.pointer(attempt.checks, is_thorough)
+        except Stopped:  # an edit has ended the process
+            found = None
+        self._last = question, options, search, found
+        return found
+
+    def _cheapest(self, question: FrozenQuestion, attempt: Attempt) -> RunOptions:
+        """A quick run, if it fails in the same way there."""
+        own = self._public if attempt.options.is_public else self._marking
+        quick = (
+            other.options
+            for other in own.attempts[question.id]
+            if other.options.manner is Manner.QUICK and other.signature == attempt.signature
+            if other.options.stand_ins == attempt.options.stand_ins
+        )
+        return next(quick, attempt.options).alone(question.id)
 
 
 def _definitions(question: FrozenQuestion, program: Program) -> list[Definition]:

@@ -61,49 +61,83 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class QuestionVerdict:
-    """One question's mark and feedback.
+class PublicVerdict:
+    """All that a student sees of a question before publication, from the public pass alone."""
 
-    `hint` and `line` draw on every check, and `public_hint` and `public_line` on the public ones
-    alone. `note` says what the student should know first. Two wrong answers with the same
-    `signature` gave the same outputs. `leaderboard` is its entry on Gradescope's, if it has one.
-    `helpers` is the student's other code that a wrong answer rests on. `for_staff` says why a
-    person should look at it, and one that `is_withheld` has no mark until they do. `work` is a
-    digest of all the code behind it, and the answer stands at `place` in `file`.
+    checks: list[CheckVerdict] = field(default_factory=list)
+    note: str = ""
+    hint: str = ""
+    line: Line | None = None
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def advice(self) -> list[str]:
+        return _advice([self.hint] if self.hint else [], self.line)
+
+
+class RunRecord(NamedTuple):
+    """For staff: one run of an answer, in the submission's nth `process`.
+
+    `failure` shows its first failing call in full, so it may hold a secret.
+    """
+
+    process: int
+    is_public: bool
+    manner: str
+    stand_ins: list[str]
+    passed: int
+    checks: int
+    score: float
+    failure: str
+    gave_the_mark: bool
+
+
+@dataclass(frozen=True)
+class QuestionVerdict:
+    """One question's mark, and the feedback that comes with it on publication.
+
+    `note` says what the student should know first. Two wrong answers with the same `signature`
+    gave the same outputs. `leaderboard` is its entry on Gradescope's, if it has one. `helpers` is
+    the student's other code that a wrong answer rests on. `for_staff` says why a person should
+    look at it, and one that `is_withheld` has no mark until they do. `work` is a digest of all
+    the code behind it, and the answer stands at `place` in `file`.
     """
 
     id: str
     checks: list[CheckVerdict]
     attempted: bool = True
     hint: str = ""
-    public_hint: str = ""
     note: str = ""
+    line: Line | None = None
+    public: PublicVerdict = field(default_factory=PublicVerdict)
+    runs: list[RunRecord] = field(default_factory=list)
     code: str = ""
     signature: str = ""
     leaderboard: dict[str, Any] = field(default_factory=dict)
     helpers: str = ""
-    line: Line | None = None
-    public_line: Line | None = None
     for_staff: str = ""
     is_withheld: bool = False
     work: str = ""
     file: str = ""
     place: str = ""
 
-    def __post_init__(self) -> None:
-        for name in ("line", "public_line"):  # they are stored as lists
-            vars(self)[name] = vars(self)[name] and Line(*vars(self)[name])
+    @property
+    def public_hint(self) -> str:
+        return self.public.hint
 
-    def hints(self, hidden: bool = True) -> list[str]:
-        """One that the student has seen stays, even where hidden checks give a better."""
-        return list(dict.fromkeys(filter(None, [self.public_hint, self.hint if hidden else ""])))
+    @property
+    def public_line(self) -> Line | None:
+        return self.public.line
 
-    def advice(self, hidden: bool = True) -> list[str]:
-        """The hints and the line, as paragraphs of plain text."""
-        line = self.line if hidden else self.public_line
-        pointer = [f"{line.advice}\n    {line.text}"] if line else []
-        next_step = [self.next_step] if hidden and self.next_step else []
-        return [*(f"Hint: {hint}" for hint in self.hints(hidden)), *pointer, *next_step]
+    def hints(self) -> list[str]:
+        """One that the student has seen stays, unless the mistake has proved to be a helper's."""
+        return list(dict.fromkeys(filter(None, [self.hint and self.public.hint, self.hint])))
+
+    def advice(self) -> list[str]:
+        """The hints, the line and the next step, as paragraphs of plain text."""
+        return [*_advice(self.hints(), self.line), *filter(None, [self.next_step])]
 
     @property
     def next_step(self) -> str:
@@ -142,7 +176,7 @@ class Result:
     but the first, `message` explains it. A grader error is no mark, whatever `score` says.
     `versions` are those of the Python and libraries that ran it. `pictures` are PNG files in
     Base64, by question id. `attachments` are the other pictures in each written answer, as data
-    URIs by the name that its text gives them.
+    URIs by the name that its text gives them. `faults` are the tracebacks of our own errors.
     """
 
     status: str
@@ -156,6 +190,7 @@ class Result:
     versions: dict[str, str] = field(default_factory=dict)
     pictures: dict[str, list[str]] = field(default_factory=dict)
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
 
     @cached_property
     def score(self) -> float:
@@ -181,21 +216,40 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         questions = [
-            _fields(question) | {"checks": list(map(vars, question.checks))}
-            for question in self.questions
+            _fields(question) | {"public": _fields(question.public)} for question in self.questions
         ]
+        for one in (*questions, *(question["public"] for question in questions)):
+            one["checks"] = list(map(vars, one["checks"]))
         return _fields(self) | {"questions": questions}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
-        questions = [
-            QuestionVerdict(
-                **{**question, "checks": [CheckVerdict(**c) for c in question["checks"]]}
-            )
-            for question in data["questions"]
-        ]
-        return cls(**{**data, "questions": questions})
+        return cls(**{**data, "questions": list(map(_question_from, data["questions"]))})
 
 
-def _fields(verdict: QuestionVerdict | Result) -> dict[str, Any]:
+def _advice(hints: list[str], line: Line | None) -> list[str]:
+    pointer = [f"{line.advice}\n    {line.text}"] if line else []
+    return [*(f"Hint: {hint}" for hint in hints), *pointer]
+
+
+def _fields(verdict: PublicVerdict | QuestionVerdict | Result) -> dict[str, Any]:
     return {part.name: getattr(verdict, part.name) for part in fields(verdict)}
+
+
+def _question_from(stored: dict[str, Any]) -> QuestionVerdict:
+    own = dict(stored)
+    # Results that were stored before the public pass had its own.
+    public = own.pop("public", None) or {
+        "checks": [check for check in own["checks"] if not check["hidden"]],
+        "note": own.get("note", ""),
+        "hint": own.pop("public_hint", ""),
+        "line": own.pop("public_line", None),
+    }
+    own["public"] = PublicVerdict(**_with_checks_and_line(public))
+    own["runs"] = [RunRecord(*run) for run in own.get("runs", ())]
+    return QuestionVerdict(**_with_checks_and_line(own))
+
+
+def _with_checks_and_line(stored: dict[str, Any]) -> dict[str, Any]:
+    checks = [CheckVerdict(**check) for check in stored["checks"]]
+    return stored | {"checks": checks, "line": stored.get("line") and Line(*stored["line"])}

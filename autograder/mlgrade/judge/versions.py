@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from mlgrade.judge.verdicts import QuestionVerdict
+from mlgrade.judge.verdicts import PublicVerdict
 from mlgrade_checks.portability import VERSIONS_FILE
 
 _MAY_BE_THE_VERSION = re.compile(
@@ -14,18 +14,23 @@ _RECORDED = re.compile(rb"([\w-]{1,40}) (\d[\w.]{0,15})")
 
 
 def note_on_versions(
-    verdict: QuestionVerdict, ours: Mapping[str, str], files: Mapping[str, bytes], python: str
+    verdict: PublicVerdict,
+    is_attempted: bool,
+    ours: Mapping[str, str],
+    files: Mapping[str, bytes],
+    python: str,
 ) -> str:
     """`python` is the version that the notebook was saved with, if it says."""
-    public = [check for check in verdict.checks if not check.hidden]
-    if all(check.passed for check in public):
+    if verdict.passed:
         return ""
     recorded = _RECORDED.findall(files.get(VERSIONS_FILE, b"")[:2000])
     theirs = {"python": python} | {name.decode().lower(): one.decode() for name, one in recorded}
     other = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
-    if not _MAY_BE_THE_VERSION.search("\n".join([verdict.note, *(c.detail for c in public)])):
+    if not _MAY_BE_THE_VERSION.search(
+        "\n".join([verdict.note, *(c.detail for c in verdict.checks)])
+    ):
         other = [name for name in other if name != "python"]  # which nearly always differs a little
-        if not (other and verdict.attempted):
+        if not (other and is_attempted):
             return ""
     known = [name for name in other if theirs[name]]
     yours = f", and you ran it with {_listed(theirs, known)}" if known else ""

@@ -75,6 +75,32 @@ class Program:
         """Whether a run from the top could differ from a quick one."""
         return not self.idle.issuperset(self.statements)
 
+    @property
+    def has_checks(self) -> bool:
+        return bool(self.tests) or any("grader.check(" in text for _, text in self.cells)
+
+    @property
+    def has_a_main_guard(self) -> bool:
+        own = (step for step in self.statements if step not in self.ours)
+        return self.is_script and any("__name__" in step.uses for step in own)
+
+    def rests_on_computed_state(self, question: str) -> bool:
+        return any(step.kind is Kind.OTHER for step in self.needs[question])
+
+    def first_need_of(self, names: Collection[str]) -> Spot | None:
+        """Where another answer first computes with one of these, once it has its last value."""
+        steps = [step for step in self.by_file[MAIN] if step.kind is not Kind.STUB]
+        last = {name: n for n, step in enumerate(steps) for name in step.binds if name in names}
+        theirs = [id for id, own in self.names.items() if set(own).intersection(names)]
+        others = (
+            set().union(*self.reaches.values()).difference(*(self.reaches[id] for id in theirs))
+        )
+        for position, step in enumerate(steps):
+            reads_one = any(n < position and name in step.uses for name, n in last.items())
+            if step.kind is Kind.OTHER and reads_one and step.binds & others:
+                return step.spot
+        return None
+
     def at(self, spot: Spot) -> list[Statement]:
         return self._by_spot.get(spot, [])
 
@@ -96,12 +122,9 @@ class Program:
     def helpers_of(self, question: str) -> list[str]:
         """The questions that this answer uses. Of two that use each other, the earlier helps."""
         order = list(self.needs)
-        return [
-            other
-            for position, other in enumerate(order)
-            if self._uses(question, other)
-            and (position < order.index(question) or not self._uses(other, question))
-        ]
+        earlier = order[: order.index(question)]
+        used = (other for other in order if self._uses(question, other))
+        return [other for other in used if other in earlier or not self._uses(other, question)]
 
     def _uses(self, question: str, other: str) -> bool:
         return not self.reaches[question].isdisjoint(self.names[other])
@@ -236,6 +259,11 @@ def _idle(statements: Sequence[Statement]) -> set[Statement]:
 def module_name(path: str) -> str:
     """The name that imports this file, even once a browser has saved it as `helper (1).py`."""
     return re.sub(r"( ?\(\d+\))?\.py$", "", posixpath.basename(path.replace("/__init__.py", ".py")))
+
+
+def dotted_name(path: str) -> str:
+    """That of a module inside a package."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def _with_imported_helpers(

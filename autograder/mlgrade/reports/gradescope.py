@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
-from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict
+from mlgrade.judge.verdicts import GRADER_ERROR, PublicVerdict, QuestionVerdict
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
@@ -39,7 +39,7 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
     rows = scored or [
         {"name": q.id, "score": q.score, "max_score": q.points} for q in result.questions
     ]
-    tests = [_public_row(question) for question in result.questions if result.was_run]
+    tests = [_public_row(q.id, q.public) for q in result.questions if result.was_run]
     tests += [
         _with_override(row | _scored_row(question), card.overrides.get(question.id))
         if card.code_scores[question.id] is not None
@@ -76,15 +76,17 @@ def summary(card: Scorecard) -> str:
     """What a student may read at once about the upload as a whole."""
     result = card.result
     late = card.lateness.explanation if card.lateness and card.lateness.percent else ""
-    paragraphs = [result.message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
+    # That a mark is withheld comes from the marking pass, so it waits for publication.
+    message = "" if result.status == GRADER_ERROR and result.was_run else result.message
+    paragraphs = [message or HIDDEN_CHECKS_REMAIN, late, *result.notes]
     return "\n\n".join(filter(None, paragraphs))[:MAX_OUTPUT_CHARACTERS]
 
 
-def feedback(question: QuestionVerdict, hidden: bool) -> str:
-    """A question's checks as text; the hidden ones too if `hidden`."""
-    paragraphs = [*question.advice(hidden), question.note]
-    for check in question.checks:
-        if (hidden or not check.hidden) and (check.passed or check.detail):
+def feedback(verdict: QuestionVerdict | PublicVerdict) -> str:
+    """Its advice and its checks, as text."""
+    paragraphs = [*verdict.advice(), verdict.note]
+    for check in verdict.checks:
+        if check.passed or check.detail:
             line = f"{'Passed' if check.passed else 'FAILED'}: {check.name}"
             paragraphs.append(f"{line}\n{indent(check.detail, '    ')}".strip())
     return "\n\n".join(filter(None, paragraphs))
@@ -95,7 +97,7 @@ def _row(name: str, output: str, visibility: str) -> Row:
 
 
 def _scored_row(question: QuestionVerdict) -> Row:
-    row = _row(question.id, feedback(question, hidden=True), "after_published")
+    row = _row(question.id, feedback(question), "after_published")
     row["extra_data"] = {"hint": question.hint, "line": question.line.text if question.line else ""}
     # Gradescope shows 0 out of 0 as a pass.
     return row if question.points or question.passed else row | {"status": "failed"}
@@ -117,10 +119,9 @@ def _remarks(mark: Mark) -> str:
     return "\n".join(filter(None, [*items, mark.comment]))
 
 
-def _public_row(question: QuestionVerdict) -> Row:
-    passed = all(check.passed for check in question.checks if not check.hidden)
-    row = _row(f"{question.id}: public checks", feedback(question, hidden=False), "visible")
-    return row | {"status": "passed" if passed else "failed"}
+def _public_row(id: str, public: PublicVerdict) -> Row:
+    row = _row(f"{id}: public checks", feedback(public), "visible")
+    return row | {"status": "passed" if public.passed else "failed"}
 
 
 def _written_row(id: str, points: float, card: Scorecard) -> Row:

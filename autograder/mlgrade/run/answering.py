@@ -27,6 +27,7 @@ from mlgrade.run.messages import (
     CHECKING,
     FAILED,
     FINISHED,
+    NOT_IN_PLACE,
     STARTING,
     Ask,
     Inspect,
@@ -34,8 +35,6 @@ from mlgrade.run.messages import (
     Slice,
     TryEdits,
 )
-from mlgrade.run.peer import Peer
-from mlgrade.run.pipes import Ends
 from mlgrade.run.replacing import Replacer
 from mlgrade_checks.inspection import stray_global
 from mlgrade_checks.lines.workbench import Workbench
@@ -58,28 +57,21 @@ def warm_up(banned: Sequence[str]) -> None:
     list(observe({}, [Experiment(probe, 0, [inputs])], tuple(banned)))
 
 
-def answer(
-    load: Load, scratch: str, limits: Limits, judge: Channel, reference: Ends | None
-) -> None:
+def answer(load: Load, scratch: str, limits: Limits, judge: Channel) -> None:
     os.register_at_fork(after_in_child=judge.close)  # only this process speaks for the run
     for place, text in load.sources.items():
         linecache.cache[place] = (len(text), None, text.split("\n"), place)
     if any(map(_NO_COPY.search, load.sources.values())):
         older_numpy.restore_copy_if_needed()
-    has_checks = not isinstance(load.code, Slice) and any(
-        "grader.check(" in t for _, t in load.code.cells
-    )
-    replacer = Replacer(load.stand_ins, Peer(reference, {}) if reference else None, has_checks)
-    _Answerer(judge, limits, replacer).run(scratch, load)
+    _Answerer(judge, limits).run(scratch, load)
 
 
 class _Answerer:
     """Tells the judge how the program is going, and serves it at each check and at the end."""
 
-    def __init__(self, judge: Channel, limits: Limits, replacer: Replacer) -> None:
+    def __init__(self, judge: Channel, limits: Limits) -> None:
         self._judge = judge
         self._limits = limits
-        self._replacer = replacer
         self._namespace: dict[str, Any] = {}
         self._workbench: Workbench | None = None
         self._is_serving = self._has_tests = False
@@ -95,15 +87,17 @@ class _Answerer:
 
             program, self._has_tests = Replay(load.code, self), bool(load.code.tests)
         self._namespace = program.namespace
+        self._replacer = Replacer(load.stand_ins, self._namespace)
         self._namespace["__file__"] = os.path.join(scratch, "submission.py")
         # So that a spawned process does not look for that file, as it does not in a kernel.
         self._namespace["__spec__"] = ModuleSpec("__main__", None)
         program.run()
+        self._replacer.at_checkpoint("")
         self._serve([FINISHED, getattr(program, "was_cut_short", False)])
 
     def starting(self, spot: Spot) -> None:
         self._report([STARTING, *spot])
-        self._replacer.apply(self._namespace)
+        self._replacer.before(spot)
 
     def failed(self, spot: Spot, error: BaseException) -> None:
         self.problem(spot, statement_failure(error))
@@ -113,7 +107,7 @@ class _Answerer:
 
     def checking(self, question: str) -> None:
         if not self._is_serving and threading.current_thread() is threading.main_thread():
-            self._replacer.apply_at_check(question, self._namespace)
+            self._replacer.at_checkpoint(question)
             # An instructor's own test may seed the cells that follow it.
             with nullcontext() if self._has_tests else repeatable_randomness():
                 self._serve([CHECKING, question[:200]])
@@ -125,7 +119,8 @@ class _Answerer:
             signal.setitimer(signal.ITIMER_PROF, self._limits.statement_seconds)
 
     def _serve(self, announcement: list[Any]) -> None:
-        self._replacer.apply_everywhere(self._namespace)
+        for error in self._replacer.errors.values():
+            self._report([NOT_IN_PLACE, error])
         self._report(announcement)
         self._is_serving = True
         while True:

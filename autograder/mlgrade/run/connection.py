@@ -18,7 +18,6 @@ from mlgrade.run.confine.commons import owned_by
 from mlgrade.run.limits import PROCESSES
 from mlgrade.run.messages import Load, Request, Started
 from mlgrade.run.meter import Clock, Meter, Peaks
-from mlgrade.run.pipes import Ends
 from mlgrade.run.quota import deleted_but_held, is_short_of_room, written_in
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_checks.model import CRASHED, TIMED_OUT, Outcome
@@ -45,9 +44,7 @@ class Stopped(Exception):
 class Connection:
     """It raises the `peaks` to what it sees in use."""
 
-    def __init__(
-        self, sandbox: Sandbox, clock: Clock, peaks: Peaks, stand_ins: Ends | None
-    ) -> None:
+    def __init__(self, sandbox: Sandbox, clock: Clock, peaks: Peaks) -> None:
         self.is_open = True
         self._sandbox = sandbox
         self._limits = sandbox.settings.limits
@@ -58,7 +55,7 @@ class Connection:
         self._held_in_memory_mb = 0.0
         ours, theirs = socket.socketpair()
         with theirs:
-            sandbox.fork([theirs.fileno(), *(stand_ins or ())])
+            sandbox.fork(theirs.fileno())
         self._worker = sandbox.greeting()
         ours.settimeout(SEND_SECONDS)
         self._channel = Channel(ours)

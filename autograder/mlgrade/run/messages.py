@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 from mlgrade.run.limits import Limits
+from mlgrade.run.options import StandIn
 from mlgrade_checks.lines.workbench import Batch
 from mlgrade_checks.model import Experiment, Script
 
 # The first item of each report that the process makes while it runs a program.
 STARTING, FAILED, CHECKING, FINISHED = "starting", "failed", "checking", "finished"
+NOT_IN_PLACE = "not in place"
 
 
 class Settings(NamedTuple):
@@ -71,24 +73,13 @@ class Slice(NamedTuple):
     called: set[str]
 
 
-class StandIn(NamedTuple):
-    """A question that the reference answers. Of a class, only the `replaced` and `static`."""
-
-    id: str
-    name: str
-    noun: str
-    methods: tuple[str, ...] = ()
-    replaced: tuple[str, ...] = ()
-    static: tuple[str, ...] = ()
-
-
 class Load(NamedTuple):
     """Starts a program, which runs until it reaches a check or its end."""
 
     code: Slice | Script
     files: dict[str, bytes]
     sources: dict[str, str]
-    stand_ins: list[StandIn]
+    stand_ins: tuple[StandIn, ...]
 
 
 class Inspect(NamedTuple):

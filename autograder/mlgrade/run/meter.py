@@ -12,7 +12,6 @@ import psutil
 from mlgrade.run.confine import kernel
 
 STARVED_SHARE = 0.25
-EARLY_SHARE = 0.1
 
 
 @dataclass
@@ -35,10 +34,6 @@ class Clock:
     @property
     def has_run_out(self) -> bool:
         return time.monotonic() > self.deadline
-
-    @property
-    def has_time_to_spare(self) -> bool:
-        return time.monotonic() - self._started < EARLY_SHARE * (self.end - self._started)
 
     @property
     def was_starved(self) -> bool:

@@ -1,106 +1,185 @@
-"""Inside the student's process: putting the reference in the place of a wrong answer."""
+"""Inside the student's process: putting stand-ins in the place of wrong answers.
 
+A stand-in is an ordinary function, class or value here, so it shares the student's random
+streams, tensors and objects as their own answer would.
+"""
+
+import builtins
 import functools
-from collections.abc import Sequence
+import inspect
+import marshal
+import sys
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from mlgrade.run.messages import StandIn
-from mlgrade.run.peer import Peer
-from mlgrade.run.twins import Twinning, by_position
+from mlgrade.run.options import StandIn, Supplies
 from mlgrade_checks.bans import redirect
 from mlgrade_checks.inspection import reach
+from mlgrade_checks.model import Spot
 from mlgrade_checks.ownership import is_own_code
-from mlgrade_checks.plain import is_tensor
-from mlgrade_checks.plain_tables import is_table
+from mlgrade_checks.randomness import reseed
+from mlgrade_checks.wording import describe_error
 
-_ABSENT = object()
+Namespace = dict[str, Any]
 
 
 class Replacer:
-    """Applied between statements, so that top-level code gets the stand-ins too.
+    """It acts between statements, so that top-level code gets the stand-ins too.
 
-    Where the program `has_checks`, a variable is replaced once, at its own, and may then change.
+    `errors` says, by question, why a stand-in is not in place.
     """
 
-    def __init__(
-        self, stand_ins: Sequence[StandIn], reference: Peer | None, has_checks: bool
-    ) -> None:
-        self._at_checks = [one for one in stand_ins if has_checks and one.noun == "variable"]
-        # Of two that set one variable, the later counts.
-        self._stand_ins = [one for one in reversed(stand_ins) if one not in self._at_checks]
-        self._reference: Any = reference
-        self._placed: dict[tuple[str, int], Any] = {}
+    def __init__(self, stand_ins: Sequence[StandIn], main: Namespace) -> None:
+        self.errors: dict[str, str] = {}
+        self._main = main
+        self._definitions = [one for one in stand_ins if one.supplies is not Supplies.VARIABLES]
+        self._variables = [one for one in stand_ins if one.supplies is Supplies.VARIABLES]
+        self._placed: dict[tuple[str, str], Any] = {}
+        self._replaced: list[tuple[str, Any, Any]] = []
+        self._is_busy = False
 
-    def apply(self, home: dict[str, Any]) -> None:
-        for stand_in in self._stand_ins:
-            own = home.get(stand_in.name, _ABSENT)
-            if (stand_in.name, id(own)) not in self._placed:
-                placed = home[stand_in.name] = getattr(self, f"_{stand_in.noun}")(stand_in, own)
-                self._placed[stand_in.name, id(placed)] = placed
+    def before(self, spot: Spot) -> None:
+        self._place([one for one in self._variables if one.before == spot])
 
-    def apply_at_check(self, question: str, main: dict[str, Any]) -> None:
-        for stand_in in (one for one in self._at_checks if one.id == question):
-            main[stand_in.name] = self._variable(stand_in, main.get(stand_in.name, _ABSENT))
+    def at_checkpoint(self, question: str) -> None:
+        self._place([one for one in self._variables if question in one.checkpoints])
+        # The student's other modules may hold what was replaced, or have failed to import it.
+        functions = reach(*self._main.values()).functions if self._replaced else []
+        for home in (self._main, *(function.__globals__ for function in functions)):
+            for name, own, placed in self._replaced:
+                if home.get(name) is own and (own is not None or not hasattr(builtins, name)):
+                    home[name] = placed
 
-    def apply_everywhere(self, main: dict[str, Any]) -> None:
-        """To the student's own modules too."""
-        functions = reach(*main.values()).functions if self._stand_ins else []
-        homes = {id(home): home for home in (main, *(f.__globals__ for f in functions))}
-        for home in homes.values():
-            self.apply(home)
+    def _place(self, variables: list[StandIn]) -> None:
+        if self._is_busy:  # a stand-in is importing one of the student's modules
+            return
+        self._is_busy = True
+        for stand_in in (*self._definitions, *variables):
+            try:
+                (self._compute if stand_in in variables else self._define)(stand_in)
+            except Exception as error:
+                self.errors[stand_in.question] = describe_error(error)
+        self._variables = [one for one in self._variables if one not in variables]
+        self._is_busy = False
 
-    def _variable(self, stand_in: StandIn, own: Any) -> Any:
-        with suppress(ValueError):  # its value cannot cross
-            return self._call(stand_in.id)
-        return ... if own is _ABSENT else own
+    def _define(self, stand_in: StandIn) -> None:
+        """Again whenever the student's code has given one of its names something else."""
+        if stand_in.module and stand_in.module not in sys.modules:
+            return
+        home = vars(sys.modules[stand_in.module]) if stand_in.module else self._main
+        id = stand_in.question
+        if not (names := [n for n in stand_in.names if home.get(n) is not self._last(id, n)]):
+            return
+        is_mended = stand_in.supplies is Supplies.MENDED
+        ours = {} if is_mended else _namespace_beside(home)
+        for code in stand_in.code:
+            exec(marshal.loads(code), home if is_mended else ours, ours)
+        for name in names:
+            own = home.get(name)
+            if stand_in.supplies is Supplies.METHODS:
+                _give_members(home[name], ours[name])
+            else:
+                home[name] = _in_place_of(own, ours[name])
+            self._placed[id, name] = home[name]
+            self._replaced.append((name, own, home[name]))
+        ours.update({name: home[name] for name in stand_in.names if isinstance(home[name], type)})
+        self.errors.pop(id, None)
 
-    def _function(self, stand_in: StandIn, own: Any) -> Any:
-        call = by_position(own, functools.partial(self._call, stand_in.id))
-        is_plain = isinstance(own, FunctionType) and not own.__closure__
-        if is_plain and is_own_code(own.__code__.co_filename):
-            redirect(own, call, ExitStack())  # so that its aliases change with it
-            return own
-        return call
+    def _last(self, question: str, name: str) -> Any:
+        return self._placed.get((question, name), self)
 
-    def _class(self, stand_in: StandIn, own: Any) -> Any:
-        is_written = isinstance(own, type) and reach(own).functions
-        for name in stand_in.static if is_written else ():
-            call = functools.partial(self._call, f"{stand_in.id}.{name}")
-            setattr(own, name, staticmethod(by_position(getattr(own, name, None), call)))
-        return Twinning(stand_in, self._call).applied_to(
-            own if is_written else type(stand_in.name, (), {})
-        )
-
-    def _call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        result, *changes = self._reference.call(name, *args, **kwargs)
-        for position, value in changes:
-            _overwrite([*args, *kwargs.values()][position], value)
-        return result
+    def _compute(self, stand_in: StandIn) -> None:
+        """The random numbers go on from where the solution leaves them, as later answers expect."""
+        ours, error = _namespace_beside(self._main), None
+        reseed(0)
+        for code in stand_in.code:
+            try:
+                exec(marshal.loads(code), ours)
+            except Exception as raised:  # as a download does, which need not matter
+                error = error or raised
+        self._main.update({name: ours[name] for name in stand_in.names if name in ours})
+        if error and not ours.keys() >= set(stand_in.names):
+            raise error
 
 
-def _overwrite(argument: Any, value: Any) -> Any:
-    """Make `argument` equal to `value` in place, at every depth. Gives `value` where it cannot."""
-    if isinstance(argument, np.ndarray) or is_tensor(argument):
-        if argument.shape != np.shape(value):
-            return value
-        (argument.data if is_tensor(argument) else argument)[...] = value
-    elif type(argument) is not type(value) and not isinstance(argument, dict):
-        return value
-    elif isinstance(argument, dict):
-        items = {key: _overwrite(argument.get(key), item) for key, item in value.items()}
-        argument.clear()
-        argument.update(items)
-    elif isinstance(argument, list | tuple):
-        kept = [*map(_overwrite, argument, value), *value[len(argument) :]]
-        if isinstance(argument, tuple):
-            return tuple(kept)
-        argument[:] = kept
-    elif isinstance(argument, set) or is_table(argument):
-        type(argument).__init__(argument, value)
-    else:
-        return value
-    return argument
+class _BuiltinsOrTheStudents(dict[str, Any]):
+    def __init__(self, home: Namespace) -> None:
+        super().__init__(vars(builtins))
+        self._home = home
+
+    def __missing__(self, name: str) -> Any:
+        return self._home[name]
+
+
+def _namespace_beside(home: Namespace) -> Namespace:
+    """Names that are set there stay private. Those that it lacks are read from `home`."""
+    identity = {name: home.get(name) for name in ("__name__", "__package__", "__file__")}
+    return identity | {"__builtins__": _BuiltinsOrTheStudents(home)}
+
+
+def _in_place_of(own: Any, ours: Any) -> Any:
+    """The student's own object where that can be changed, so that its aliases change with it."""
+    if isinstance(ours, type):
+        if not (isinstance(own, type) and own.__bases__ == ours.__bases__ and reach(own).functions):
+            return ours
+        for name, member in list(vars(own).items()):
+            if inspect.isfunction(member) and name not in vars(ours) and hasattr(ours, name):
+                delattr(own, name)  # ours inherits it
+        _give_members(own, ours)
+        return own
+    if not (isinstance(own, FunctionType) and callable(ours)):
+        return ours
+    if own.__closure__ or not is_own_code(own.__code__.co_filename):
+        return _called_like(own, ours)
+    redirect(own, _called_like(own, ours), ExitStack())
+    return own
+
+
+def _give_members(own: type, ours: type) -> None:
+    for name, member in vars(ours).items():
+        function = getattr(member, "__func__", None) or getattr(member, "fget", member)
+        if inspect.isfunction(function):
+            _let_super_see(own, inspect.unwrap(function))
+            is_plain = member is function
+            setattr(own, name, _called_like(vars(own).get(name), member) if is_plain else member)
+        elif not (name.startswith(("__", "_abc_")) or inspect.ismemberdescriptor(member)):
+            setattr(own, name, member)
+
+
+def _let_super_see(owner: type, method: Any) -> None:
+    for name, cell in zip(method.__code__.co_freevars, method.__closure__ or (), strict=True):
+        if name == "__class__":
+            cell.cell_contents = owner
+
+
+def _called_like(own: Any, ours: Callable[..., Any]) -> Callable[..., Any]:
+    """`ours`, also taking the student's names for its parameters, and ignoring further ones."""
+    theirs, wanted = _parameters(own), _parameters(ours)
+    is_flexible = any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in wanted.values())
+    if not (theirs and wanted) or is_flexible:
+        return ours
+    renamed = {one: other for one, other in zip(theirs, wanted, strict=False) if one not in wanted}
+    required = {name for name, one in wanted.items() if one.default is one.empty}
+    defaults = {
+        renamed.get(name, name): one.default
+        for name, one in theirs.items()
+        if one.default is not one.empty and renamed.get(name, name) in required
+    }
+    names = list(wanted)
+
+    @functools.wraps(ours)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if len(args) >= len(names):
+            return ours(*args[: len(names)])
+        named = defaults | {renamed.get(name, name): value for name, value in kwargs.items()}
+        return ours(*args, **{name: named[name] for name in names[len(args) :] if name in named})
+
+    return call
+
+
+def _parameters(function: Any) -> dict[str, inspect.Parameter]:
+    with suppress(TypeError, ValueError):  # it is not a function, or is a compiled one
+        return dict(inspect.signature(function).parameters)
+    return {}

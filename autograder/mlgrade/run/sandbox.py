@@ -3,7 +3,7 @@
 import os
 import socket
 import subprocess
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 
 from mlgrade.errors import GraderFault
@@ -72,12 +72,12 @@ class Sandbox:
                 raise GraderFault(f"The worker did not start: {complaint[-1000:]}") from error
         return self._greeted
 
-    def fork(self, descriptors: Sequence[int]) -> None:
-        """Start a confined process that holds these."""
+    def fork(self, descriptor: int) -> None:
+        """Start a confined process that holds this socket."""
         for _ in range(2):
             self.greeting()
             with suppress(EOFError, OSError):
-                socket.send_fds(self._control.connection, [FORK], descriptors)
+                socket.send_fds(self._control.connection, [FORK], [descriptor])
                 self._control.receive()
                 return
             self._stop()

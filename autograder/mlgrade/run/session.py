@@ -1,23 +1,15 @@
 """The judge's side of the talk with one student process: following its program, and asking."""
 
 import traceback
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from mlgrade.run import messages
 from mlgrade.run.connection import JUNK, Connection
 from mlgrade.run.limits import Limits
-from mlgrade.run.messages import (
-    CHECKING,
-    FAILED,
-    FINISHED,
-    STARTING,
-    Ask,
-    GoOn,
-    Inspect,
-    Load,
-    TryEdits,
-)
+from mlgrade.run.messages import Ask, GoOn, Inspect, Load, TryEdits
 from mlgrade_checks import model
+from mlgrade_checks.checkpoints import Checkpoint
 from mlgrade_checks.lines.workbench import Batch, Tried
 from mlgrade_checks.model import FrozenCheck, FrozenQuestion, Outcome, Spot
 from mlgrade_checks.plain import MAX_RESULT_BYTES
@@ -36,76 +28,57 @@ _REPORTABLE = (
 )
 
 
-class Pause(NamedTuple):
-    """A point where answers can be judged: one question's check, that of all (""), or the end.
+class Session:
+    """Follows one process from checkpoint to checkpoint, and asks it for outputs there.
 
-    `since` are the statements that have run since the last pause.
+    Once it `knows_secrets`, nothing that it says in its own words may reach a student.
     """
 
-    question: str
-    since: set[Spot]
-    is_end: bool = False
-    was_cut_short: bool = False
-
-
-class Session:
-    """Once it `has_seen_hidden` inputs, nothing that the process says may reach public feedback."""
-
-    def __init__(
-        self,
-        connection: Connection,
-        load: Load,
-        limits: Limits,
-        problems: dict[Spot, str],
-        failures: dict[Spot, str],
-    ) -> None:
+    def __init__(self, connection: Connection, load: Load, limits: Limits) -> None:
         self.connection = connection
-        self.pauses: list[Pause] = []
+        self.checkpoints: list[Checkpoint] = []
         self.running: Spot | None = None
-        self.is_used = self.has_seen_hidden = False
+        self.answered: set[str] = set()
+        self.knows_secrets = self.has_tried_edits = False
+        self.stand_in_error = ""
         self._sources = load.sources
         self._limits = limits
-        self._problems = problems
-        self._failures = failures
         connection.start(load)
 
-    def advance(self) -> None:
-        """Run the program to its next pause. If Stopped, `running` is where it was."""
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.checkpoints) and self.checkpoints[-1].is_end
+
+    def advance(self, on_error: Callable[[Spot, str], None]) -> None:
+        """Run the program to its next checkpoint. If Stopped, `running` is where it was."""
         since = {self.running} if self.running else set()
-        if self.pauses:
+        if self.checkpoints:
             self.connection.send(GoOn())
-        seconds = self._limits.statement_seconds
+        seconds, self.stand_in_error = self._limits.statement_seconds, ""
         while True:
             match self.connection.receive(MAX_NOTE_BYTES, seconds):
-                case [str(kind), str(place), int(line), *text] if place in self._sources:
-                    self._note(kind, Spot(place, line), text)
-                    since.add(Spot(place, line))
-                case [str(kind), str(question)] if kind == CHECKING:
-                    return self._pause(Pause(question, since))
-                case [str(kind), bool(was_cut_short)] if kind == FINISHED:
-                    return self._pause(Pause("", since, True, was_cut_short))
+                case [messages.STARTING, str(place), int(line)] if place in self._sources:
+                    if self.running and self.running.place != place:
+                        self.connection.enforce_quota()
+                    self.running = Spot(place, line)
+                    since.add(self.running)
+                case [messages.FAILED, str(place), int(line), str(text)] if place in self._sources:
+                    self.connection.rule_out_a_full_disk(text)
+                    on_error(Spot(place, line), self._with_limit(text[:700], " "))
+                case [messages.NOT_IN_PLACE, str(error)]:
+                    self.stand_in_error = error[:700]
+                case [messages.CHECKING, str(question)]:
+                    return self._reach(Checkpoint(question, since))
+                case [messages.FINISHED, bool(was_cut_short)]:
+                    return self._reach(Checkpoint("", since, True, was_cut_short))
                 case [model.TIMED_OUT, *_]:
                     raise self.connection.stop(timed_out(seconds, traceback.StackSummary()))
                 case _:
                     raise self.connection.stop(JUNK)
 
-    def _note(self, kind: str, spot: Spot, text: list[Any]) -> None:
-        match text:
-            case [] if kind == STARTING:
-                if self.running and self.running.place != spot.place:
-                    self.connection.enforce_quota()
-                self.running = spot
-            case [str(problem)] if kind == FAILED:
-                self.connection.rule_out_a_full_disk(problem)
-                self._failures[spot] = problem[:700]
-                if not self.has_seen_hidden:
-                    self._problems[spot] = self._with_limit(problem[:700], " ")
-            case _:
-                raise self.connection.stop(JUNK)
-
-    def _pause(self, pause: Pause) -> None:
+    def _reach(self, checkpoint: Checkpoint) -> None:
         self.connection.enforce_quota()
-        self.pauses.append(pause)
+        self.checkpoints.append(checkpoint)
 
     def stray_global(self, question: FrozenQuestion) -> str:
         self.connection.send(Inspect(question.name))
@@ -120,8 +93,8 @@ class Session:
         outcomes: list[Outcome],
     ) -> None:
         """Append the outcome of each case of these checks, until Stopped."""
-        self.is_used = True
-        self.has_seen_hidden |= any(check.hidden for check in checks)
+        self.answered.add(question.id)
+        self.knows_secrets |= any(check.hidden for check in checks)
         self.connection.send(Ask([check.experiment for check in checks], question.banned, seconds))
         cases = [case for check in checks for case in check.cases]
         for case in cases:
@@ -132,7 +105,7 @@ class Session:
             outcomes.append(outcome)
 
     def try_edits(self, question: FrozenQuestion, batch: Batch) -> list[Tried]:
-        self.is_used = self.has_seen_hidden = True
+        self.knows_secrets = self.has_tried_edits = True
         self.connection.send(TryEdits(question.uses, batch, question.seconds))
         tried = []
         reply = self.connection.receive(MAX_RESULT_BYTES, question.seconds)

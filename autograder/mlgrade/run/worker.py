@@ -24,7 +24,6 @@ from mlgrade.run.confine.jail import Jail
 from mlgrade.run.data import Data, put
 from mlgrade.run.limits import Limits
 from mlgrade.run.messages import Greeting, Load, Settings, Started
-from mlgrade.run.pipes import Ends
 from mlgrade.run.scratch import Scratch
 from mlgrade_checks.ownership import library_folders, other_libraries
 from mlgrade_checks.plain import decode, encode
@@ -112,7 +111,7 @@ class _Worker:
     def serve_one(self) -> bool:
         control = self._control
         self._jail.renew()
-        request, descriptors, _, _ = socket.recv_fds(control.connection, 1, 3)
+        request, descriptors, _, _ = socket.recv_fds(control.connection, 1, 1)
         if request == IMPORT:
             self._preload(decode(control.receive()))
             control.send(READY)
@@ -136,7 +135,7 @@ class _Worker:
         control.send(encode(ended))
         return request == END
 
-    def _run(self, judge: int, *reference: int) -> None:
+    def _run(self, judge: int) -> None:
         channel, own_id = Channel(socket.socket(fileno=judge)), _own_id()
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -155,9 +154,8 @@ class _Worker:
         channel.send(encode(Started(own_id, size, count + len(load.files))))
         ordinary.set_environment(self._scratch, self._libraries, route)
         other_libraries.extend(sys.path[1:])
-        for number in (judge, *reference):
-            os.set_inheritable(number, False)
-        answer(load, sys.path[0], self._limits, channel, Ends(*reference) if reference else None)
+        os.set_inheritable(judge, False)
+        answer(load, sys.path[0], self._limits, channel)
 
 
 def _own_id() -> int:

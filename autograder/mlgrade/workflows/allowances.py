@@ -14,7 +14,8 @@ from mlgrade.author.model import Assignment
 from mlgrade.author.usual import Usual
 from mlgrade.handout.choosing import handout_of
 from mlgrade.run.limits import Limits
-from mlgrade.run.runner import Manner, Runner, Way
+from mlgrade.run.options import Manner, RunOptions
+from mlgrade.run.runner import Runner
 from mlgrade.workflows.grade_one import open_sandbox
 from mlgrade_checks.model import FrozenQuestion
 
@@ -100,18 +101,18 @@ def measure(exam: Exam) -> tuple[Measured, bool]:
             if not questions:
                 continue
             texts = handout.answer_texts(last := questions[-1].id)
-            program = handout.program_with(last, [text.solution for text in texts])
-            with closing(Runner(sandbox, assignment, program)) as runner:
+            program = handout.program_to_check(last, [text.solution for text in texts])
+            with closing(Runner(sandbox, exam, program)) as runner:
                 calls = {question.id: _slowest_call(runner, question) for question in questions}
             taken = taken.with_another(taken_by(runner, calls))
-            has_all_run &= not (runner.failures or runner.stopped)
+            has_all_run &= not runner.problems.found
     return taken, has_all_run
 
 
 def _slowest_call(runner: Runner, question: FrozenQuestion) -> float:
-    runner.pause(Way(Manner.AS_JUPYTER))
+    runner.checkpoint(RunOptions(Manner.AS_JUPYTER))
     runner.peaks.seconds = 0
-    runner.run(question, Way(Manner.AS_JUPYTER))
+    runner.run(question, RunOptions(Manner.AS_JUPYTER))
     return round(runner.peaks.seconds, 1)
 
 

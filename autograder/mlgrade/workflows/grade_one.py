@@ -1,9 +1,10 @@
 """Grading one upload, from its bytes to its result."""
 
+import logging
 import platform
 import traceback
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from mlgrade.handout.base import Handout
 from mlgrade.handout.choosing import handout_of
 from mlgrade.handout.pins import installed
 from mlgrade.handout.requirements import modules_to_preload
-from mlgrade.judge.marking import Marker, unanswered
-from mlgrade.judge.notes import failed_statements, syntax_errors
+from mlgrade.judge.advice import joined
+from mlgrade.judge.core import mark
+from mlgrade.judge.marking import unanswered
+from mlgrade.judge.solution import Solution
 from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
 from mlgrade.judge.versions import note_on_versions
 from mlgrade.read.belonging import ANOTHER_ASSIGNMENT, is_for_another_assignment
@@ -32,9 +35,11 @@ from mlgrade.read.submission import (
 from mlgrade.read.upload import Upload
 from mlgrade.run.limits import Limits
 from mlgrade.run.messages import Settings
-from mlgrade.run.runner import Manner, Runner
+from mlgrade.run.runner import Runner
 from mlgrade.run.sandbox import Sandbox
 from mlgrade.store.answers import digest
+
+_log = logging.getLogger(__name__)
 
 READING_SECONDS = 10
 MAX_CODE_SHOWN = 10_000
@@ -73,15 +78,24 @@ def grader_error(exam: Exam, error: BaseException) -> Result:
         if isinstance(error, MlgradeError)
         else traceback.format_exception_only(error)[-1]
     )
-    return without_marks(exam, GRADER_ERROR, cause.strip())
+    fault = "".join(traceback.format_exception(error))
+    _log.info("%s", fault)
+    return replace(without_marks(exam, GRADER_ERROR, cause.strip()), faults=[fault])
 
 
 class Grader:
-    """Grades any number of uploads, one at a time, with one warm worker."""
+    """Grades any number of uploads, one at a time, with one warm worker.
 
-    def __init__(self, exam: Exam, secrets: Iterable[Path] = ()) -> None:
+    Where a result `is_seen_at_once`, the public pass is run even for work that earns full marks.
+    """
+
+    def __init__(
+        self, exam: Exam, secrets: Iterable[Path] = (), is_seen_at_once: bool = False
+    ) -> None:
         self.exam = exam
         self._handout = handout_of(exam)
+        self._solution = Solution(self._handout)
+        self._is_seen_at_once = is_seen_at_once
         self.sandbox = open_sandbox(self._handout, secrets)
         self._versions = {"python": platform.python_version()}
         self._versions |= {name: installed(name) for name in exam.loaded.versions}
@@ -110,8 +124,8 @@ class Grader:
         """One result from those of the documents that the answers are spread over."""
         found = {id: text for part in parts for id, text in part.written.items()}
         written = {one.id: found.get(one.id, "") for one in self.exam.assignment.written}
-        if faults := [part for part in parts if part.status == GRADER_ERROR]:
-            return replace(faults[0], written=written)
+        if failed := [part for part in parts if part.status == GRADER_ERROR]:
+            return replace(failed[0], written=written)
         verdicts = {verdict.id: verdict for part in parts for verdict in part.questions}
         result = Result(
             GRADED,
@@ -124,6 +138,7 @@ class Grader:
             versions=self._versions,
             pictures={id: files for part in parts for id, files in part.pictures.items() if files},
             attachments={id: one for part in parts for id, one in part.attachments.items() if one},
+            faults=[fault for part in parts for fault in part.faults],
         )
         if any(verdict.is_withheld for verdict in result.questions):
             return replace(result, status=GRADER_ERROR, message=_NOT_ALL_MARKED)
@@ -170,37 +185,31 @@ class Grader:
 
     def _mark_with_a_second_try(self, program: Program, ids: Collection[str]) -> Result:
         """A full disk, a kill from outside or a starved machine may soon be over."""
-        with suppress(GraderFault):
+        try:
             return self._mark(program, ids)
+        except GraderFault as fault:
+            _log.info("Trying again: %s", fault)
         return self._mark(program, ids)
 
     def _mark(self, program: Program, ids: Collection[str]) -> Result:
-        questions = [question for question in self.exam.questions if question.id in ids]
-        if not questions:
+        if not ids:
             return Result(GRADED, [])
-        with closing(Runner(self.sandbox, self.exam.assignment, program)) as runner:
-            marker = Marker(self.exam, runner)
-            marker.trier.try_all()
-            pictures = {question.id: marker.pictures(question) for question in questions}
-            # In a quick run, a statement may fail only for want of one that was left out.
-            problems = runner.problems.get(Manner.AS_JUPYTER, runner.problems[Manner.QUICK])
-            notes = [*failed_statements(program, problems), *syntax_errors(program)]
-            verdicts = list(map(marker.verdict, questions))
-            verdicts = list(map(marker.with_line, questions, verdicts))
-        return Result(GRADED, verdicts, code_notes=notes, pictures=pictures)
+        with closing(Runner(self.sandbox, self.exam, program)) as runner:
+            return mark(runner, self._solution, ids, self._is_seen_at_once)
 
 
 def _finished(
     verdict: QuestionVerdict, submission: Submission, ours: dict[str, str]
 ) -> QuestionVerdict:
     program, python = submission.program, submission.documents[0].python
-    notes = [verdict.note, note_on_versions(verdict, ours, program.files, python)]
+    versions = note_on_versions(verdict.public, verdict.attempted, ours, program.files, python)
     code = submission.code.get(verdict.id, program.answer_text(verdict.id))
     is_untouched = submission.code.get(verdict.id) == "" and not verdict.passed
     return replace(
         verdict,
         attempted=verdict.attempted and not is_untouched,
-        note="\n".join(filter(None, notes)),
+        note=verdict.note if verdict.passed else joined([verdict.note, versions]),
+        public=replace(verdict.public, note=joined([verdict.public.note, versions])),
         code=code[:MAX_CODE_SHOWN],
         work=digest("\n".join([code, *program.code_behind(verdict.id)])) if code else "",
         file=submission.documents[0].path,

@@ -14,7 +14,8 @@ from mlgrade.author.splitting.check import TestCell
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.choosing import handout_of
 from mlgrade.judge.notes import failed_statements
-from mlgrade.run.runner import Manner, Runner, Way
+from mlgrade.run.options import Manner, RunOptions
+from mlgrade.run.runner import Runner
 from mlgrade.run.sandbox import Sandbox
 from mlgrade.workflows.allowances import taken_by
 from mlgrade.workflows.grade_one import open_sandbox
@@ -80,19 +81,19 @@ class _Solved:
             q.id for q in exam.questions if (q.id, q.checks[0].name) not in self.outcomes
         ]:
             program = handout.program_with(ids[0], [])
-            with closing(Runner(sandbox, exam.assignment, program)) as runner:
+            with closing(Runner(sandbox, exam, program)) as runner:
                 self._run(runner)
-            self.problems += failed_statements(program, runner.failures | runner.stopped)
-            self.was_hindered |= bool(runner.stopped or (runner.denied and runner.failures))
+            raised, stopped = runner.problems.raised, runner.problems.stopped
+            self.problems += failed_statements(program, raised | stopped)
+            self.was_hindered |= bool(stopped or (runner.denied and raised))
             self.taken = self.taken.with_another(taken_by(runner, {}))
 
     def _run(self, runner: Runner) -> None:
-        by_id = {question.id: question for question in self._exam.questions}
         for number, id in enumerate(runner.program.tests.values()):
-            # Nothing is kept from this process, so each of its errors can be reported.
-            shown = tuple(replace(check, hidden=False) for check in by_id[id].checks)
-            run = runner.run(replace(by_id[id], checks=shown), Way(Manner.AS_JUPYTER, number))
-            self.outcomes |= {(id, c.name): one for c, one in zip(shown, run.outcomes, strict=True)}
+            question = self._exam.question(id)
+            outcomes = runner.run(question, RunOptions(Manner.AS_JUPYTER, number)).outcomes
+            names = [(id, check.name) for check in question.checks]
+            self.outcomes.update(zip(names, outcomes, strict=True))
 
     def failures(self) -> dict[Key, str]:
         found = {}

@@ -63,7 +63,7 @@ class Search:
         self._refuted = set(definitions)
         self._judged: dict[tuple[FrozenCheck, tuple[bytes, ...]], list[Trial]] = {}
 
-    def pointer(self, checks: Sequence[list[Trial]]) -> Pointer | None:
+    def pointer(self, checks: Sequence[list[Trial]], is_thorough: bool = False) -> Pointer | None:
         """The line of the first edit that passes `checks`, which start at the question's first."""
         trials = all_trials(checks)
         # A change in place that comes with wrong values is a second mistake, which can wait.
@@ -73,14 +73,14 @@ class Search:
             return None
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            is_named = has_a_known_cause(trials, self._mistakes)
+            is_named = not is_thorough and has_a_known_cause(trials, self._mistakes)
             tries = FEW_TRIES if is_named else MAX_TRIES
             found, leads = self._one_edit(self._definitions, checks, tries)
             if found or is_named or failure.outcome.kind == RAISED:
                 return found
             for lead, after in self._nearest(leads, checks):
-                if self._one_edit([lead.edited], after, SECOND_TRIES)[0]:
-                    return lead.pointer
+                if second := self._one_edit([lead.edited], after, SECOND_TRIES)[0]:
+                    return lead.pointer._replace(mended=second.mended)
         return None
 
     def _one_edit(
@@ -91,7 +91,7 @@ class Search:
         edits = islice(self._edits(definitions), tries)
         for edit, screened in self._each(edits, screen, self._each_try) if screen else ():
             if self._is_right(screened) and self._passes(edit, checks):
-                return edit.pointer, []
+                return edit.pointer._replace(mended=edit.edited), []
             self._refuted.add(edit.edited)
             if screened and screened[0].outcome.kind in (RETURNED, CHANGED):
                 leads.setdefault(id(screened), edit)  # equal results share their trials

@@ -1,9 +1,6 @@
 """An imported assignment: its notebooks as students get them, and the tests among their cells."""
 
-import functools
-import marshal
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -15,7 +12,6 @@ from mlgrade.author.source import Function, Provided
 from mlgrade.author.usual import Usual
 from mlgrade.read.alignment import HandedCell, Role
 from mlgrade.read.documents import Cell, Document
-from mlgrade.read.program import Sought, plan
 from mlgrade_checks.model import Probe
 
 
@@ -81,8 +77,8 @@ class Imported(Assignment):
     """`handed_out` are the files that students get, `for_the_grader` those that only it has, and
     `made_by_students` the solution's copies of those that they hand in. All are by their names.
 
-    It imports `modules`, and `functions` maps each one that may stand in to its notebook. Its tool
-    `runs_the_solution` before a release, and refuses one that fails a test.
+    It imports `modules`. Its tool `runs_the_solution` before a release, and refuses one that fails
+    a test.
     """
 
     _: KW_ONLY
@@ -92,7 +88,6 @@ class Imported(Assignment):
     made_by_students: Mapping[str, Path] = field(default_factory=dict)
     tests_for_students: Mapping[str, bytes] = field(default_factory=dict)
     modules: Sequence[str] = ()
-    functions: Mapping[str, Notebook] = field(default_factory=dict)
     placeholders: Sequence[str] = ()
     seeding: str = ""
     runs_the_solution: bool = False
@@ -122,24 +117,3 @@ class Imported(Assignment):
     @property
     def steps(self) -> list[Any]:
         return []
-
-    def standing_in(self, name: str) -> Question:
-        load = functools.cache(functools.partial(_solutions_own, name, self.functions[name]))
-
-        def function(*args: Any, **kwargs: Any) -> Any:
-            return load()(*args, **kwargs)
-
-        function.__name__ = name
-        return Question(function, points=0, prompt="", checks=())
-
-
-def _solutions_own(name: str, notebook: Notebook) -> Callable[..., Any]:
-    """Runs only the statements that the function names, and only in a stand-in's process."""
-    tests = {n: cell.setup for n, cell in enumerate(notebook.cells) if cell.role is Role.TEST}
-    program = plan(notebook.solution(tests), {}, {}, {name: Sought((name,), ())})
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    sys.stdout = sys.stderr
-    for step in (step for step in program.statements if step in program.needs[name]):
-        exec(marshal.loads(step.code), namespace)
-    function: Callable[..., Any] = namespace[name]
-    return function

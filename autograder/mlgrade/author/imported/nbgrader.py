@@ -53,7 +53,7 @@ def read_source(folder: Path) -> Imported:
     shared = {id for id, count in Counter(graded).items() if count > 1}
     readers = [_Reader(name, source, course, shared) for name, source in sources.items()]
     notebooks = [reader.notebook() for reader in readers]
-    parts, functions, modules = completed(notebooks, [p for one in readers for p in one.parts])
+    parts, modules = completed(notebooks, [p for one in readers for p in one.parts])
     tops = {path.name: path for path in sorted(folder.iterdir()) if _is_data(path)}
     files = {name: path for name, path in files_in(tops).items() if path.suffix != ".ipynb"}
     released = {name: path for name, path in files.items() if course.releases(PurePosixPath(name))}
@@ -66,7 +66,6 @@ def read_source(folder: Path) -> Imported:
         for_the_grader={name: path for name, path in files.items() if name not in released},
         private_files=[*paths, *files.values(), *course.files],
         modules=modules,
-        functions=functions,
         placeholders=[*course.code_stub.splitlines(), *course.text_stub.splitlines()],
     )
 

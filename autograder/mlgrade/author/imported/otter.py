@@ -86,7 +86,7 @@ def read_master(path: Path) -> Imported:
     parts = [part for one in tests.questions.values() for part in _parts(one, tests, solved)]
     cells = list(_cells(released, solved, tests, parts))
     notebook = Notebook(path.name, cells, as_bytes(released, ORIGIN), as_bytes(solved, ORIGIN))
-    questions, functions, modules = completed([notebook], _with_answers(parts, cells))
+    questions, modules = completed([notebook], _with_answers(parts, cells))
     folder = path.parent
     settings = [config.config_file, config.requirements, *config.autograder_files]
     return Imported(
@@ -104,7 +104,6 @@ def read_master(path: Path) -> Imported:
         tests_for_students=test_files,
         requirements=_requirements(config, folder),
         modules=modules,
-        functions=functions,
         placeholders=[PLACEHOLDER],
         seeding=_seeding(config),
         runs_the_solution=config.run_tests,

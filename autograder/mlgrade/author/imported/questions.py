@@ -1,7 +1,6 @@
 """Working out what each of a notebook's tests is about, from the names in its cells."""
 
 import ast
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -29,7 +28,6 @@ class Names:
     def __init__(self, notebook: Notebook) -> None:
         self.imports: dict[str, str] = {}
         self.bound: list[list[str]] = []
-        self.functions: list[str] = []
         self._definitions: set[str] = set()
         self._defined: set[str] = set()
         self._cells = notebook.cells
@@ -45,9 +43,6 @@ class Names:
             self._definitions |= {
                 s.name for s in code if isinstance(s, ast.FunctionDef | ast.ClassDef)
             }
-            if cell.role is Role.ANSWER:
-                self.functions += [s.name for s in code if isinstance(s, ast.FunctionDef)]
-        self.counts = Counter(name for names in self.bound for name in set(names))
 
     def _answered(self, positions: Iterable[int]) -> set[str]:
         cells = (n for n in positions if self._cells[n].role is Role.ANSWER)
@@ -116,11 +111,10 @@ def _read_from_before(source: str) -> set[str]:
 
 def completed(
     notebooks: Sequence[Notebook], parts: Sequence[Tested | Written]
-) -> tuple[list[Tested | Written], dict[str, Notebook], list[str]]:
-    """The questions with their names, the functions that may stand in, and all that is imported."""
+) -> tuple[list[Tested | Written], list[str]]:
+    """The questions with their names, and all that is imported."""
     done: dict[str, Tested] = {}
-    functions: dict[str, Notebook] = {}
-    modules, counts = set[str](), Counter[str]()
+    modules: set[str] = set()
     for notebook in notebooks:
         names = Names(notebook)
         tested = [p for p in parts if isinstance(p, Tested) and p.id in notebook.questions]
@@ -129,8 +123,5 @@ def completed(
             done[question.id] = names.complete(question, later)  # type: ignore[arg-type]
             code = (ast.parse(check.code.source) for check in question.checks)  # type: ignore[attr-defined]
             modules |= {p for tree in code for n in ast.walk(tree) for _, p in imported_by(n)}
-        functions |= dict.fromkeys(names.functions, notebook)
         modules.update(names.imports.values())
-        counts += names.counts
-    single = {name: notebook for name, notebook in functions.items() if counts[name] == 1}
-    return [done.get(part.id, part) for part in parts], single, sorted(modules)
+    return [done.get(part.id, part) for part in parts], sorted(modules)

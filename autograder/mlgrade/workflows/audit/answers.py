@@ -1,9 +1,14 @@
-"""Trying other answers in the place of the solution's."""
+"""Trying other answers in the place of the solution's, whose other answers are right."""
 
 from contextlib import closing
 
 from mlgrade.handout.base import Handout
-from mlgrade.judge.marking import Marker
+from mlgrade.judge.attempts import best_of
+from mlgrade.judge.checks import all_or_nothing, check_verdict
+from mlgrade.judge.passes import MarkingPass
+from mlgrade.judge.scheduling import try_from_the_top, try_quickly
+from mlgrade.judge.solution import Solution
+from mlgrade.run.options import Manner, RunOptions
 from mlgrade.run.runner import Runner
 from mlgrade.run.sandbox import Sandbox
 from mlgrade_checks.model import FrozenQuestion
@@ -11,10 +16,38 @@ from mlgrade_checks.model import FrozenQuestion
 
 def tried(
     handout: Handout, sandbox: Sandbox, question: FrozenQuestion, answers: list[str]
-) -> Marker:
+) -> MarkingPass:
     """`answers` has the text for each place where the question is answered."""
-    exam, program = handout.exam, handout.program_with(question.id, answers)
-    with closing(Runner(sandbox, exam.assignment, program)) as runner:
-        marker = Marker(exam, runner)
-        marker.trier.try_alone(question)
-    return marker
+    program = handout.program_to_check(question.id, answers)
+    with closing(Runner(sandbox, handout.exam, program)) as runner:
+        marking = MarkingPass(runner, Solution(handout))
+        if program.tests:
+            _try_until_one_fails(marking, question)
+        else:
+            try_quickly([marking], [question])
+        # A lesson's functions hide no state.
+        if not program.tests and (
+            question.noun == "variable" or handout.exam.assignment.tree.paths
+        ):
+            try_from_the_top([marking], [question])
+    for fault in marking.faults.values():
+        raise fault
+    return marking
+
+
+def _try_until_one_fails(marking: MarkingPass, first: FrozenQuestion) -> None:
+    """A later test may catch what an imported answer's own lets through."""
+    ids = list(marking.program.tests.values())
+    for number in range(ids.index(first.id), len(ids)):
+        question = marking.runner.exam.question(ids[number])
+        if not marking.try_(question, RunOptions(Manner.AS_JUPYTER, number)).passed:
+            break
+
+
+def score_of(question: FrozenQuestion, marking: MarkingPass) -> float:
+    if not (best := best_of(marking.attempts[question.id])):
+        return 0
+    checks = [check_verdict(trials, shows_output=False) for trials in best.checks]
+    if marking.runner.exam.assignment.question(question.id).all_or_nothing:
+        checks = all_or_nothing(checks, best)
+    return round(sum(check.score for check in checks), 2)

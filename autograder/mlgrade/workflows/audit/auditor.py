@@ -13,13 +13,16 @@ from mlgrade.author.importing import errors_naming
 from mlgrade.author.load import COURSE
 from mlgrade.author.source import Function
 from mlgrade.handout.base import Handout
-from mlgrade.judge.verdicts import QuestionVerdict
-from mlgrade.workflows.audit.answers import tried
+from mlgrade.judge.advice import hint_for, notes_on
+from mlgrade.judge.attempts import best_of
+from mlgrade.judge.faults import Faults
+from mlgrade.judge.passes import MarkingPass
+from mlgrade.workflows.audit.answers import score_of, tried
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import mutants_of
 from mlgrade.workflows.audit.rules import fragile_rules
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.judging import first_failure, fraction_earned, judge
+from mlgrade_checks.judging import explain, first_failure, fraction_earned, judge
 from mlgrade_checks.model import RETURNED, FrozenCheck, FrozenQuestion, Outcome
 from mlgrade_checks.show import brief
 
@@ -51,7 +54,7 @@ class _Auditor:
     def audit(self) -> QuestionAudit:
         _ = self._sandbox.missing_protections  # so that its start is not timed
         start = time.monotonic()
-        reference = self._mark(self._text.solution)
+        reference = self._try(self._text.solution)
         quick = max(MIN_MUTANT_SECONDS, MUTANT_SLOWDOWN * (time.monotonic() - start))
         hurried = replace(self._frozen, seconds=min(quick, self._frozen.seconds))
         self._right_answers(reference)
@@ -66,15 +69,20 @@ class _Auditor:
             self._mutants(hurried)
         return self._found
 
-    def _mark(self, answer: str, question: FrozenQuestion | None = None) -> QuestionVerdict:
-        question = question or self._frozen
-        return tried(self._handout, self._sandbox, question, [answer]).verdict(question)
+    def _try(self, answer: str, question: FrozenQuestion | None = None) -> MarkingPass:
+        return tried(self._handout, self._sandbox, question or self._frozen, [answer])
 
     def _survives(self, mutant: str, question: FrozenQuestion) -> bool:
         """Most fail the first check, which spares them the rest."""
         stages = (replace(question, checks=question.checks[:1]), question)
-        markers = (tried(self._handout, self._sandbox, one, [mutant]) for one in stages)
-        return all(marker.trier.has_passed(question.id) for marker in markers)
+        return all(self._try(mutant, one).has_passed(question.id) for one in stages)
+
+    def _why_it_fails(self, marking: MarkingPass) -> str:
+        best = best_of(marking.attempts[self._frozen.id])
+        if not (best and (failure := first_failure(best.trials))):
+            return "is not defined."
+        notes = notes_on(self._frozen, marking, best, [])
+        return "\n".join([f"fails {failure.check.name!r}.", *notes, explain(failure)])
 
     def _as_answer(self, function: Function) -> str:
         """The sandbox cannot import the author's modules, so the function travels by value."""
@@ -92,18 +100,15 @@ class _Auditor:
         with assignment.tree.imported():
             return f"{name} = __import__('pickle').loads({cloudpickle.dumps(answer)!r})"
 
-    def _right_answers(self, reference: QuestionVerdict) -> None:
+    def _right_answers(self, reference: MarkingPass) -> None:
         alternatives = self._written.alternatives
-        verdicts = {"the reference": reference} | {
-            f"alternative {n} ({_name(function)})": self._mark(self._as_answer(function))
+        right = {"the reference": reference} | {
+            f"alternative {n} ({_name(function)})": self._try(self._as_answer(function))
             for n, function in enumerate(alternatives, 1)
         }
-        self._found.right_answers = (sum(v.passed for v in verdicts.values()), len(verdicts))
-        for who, verdict in verdicts.items():
-            if not verdict.passed:
-                failed = next(check for check in verdict.checks if not check.passed)
-                lines = [f"{who} fails {failed.name!r}.", verdict.note, failed.detail]
-                self._found.problems.append("\n".join(filter(None, lines)))
+        failing = {who: one for who, one in right.items() if not one.has_passed(self._frozen.id)}
+        self._found.right_answers = (len(right) - len(failing), len(right))
+        self._found.problems += [f"{who} {self._why_it_fails(one)}" for who, one in failing.items()]
         if len(alternatives) < MIN_ALTERNATIVES:
             self._found.problems.append(
                 f"it needs {MIN_ALTERNATIVES} independently written correct alternatives, and has "
@@ -111,7 +116,7 @@ class _Auditor:
             )
 
     def _stub(self) -> None:
-        self._found.stub_score = self._mark(self._text.stub).score
+        self._found.stub_score = score_of(self._frozen, self._try(self._text.stub))
         if self._found.stub_score:
             self._found.problems.append(f"the stub earns {self._found.stub_score} points.")
 
@@ -166,19 +171,21 @@ class _Auditor:
     def _mistakes(self, hurried: FrozenQuestion) -> None:
         named = 0
         for number, mistake in enumerate(self._written.mistakes, 1):
-            verdict = self._mark(
-                self._as_answer(mistake.function), hurried if mistake.endless else None
-            )
+            answer = self._as_answer(mistake.function)
+            marking = self._try(answer, hurried if mistake.endless else None)
+            best, faults = best_of(marking.attempts[self._frozen.id]), Faults()
+            hint = hint_for(self._frozen, marking, best, faults) if best else ""
             who = f"mistake {number} ({_name(mistake.function)})"
-            if verdict.passed:
+            if best and best.passed:
                 self._found.problems.append(f"{who} earns full marks. Add a case that it fails.")
-            elif verdict.hint != mistake.hint:
-                got = f"the hint {verdict.hint!r}" if verdict.hint else "no hint"
-                self._found.problems.append(
+            elif hint != mistake.hint:
+                got = f"the hint {hint!r}" if hint else "no hint"
+                problem = (
                     f"{who} gets {got}, not its own. A hint needs three failing cases, or one "
                     "with a fraction in its result, and no other mistake with the same results."
-                    f"\n{verdict.note}".rstrip()
                 )
+                notes = notes_on(self._frozen, marking, best, []) if best else []
+                self._found.problems.append("\n".join([problem, *notes, *faults.tracebacks]))
             else:
                 named += 1
         self._found.mistakes = (named, len(self._written.mistakes))

@@ -7,7 +7,7 @@ from functools import cached_property
 from mlgrade.author.importing import errors_naming
 from mlgrade.handout.base import AnswerText, Handout
 from mlgrade.run.sandbox import Sandbox
-from mlgrade.workflows.audit.answers import tried
+from mlgrade.workflows.audit.answers import score_of, tried
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.grade_one import open_sandbox
@@ -42,7 +42,7 @@ class ImportedAuditor:
         with errors_naming(self._exam.loaded.file, question.id):
             if texts:
                 stub = tried(self._handout, self._sandbox, question, [text.stub for text in texts])
-                found.stub_score = stub.verdict(question).score
+                found.stub_score = score_of(question, stub)
             # An answer that several questions test is changed once, for the first of them.
             earlier = question.siblings[: question.siblings.index(question.id)]
             changed = [text for id in earlier for text in self._handout.answer_texts(id)]
@@ -65,12 +65,9 @@ class ImportedAuditor:
     ) -> None:
         for mutant in _mutants_of(text):
             answers = [mutant.source if one is text else one.solution for one in texts]
-            attempts = tried(self._handout, self._sandbox, question, answers).trier.attempts
-            is_caught = any(
-                not any(attempt.passed for attempt in own)
-                for id, own in attempts.items()
-                if id not in self._exam.failures
-            )
+            marking = tried(self._handout, self._sandbox, question, answers)
+            fair = (id for id in question.siblings if id not in self._exam.failures)
+            is_caught = any(map(marking.is_failing, fair))
             found.mutants = (found.mutants[0] + is_caught, found.mutants[1] + 1)
             found.survivors += [] if is_caught else [Survivor(mutant.label, mutant.diff, "")]
 
