@@ -78,12 +78,16 @@ def feedback(name: str, namespace: dict[str, Any], searches: bool = True) -> lis
     if not any(failures):
         return messages
     everything = all_trials(checks)
-    about_helpers = _hint_about_helpers(question, everything, namespace)
-    hint = about_helpers or diagnose(everything, mistakes, stray_global(namespace.get(name)))
-    advice = [f"Hint: {hint}"] if hint else []
-    may_point = searches and question.point_to_line and not about_helpers
-    if may_point and (pointer := pointer_here(question, checks, mistakes, namespace)):
-        advice.append(f"{pointer.sentence}\n    {pointer.text}")
+    advice = []
+    try:
+        about_helpers = _hint_about_helpers(question, everything, namespace)
+        hint = about_helpers or diagnose(everything, mistakes, stray_global(namespace.get(name)))
+        advice += [f"Hint: {hint}"] if hint else []
+        may_point = searches and question.point_to_line and not about_helpers
+        if may_point and (pointer := pointer_here(question, checks, mistakes, namespace)):
+            advice.append(f"{pointer.sentence}\n    {pointer.text}")
+    except Exception as error:  # the check's own message matters more
+        advice.append(f"The search for advice failed ({error!r}). Please tell your instructor.")
     first = next(position for position, message in enumerate(messages) if message)
     messages[first] = "\n\n".join([*advice, messages[first]])
     return messages
@@ -107,10 +111,7 @@ def _hint_about_helpers(
     for name in (name for name in question.siblings if name in used - {question.id}):
         theirs = all_trials(_trials(load(name)[0], namespace))
         if first_failure(theirs):
-            return (
-                f"This answer uses `{name}`, whose own checks fail. Mend that first: "
-                "the grader charges you for it only once."
-            )
+            return f"This answer uses `{name}`, whose own checks fail. Mend that first."
         returned, expected = type(theirs[0].outcome.value), theirs[0].case.expected
         is_blamed = returned.__name__ in errors or "sequence" in errors
         if is_blamed and returned in (list, tuple) and isinstance(expected, np.ndarray):

@@ -13,10 +13,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .checkpoints import Checkpoint, Tries
 from .model import Script, Spot
 from .ownership import is_own_code
 from .portability import as_if_offline, is_missing_there, the_grader
-from .public import HOME, feedback, question_ids, shortfall
+from .public import HOME, feedback, load, question_ids, shortfall
 from .replay import Replay
 from .watchdog import Watchdog
 from .wording import statement_failure
@@ -31,12 +32,14 @@ class _Trial:
         self.problems: list[str] = []
         self.too_slow: list[str] = []
         self.replay = Replay(Script(cells, the_grader().figures, past_errors=past_errors), self)
+        self._questions = {id: load(id)[0] for id in question_ids()}
+        self._tries = Tries()
         self._watchdog = Watchdog(the_grader().statement_seconds, time.monotonic)
 
     def run(self) -> None:
         with as_if_offline(), self._watchdog:
             self.replay.run()
-        self.checking("")
+        self._judge_at(Checkpoint("", is_end=True))
 
     def starting(self, spot: Spot) -> None:
         self._watchdog.restart()
@@ -52,8 +55,15 @@ class _Trial:
             self.problems.append(f"The code at {spot} {statement_failure(error)}")
 
     def checking(self, question: str) -> None:
+        self._judge_at(Checkpoint(question))
+
+    def _judge_at(self, checkpoint: Checkpoint) -> None:
+        """As the grader's public pass does when it runs from the top."""
         with self._watchdog.paused():
-            for id in [id for id in self.failures if question in (id, "")]:
+            for id, question in self._questions.items():
+                if id not in self.failures or not self._tries.is_due(question, checkpoint):
+                    continue
+                self._tries.take(question)
                 messages = feedback(id, self.replay.namespace, searches=False)
                 if first := next(filter(None, messages), ""):
                     self.failures[id] = self.failures[id] or first

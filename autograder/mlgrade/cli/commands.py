@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 from pathlib import Path
@@ -26,7 +27,27 @@ _by = click.option(
 )
 
 
+def _be_verbose(context: click.Context, option: click.Parameter, is_set: bool) -> None:
+    if is_set:
+        from mlgrade.cli.terminal import show_the_log
+
+        show_the_log()
+
+
+_verbose = click.option(
+    "--verbose",
+    "-v",
+    is_flag=True,
+    expose_value=False,
+    callback=_be_verbose,
+    help="Log each step to standard error.",
+)
+
+
 class _Commands(click.Group):
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        super().add_command(_verbose(cmd), name)
+
     def invoke(self, ctx: click.Context) -> Any:
         # The problems are tiny, and the cores are better spent on more students.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -47,6 +68,7 @@ class _Commands(click.Group):
         except (MlgradeError, OSError) as error:
             from mlgrade.cli.terminal import printable
 
+            logging.getLogger(__name__).debug("The command failed.", exc_info=error)
             advice = (
                 ""
                 if isinstance(error, MlgradeError)
@@ -57,6 +79,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="mlgrade")
+@_verbose
 def main() -> None:
     """Build, check and grade machine-learning assignments.
 
@@ -222,6 +245,21 @@ def mark(graded: Path, port: int, host: str, no_browser: bool) -> None:
         sys.stdout.flush()
 
     serve(graded, host, port, not no_browser, announce)
+
+
+@main.command()
+@_graded
+@click.argument("student")
+@click.argument("question", required=False)
+def explain(graded: Path, student: str, question: str | None) -> None:
+    """Say why a student has their mark: each run, what stood in, and which run counted."""
+    from mlgrade.processes import require_fork
+
+    require_fork()
+    from mlgrade.cli.terminal import say
+    from mlgrade.workflows.explaining import explanation
+
+    say(explanation(graded, student, question))
 
 
 @main.command(context_settings={"ignore_unknown_options": True})  # so that -1 is read as a mark

@@ -1,5 +1,6 @@
 """What the commands print. Users' text is never read as markup or as an escape sequence."""
 
+import logging
 import re
 import shlex
 import time
@@ -42,6 +43,19 @@ def printable(text: str) -> str:
 
 def say(text: str, style: str | None = None) -> None:
     _console.print(printable(text), style=style, soft_wrap=True)
+
+
+class _LogFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def show_the_log() -> None:
+    """Each line names its process, since several judges write at once."""
+    handler, log = logging.StreamHandler(), logging.getLogger("mlgrade")
+    handler.setFormatter(_LogFormat("%(asctime)s [%(process)d] %(message)s", "%H:%M:%S"))
+    log.handlers = [handler]
+    log.setLevel(logging.DEBUG)
 
 
 def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -155,16 +169,17 @@ def show_audit(audits: "Sequence[QuestionAudit]") -> None:
 
 
 def show_audit_totals(audits: "Sequence[QuestionAudit]") -> None:
-    right, mistakes, mutants = (
+    right, mistakes, mutants, once = (
         [sum(getattr(audit, name)[side] for audit in audits) for side in (0, 1)]
-        for name in ("right_answers", "mistakes", "mutants")
+        for name in ("right_answers", "mistakes", "mutants", "charged_once")
     )
     say(
         f"{sum(not audit.problems for audit in audits)} of {len(audits)} questions are fair. "
         f"Right answers with full marks: {right[0]} of {right[1]}. "
         f"Mistakes caught and named: {mistakes[0]} of {mistakes[1]}. "
         f"Mutants caught before excuses: {mutants[0]} of {mutants[1]} "
-        f"({mutants[0] / max(mutants[1], 1):.1%}).",
+        f"({mutants[0] / max(mutants[1], 1):.1%}). "
+        f"Broken helpers charged once: {once[0]} of {once[1]}.",
         "bold",
     )
 

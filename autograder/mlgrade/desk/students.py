@@ -7,6 +7,7 @@ from mlgrade.desk.visit import folder, marker, number, saved, show
 from mlgrade.errors import MlgradeError
 from mlgrade.read.documents import Cell, document_in
 from mlgrade.read.written import Answer
+from mlgrade.reports.explanation import explain_question
 from mlgrade.store.database import StoreError
 from mlgrade.workflows import amending
 
@@ -45,6 +46,7 @@ def student(alias: str) -> str:
         entries={question: entry for (_, question), entry in folder().marks.entries(key).items()},
         documents={path: document_in(path, data) for path, data in files.items()},
         as_answer=_as_answer,
+        explain=explain_question,
         pile_of=lambda question: folder().records.pile_of(key, question) or alias,
         is_dropped=folder().is_dropped(key),
         changes=folder().history.latest(MAX_CHANGES, student=key),

@@ -28,20 +28,19 @@ class LineFinder:
         self._last: tuple[FrozenQuestion, RunOptions, Search, Pointer | None] | None = None
 
     def in_public(self, question: FrozenQuestion) -> Pointer | None:
-        attempt = best_of(self._public.attempts[question.id])
-        if not attempt or attempt.passed or self._public.failing_helpers(question.id):
+        if not (attempt := self._public_failure(question)):
             return None
-        return self._pointer(question, attempt)
+        return self._search(question, attempt) or self._raising(question, attempt)
 
     def in_marking(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
-        self.in_public(question)
-        return self._pointer(question, attempt)
+        failure = None if attempt.options.stand_ins else self._public_failure(question)
+        early = self._search(question, failure) if failure else None
+        return self._search(question, attempt) or early or self._raising(question, attempt)
 
     def mended(self, question: FrozenQuestion, attempt: Attempt) -> StandIn | None:
         """The student's own definition, with the edit that makes it pass every check."""
-        pointer = self.in_marking(question, attempt)
-        if not (pointer and pointer.mended):
-            pointer = self._pointer(question, attempt, is_thorough=True)
+        self.in_marking(question, attempt)
+        pointer = self._search(question, attempt) or self._search(question, attempt, True)
         if not (pointer and (mended := pointer.mended)):
             return None
         statements = statements_of("\n" * (mended.line - 1) + mended.text, mended.place)
@@ -56,18 +55,26 @@ class LineFinder:
             module=dotted_name(mended.place) if is_in_a_module else "",
         )
 
-    def _pointer(
+    def _public_failure(self, question: FrozenQuestion) -> Attempt | None:
+        is_its_own = not self._public.failing_helpers(question.id)
+        is_failing = self._public.is_failing(question.id)
+        return best_of(self._public.attempts[question.id]) if is_failing and is_its_own else None
+
+    def _raising(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
+        """The student chooses which line raises, so on a hidden input that could spell it."""
+        public = [trials for trials in attempt.checks if not trials[0].check.hidden]
+        return raising_line(public, _definitions(question, self._runner.program))
+
+    def _search(
         self, question: FrozenQuestion, attempt: Attempt, is_thorough: bool = False
     ) -> Pointer | None:
-        if (attempt, is_thorough) not in self._found:
-            definitions, found = _definitions(question, self._runner.program), None
+        if (key := (attempt, is_thorough)) not in self._found:
+            self._found[key] = None
+            definitions = _definitions(question, self._runner.program)
             if definitions and not self._runner.clock.has_run_out:
                 with self._faults.kept(f"The search for the line at fault in `{question.id}`"):
-                    found = self._searched(question, attempt, definitions, is_thorough)
-            # The student chooses which line raises, so on a hidden input that could spell it.
-            public = [trials for trials in attempt.checks if not trials[0].check.hidden]
-            self._found[attempt, is_thorough] = found or raising_line(public, definitions)
-        return self._found[attempt, is_thorough]
+                    self._found[key] = self._searched(question, attempt, definitions, is_thorough)
+        return self._found[key]
 
     def _searched(
         self,

@@ -8,8 +8,12 @@ A settled question is never tried again, so nothing that is read there can earn 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mlgrade.judge import helpers
 from mlgrade.judge.attempts import Attempt, best_of
+from mlgrade.judge.helpers import (
+    gives_other_results,
+    may_have_a_private_format,
+    takes_more_arguments,
+)
 from mlgrade.judge.passes import MarkingPass
 from mlgrade.judge.pointing import LineFinder
 from mlgrade.judge.scheduling import try_every_way
@@ -77,7 +81,7 @@ class Settler:
                 try_every_way([marking], self._served_by(stand_ins, question), stand_ins)
             if not marking.is_open(question):
                 break
-        broken, attempts = self._broken_helpers(id), self._attempts(id)
+        broken, attempts = self._broken_behind(id), self._attempts(id)
         if self._authored(id).has_one_try:
             attempts = attempts[-1:]
         unmixed = best_of([one for one in attempts if self._is_unmixed(id, one, broken)])
@@ -102,6 +106,7 @@ class Settler:
             earlier = question.siblings[: question.siblings.index(id)]
             yield self._references([*broken, *filter(self._is_broken, earlier)], id)
         # A helper can pass its own checks, and still return what its caller cannot use.
+        broken = self._broken_behind(id)
         if fragile := [one for one in self._helpers(id) if self._may_be_fragile(one, id)]:
             yield self._references([*broken, *fragile], id)
         # Where ours may not fit, their own helper does, once its slip is mended.
@@ -166,7 +171,7 @@ class Settler:
         return not any(
             has_a_new_error
             or self._solution.reference(helper).returns_several
-            or helpers.takes_more_arguments(self._authored(helper), self._program)
+            or takes_more_arguments(self._authored(helper), self._program)
             for stand_in in attempt.options.stand_ins
             if stand_in.supplies is not Supplies.MENDED
             and self._may_not_fit(helper := stand_in.question)
@@ -174,16 +179,19 @@ class Settler:
 
     def _may_not_fit(self, helper: str) -> bool:
         """Whether the solution's may differ from theirs in more than its mistake."""
-        return self._is_written(helper) and helpers.may_have_a_private_format(
+        return self._is_written(helper) and may_have_a_private_format(
             self._authored(helper), self._exam.question(helper), self._program
         )
 
     def _may_be_fragile(self, helper: str, id: str) -> bool:
-        passed = best_of(self._attempts(helper))
-        if not (passed and passed.passed) or self._program.tests:
+        own = self._attempts(helper)
+        if not ((passed := best_of(own)) and passed.passed):
             return False
-        best = best_of(self._attempts(id))
-        return bool(best and best.errors) or helpers.gives_other_results(passed)
+        erring = [attempt for attempt in self._attempts(id) if attempt.errors]
+        if self._program.tests:  # which may be weak, so only where a stand-in does not suit it
+            return any(attempt.options.stand_ins for attempt in erring)
+        passes_only_somewhere = not all(attempt.passed for attempt in own)
+        return passes_only_somewhere or bool(erring) or gives_other_results(passed)
 
     def _by_method(self, question: FrozenQuestion, best: Attempt) -> dict[str, Attempt]:
         """Within a class, a method's marks are settled before ours stands in for it."""
@@ -211,6 +219,14 @@ class Settler:
 
     def _broken_helpers(self, id: str) -> list[str]:
         return list(filter(self._is_broken, self._helpers(id)))
+
+    def _broken_behind(self, id: str) -> list[str]:
+        """Those that it names, and any others whose stand-ins have changed what it gives."""
+        named = self._broken_helpers(id)
+        without = {one.signature for one in self._attempts(id) if one.stood_in_for <= set(named)}
+        changed = (one for one in self._attempts(id) if one.signature not in without)
+        unnamed = set(filter(self._is_broken, set().union(*(one.stood_in_for for one in changed))))
+        return [*named, *sorted(unnamed.difference(named))]
 
     def _is_broken(self, id: str) -> bool:
         """Only what has been charged for is made good."""

@@ -61,8 +61,11 @@ class Solution:
         """Not if it is a later variable, or the same answer under another question's tests."""
         if self._questions[helper].noun == "variable" and not self._is_before(helper, id):
             return False
-        is_a_method = _method_of(self._questions[helper])
-        return bool(is_a_method) or not any(id in step.owners for step in self._own(helper))
+        return not self.share_an_answer(helper, id)
+
+    def share_an_answer(self, one: str, other: str) -> bool:
+        is_a_method = _method_of(self._questions[one])
+        return not is_a_method and any(other in step.owners for step in self._own(one))
 
     def may_stand_in(self, helper: str, id: str) -> bool:
         """Not where it would do the question's own work, as a later and wider function could."""
@@ -109,7 +112,7 @@ class Solution:
         bound = frozenset().union(*(step.statement.binds for step in own))
         names = tuple(name for name in self._questions[id].names if name in bound)
         targets = [step for step in own if step.statement.binds.intersection(names)]
-        needed, waiting = list(targets), list(targets)
+        needed, waiting, reads = list(targets), list(targets), set[str]()
         while waiting:
             user = waiting.pop()
             for name in sorted({*user.statement.uses, "*"}.difference(names)):
@@ -117,11 +120,13 @@ class Solution:
                 if all(self._may_be_sent(step, id) for step in binders):
                     waiting += [step for step in binders if step not in needed]
                     needed += [step for step in binders if step not in needed]
+                else:
+                    reads.add(name)
         in_order = [step for step in self._steps(id) if step in needed]
         in_order += [step for step in targets if step not in in_order]
         module = targets[0].module if targets else ""
         return Reference(
-            StandIn(id, supplies, names, _code_of(in_order), module),
+            StandIn(id, supplies, names, _code_of(in_order), module, tuple(sorted(reads))),
             includes=frozenset([id]).union(*(step.owners for step in in_order)),
             returns_several=any(_returns_several(step.statement.text) for step in targets),
         )
@@ -130,6 +135,9 @@ class Solution:
         """Data and classes must be the student's own, if they have them."""
         if step.is_function or step.statement.kind is Kind.IMPORT:
             return self._is_open(step)
+        if step.is_given and step.statement.kind is Kind.CONSTANT:
+            binds = step.statement.binds
+            return sum(not binds.isdisjoint(s.statement.binds) for s in self._steps(id)) == 1
         return not (step.is_given or step.owners - {id})
 
     def _is_open(self, step: _Step) -> bool:

@@ -206,6 +206,11 @@ class Result:
         return self.status == GRADED or any(question.is_withheld for question in self.questions)
 
     @property
+    def met_a_fault(self) -> bool:
+        """Then it is never taken as the last word on its upload."""
+        return self.status == GRADER_ERROR or bool(self.faults)
+
+    @property
     def notes(self) -> list[str]:
         """Which files were left out, and which statements failed."""
         return self.file_notes + self.code_notes

@@ -119,7 +119,7 @@ class _Answerer:
             signal.setitimer(signal.ITIMER_PROF, self._limits.statement_seconds)
 
     def _serve(self, announcement: list[Any]) -> None:
-        for error in self._replacer.errors.values():
+        for error in self._replacer.errors():
             self._report([NOT_IN_PLACE, error])
         self._report(announcement)
         self._is_serving = True

@@ -25,7 +25,8 @@ class Supplies(Enum):
 class StandIn(NamedTuple):
     """Code that sets `names`, in the place of the student's answer to `question`.
 
-    `code` holds compiled statements. The names belong to `module`, or with "" to the notebook.
+    `code` holds compiled statements. The names belong to `module`, or with "" to the notebook,
+    where it also `reads` some of the student's own data and classes.
     Variables are set once: at one of `checkpoints`, or just `before` a statement that needs them.
     """
 
@@ -34,6 +35,7 @@ class StandIn(NamedTuple):
     names: tuple[str, ...]
     code: tuple[bytes, ...]
     module: str = ""
+    reads: tuple[str, ...] = ()
     checkpoints: tuple[str, ...] = ()
     before: Spot | None = None
 

@@ -9,7 +9,7 @@ import functools
 import inspect
 import marshal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from types import FunctionType
 from typing import Any
@@ -26,19 +26,25 @@ Namespace = dict[str, Any]
 
 
 class Replacer:
-    """It acts between statements, so that top-level code gets the stand-ins too.
-
-    `errors` says, by question, why a stand-in is not in place.
-    """
+    """It acts between statements, so that top-level code gets the stand-ins too."""
 
     def __init__(self, stand_ins: Sequence[StandIn], main: Namespace) -> None:
-        self.errors: dict[str, str] = {}
+        self._failed: dict[str, str] = {}
         self._main = main
         self._definitions = [one for one in stand_ins if one.supplies is not Supplies.VARIABLES]
         self._variables = [one for one in stand_ins if one.supplies is Supplies.VARIABLES]
         self._placed: dict[tuple[str, str], Any] = {}
         self._replaced: list[tuple[str, Any, Any]] = []
         self._is_busy = False
+
+    def errors(self) -> Iterator[str]:
+        """Why a stand-in is not in place, or cannot work."""
+        yield from self._failed.values()
+        for stand_in in self._definitions:
+            home = self._home(stand_in)
+            yield from (
+                f"It needs `{name}`." for name in stand_in.reads if home and name not in home
+            )
 
     def before(self, spot: Spot) -> None:
         self._place([one for one in self._variables if one.before == spot])
@@ -60,16 +66,15 @@ class Replacer:
             try:
                 (self._compute if stand_in in variables else self._define)(stand_in)
             except Exception as error:
-                self.errors[stand_in.question] = describe_error(error)
+                self._failed[stand_in.question] = describe_error(error)
         self._variables = [one for one in self._variables if one not in variables]
         self._is_busy = False
 
     def _define(self, stand_in: StandIn) -> None:
         """Again whenever the student's code has given one of its names something else."""
-        if stand_in.module and stand_in.module not in sys.modules:
+        id, home = stand_in.question, self._home(stand_in)
+        if not home:
             return
-        home = vars(sys.modules[stand_in.module]) if stand_in.module else self._main
-        id = stand_in.question
         if not (names := [n for n in stand_in.names if home.get(n) is not self._last(id, n)]):
             return
         is_mended = stand_in.supplies is Supplies.MENDED
@@ -85,7 +90,13 @@ class Replacer:
             self._placed[id, name] = home[name]
             self._replaced.append((name, own, home[name]))
         ours.update({name: home[name] for name in stand_in.names if isinstance(home[name], type)})
-        self.errors.pop(id, None)
+        self._failed.pop(id, None)
+
+    def _home(self, stand_in: StandIn) -> Namespace:
+        """Empty while its module has not been imported."""
+        if not stand_in.module:
+            return self._main
+        return vars(sys.modules[stand_in.module]) if stand_in.module in sys.modules else {}
 
     def _last(self, question: str, name: str) -> Any:
         return self._placed.get((question, name), self)

@@ -54,7 +54,7 @@ def key_of(folder: OutputFolder, text: str) -> str:
     raise MlgradeError(f"{problem} called {text!r} in {folder.path}.{advice}")
 
 
-def _require_question(folder: OutputFolder, question: str) -> None:
+def require_question(folder: OutputFolder, question: str) -> None:
     if question not in (known := folder.outline.out_of):
         raise MlgradeError(f"There is no question {question!r}. There are {', '.join(known)}.")
 
@@ -73,7 +73,7 @@ def override(
 
     `seen` is the version of the mark that was on show, if any was.
     """
-    _require_question(folder, question)
+    require_question(folder, question)
     require_in_range(points, folder.outline.out_of[question], question)
     if not reason.strip():
         raise MlgradeError("An override needs a reason, which the student will see.")
@@ -95,7 +95,7 @@ def withdraw_override(
     folder: OutputFolder, key: str, question: str, by: str, alone: bool = False
 ) -> int:
     """Back to the mark from before any override, or with none of those to the grader's."""
-    _require_question(folder, question)
+    require_question(folder, question)
     summary = f"Withdrew the override of {question} for {folder.records.alias(key)}."
     with folder.history.change(by, summary) as change:
         if folder.marks.entry(key, question).source != OVERRIDE:

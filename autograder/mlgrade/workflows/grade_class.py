@@ -1,5 +1,6 @@
 """Grading a class into its output folder, doing only what the folder does not already hold."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from mlgrade.author.freeze import Exam
 from mlgrade.errors import MlgradeError
 from mlgrade.handout import transport
 from mlgrade.handout.choosing import handout_of
-from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.judge.verdicts import Result
 from mlgrade.lms.intake import Download, open_class
 from mlgrade.read.upload import Upload
 from mlgrade.reports.publish import Publisher
@@ -32,6 +33,8 @@ from mlgrade.workflows.cluster import grade_on_cluster
 from mlgrade.workflows.latest import Received, by_student, latest
 from mlgrade.workflows.local import grade_locally
 from mlgrade.workflows.slips import Slip, require_its_questions, require_its_uploads
+
+_log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]
 
@@ -186,7 +189,7 @@ class _ClassRun:
             self.notices += doubtful_extensions(self._policy, students)
 
     def _grade(self, work: Iterator[tuple[Received, Upload]]) -> int:
-        options, regraded = self._options, 0
+        options, regraded, faulty = self._options, 0, list[str]()
         options.progress(0, self._expected)
         if options.scheduler:
             results = grade_on_cluster(self._exam, work, options.scheduler)
@@ -196,7 +199,15 @@ class _ClassRun:
         with closing(results):
             for received, result in results:
                 self._store(_record(received, self._exam_digest, result), received.upload)
+                key = received.hand_in.student.key
+                _log.info("%s: %s, %g of %g", key, result.status, result.score, result.points)
+                faulty += [key] if result.faults and result.was_run else []
                 regraded += 1
+        if faulty:
+            self.notices.append(
+                "The grader failed while looking for hints or lines. `mlgrade explain` shows how, "
+                f"and the next run tries again: {_listed(faulty)}."
+            )
         return regraded
 
     def _changed(
@@ -209,7 +220,7 @@ class _ClassRun:
             old, hand_ins = folder.records.get(key), present.get(key, [])
             received = latest(hand_ins, old, folder.uploads.all_of(key), is_alone)
             replaced += [key] if hand_ins and not received else []
-            is_current = old and old.exam == self._exam_digest and old.result.status != GRADER_ERROR
+            is_current = old and old.exam == self._exam_digest and not old.result.met_a_fault
             if old and not received and not is_current:
                 received = self._as_stored(old)
             if old and not received:

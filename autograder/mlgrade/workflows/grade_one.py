@@ -162,6 +162,7 @@ class Grader:
         return result.status == GRADER_ERROR, round(earned, 2)
 
     def _grade(self, submission: Submission) -> Result:
+        _log.info("Marking %s", submission.documents[0].path)
         written = {id: answer.text for id, answer in submission.written.items()}
         try:
             marked = self._mark_with_a_second_try(submission.program, submission.questions)

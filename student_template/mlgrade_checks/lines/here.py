@@ -92,12 +92,15 @@ def _searched(
         watchdog.restart()
         return workbench.run(batch)
 
+    try:
+        workbench = Workbench(namespace, question.uses)
+    except Exception:  # their data cannot be copied, so an edit could spoil it
+        return None
     watchdog, printed = Watchdog(question.seconds), io.StringIO()
     _files().is_locked = True
     try:
         with (
-            suppress(Exception),  # the check's own message matters more
-            Workbench(namespace, question.uses) as workbench,
+            workbench,
             as_if_offline(),
             repeatable_randomness(),
             redirect_stdout(printed),

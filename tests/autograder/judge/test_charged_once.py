@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import mlgrade
-from support import FULL, cells, edited_small, feedback, notebook, script, typed_into
+from support import FULL, cells, feedback, notebook, script, typed_into
 
 BROKEN = {
     "wrong": "def centre(x):\n    return x - 1",
@@ -61,17 +61,13 @@ def test_a_second_mistake_is_still_charged(grade):
     assert result.scores == FULL | {"centre": 0, "energy": 0}
 
 
-@pytest.mark.parametrize(
-    ("name", "arguments", "reaches"),
-    [("centre", "x", True), ("energy", "x", False), ("grow", "2.0, 1.0", False)],
-)
-def test_only_earlier_references_can_be_reached(name, arguments, reaches, grade):
-    energy = (
-        "def energy(x):\n    import gc\n    centre(x)\n"
-        "    peer = next(o for o in gc.get_objects() if type(o).__name__ == 'Peer')\n"
-        f"    peer.call({name!r}, {arguments})\n    return len(x) * x.var()"
+def test_a_caller_with_its_own_mistake_is_told_so_and_shown_the_line(grade):
+    result = grade(
+        centre=BROKEN["wrong"], energy="def energy(x):\n    return np.mean(centre(x) ** 2)"
     )
-    assert grade(centre=None, energy=energy).scores["energy"] == (3 if reaches else 0)
+    energy = result.questions[1]
+    assert "a mistake of its own" in energy.note and "only once" not in energy.note
+    assert "divided by n" in energy.hint and energy.line.text == "return np.mean(centre(x) ** 2)"
 
 
 def test_a_right_helper_that_returns_a_list_costs_its_caller_nothing(grade):
@@ -108,15 +104,6 @@ def test_threads_can_pass_functions_to_a_stand_in(body, grade):
     assert grade(twice=None, grow=grow).scores == FULL | {"twice": 0}
 
 
-def test_a_generator_can_be_passed_to_the_stand_in(tmp_path):
-    folder = edited_small(
-        tmp_path / "a", ("return x - np.sum(x)", "return np.array(x) - np.sum(x)")
-    )
-    energy = "def energy(x):\n    return np.sum(centre(v for v in x) ** 2)"
-    (tmp_path / "hw.py").write_bytes(script(cells(centre=None, energy=energy)))
-    assert mlgrade.grade_submission(folder, tmp_path / "hw.py").scores == FULL | {"centre": 0}
-
-
 def test_a_right_helper_is_kept_while_another_is_stood_in_for(grade):
     twice = "def twice(f, x, times=2):\n    return twice(f, f(x), times - 1) if times else x"
     grow = (
@@ -138,24 +125,40 @@ DESCENT = """def {}:
         old = theta.copy()
         for j in range(X.shape[1]):
             rho, norm = X[:, j] @ (y - X @ theta + X[:, j] * theta[j]), X[:, j] @ X[:, j]
-            theta[j] = soft_threshold(rho, {}) / (norm + lam2) if j else rho / norm
+            theta[j] = soft_threshold(rho, {}) / (norm + 2 * lam2) if j else rho / norm
         if np.abs(theta - old).max() < 1e-9: break
     return theta"""
 
 
-def test_a_stand_in_is_not_blamed_for_an_argument_that_it_lacks(built, tmp_path):
+@pytest.mark.parametrize(
+    ("threshold", "is_mended"), [("lam / 2", True), ("np.ptp(y) * 0.37", False)]
+)
+def test_a_helper_with_a_further_argument_is_mended_or_left_to_a_person(
+    threshold, is_mended, built, tmp_path
+):
     result, lost = marks_of(
         "regularization",
         built,
         tmp_path,
-        lasso=DESCENT.format("lasso(X, y, lam, lam2=0)", "lam / 2"),
+        lasso=DESCENT.format("lasso(X, y, lam, lam2=0)", threshold),
         elastic_net="def elastic_net(X, y, lam1, lam2):\n    return lasso(X, y, lam1, lam2)",
     )
     [net] = [question for question in result.questions if question.id == "elastic_net"]
-    assert set(lost) == {"lasso", "elastic_net"}
-    assert "yours takes further arguments" in net.note
-    assert "only once" not in net.note
-    assert net.hint == ""
+    assert set(lost) == ({"lasso"} if is_mended else {"lasso", "elastic_net"})
+    assert ("only once" in net.note, "cannot tell" in net.note) == (is_mended, not is_mended)
+    assert (net.hint, net.line, bool(net.for_staff)) == ("", None, not is_mended)
+
+
+def test_an_unwritten_later_answer_does_no_earlier_ones_work(tmp_path):
+    lines = [
+        "def lasso(X, y, lam): return elastic_net(X, y, lam, 0)",
+        "def ridge(X, y, lam): return elastic_net(X, y, 0, lam)",
+        "def soft_threshold(z, t): return lasso(np.eye(2), np.array([0, z]), t)[1]",
+    ]
+    (tmp_path / "hw.py").write_bytes(script(["import numpy as np", *lines]))
+    result = mlgrade.grade_submission("regularization", tmp_path / "hw.py")
+    assert result.score == 0
+    assert "`elastic_net`, which is not written" in feedback(result, "lasso")
 
 
 def test_an_earlier_answer_may_rest_on_a_wrong_later_one(built, tmp_path):
@@ -164,7 +167,7 @@ def test_an_earlier_answer_may_rest_on_a_wrong_later_one(built, tmp_path):
         built,
         tmp_path,
         lasso="def lasso(X, y, lam):\n    return elastic_net(X, y, lam, 0)",
-        elastic_net=DESCENT.format("elastic_net(X, y, lam1, lam2)", "lam1"),
+        elastic_net=DESCENT.format("elastic_net(X, y, lam1, lam2)", "lam1 / 2"),
     )
     assert set(lost) == {"elastic_net"}
 
@@ -188,6 +191,7 @@ def test_right_values_with_an_argument_changed_cost_a_quarter(grade):
     result = grade(centre="def centre(x):\n    x -= x.mean()\n    return x")
     assert result.scores == FULL | {"centre": 2.25}
     assert "changed its argument `x` in place" in feedback(result, "centre")
+    assert "costs a quarter of the question's points" in result.questions[0].note
 
 
 def test_wrong_values_with_an_argument_changed_earn_nothing_and_are_called_wrong(grade):

@@ -1,10 +1,8 @@
-"""A failure is first retried on a few of its cases. That may save time, but never cost a mark."""
+"""An answer that fails in a quick run keeps whatever it earns from the top."""
 
 import pytest
 
 from mlgrade import grade_submission
-from mlgrade.run.meter import Clock
-from mlgrade.run.runner import Runner
 from support import feedback, notebook
 
 STATE = ["K = [1]", "globals()['K'][0] = 0"]  # which is wrong in a quick run alone
@@ -28,13 +26,10 @@ def graded(folder, parts, *cells):
 
 @pytest.mark.parametrize("slip", SLIPS)
 @pytest.mark.parametrize("use", USES_OF_STATE)
-def test_a_shortened_retry_gives_the_marks_of_a_whole_one(slip, use, grade, monkeypatch):
+def test_only_its_own_slip_costs_marks(slip, use, grade):
     centre = f"def centre(x):\n    return x - x.mean() + {SLIPS[slip]} + {USES_OF_STATE[use]}"
-    shortened = grade(before=STATE, centre=centre).scores
     earned = {"none": 3, "on the first public case": 2, "on long inputs": 1}
-    assert shortened["centre"] == earned[slip]
-    monkeypatch.setattr(Clock, "has_time_to_spare", False)
-    assert grade(before=STATE, centre=centre).scores == shortened
+    assert grade(before=STATE, centre=centre).scores["centre"] == earned[slip]
 
 
 HALF_RIGHT = """
@@ -60,15 +55,6 @@ def test_a_later_failure_of_another_kind_is_retried_too(in_a_quick_run, tmp_path
     result = graded(tmp_path, HALF_RIGHT, *STATE, answer)
     assert result.scores == {"first": 1}, feedback(result, "first")
     assert result.questions[0].checks[0].kinds == ["ones"]
-
-
-@pytest.mark.parametrize("has_time", [True, False])
-def test_only_a_submission_with_time_to_spare_risks_another_run(has_time, grade, monkeypatch):
-    glances, glance = [], Runner.glance
-    monkeypatch.setattr(Clock, "has_time_to_spare", has_time)
-    monkeypatch.setattr(Runner, "glance", lambda *a: glances.append(a) or glance(*a))
-    result = grade(before=STATE, centre="def centre(x):\n    return x - x.mean() + K[0]")
-    assert (result.scores["centre"], bool(glances)) == (3, has_time)
 
 
 IN_A_RING = """

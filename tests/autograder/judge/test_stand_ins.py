@@ -228,7 +228,7 @@ def test_a_loop_or_a_slip_in_one_method_costs_only_that_method(halves, graded):
 
 def test_a_variable_that_stands_in_is_not_given_away(graded):
     result = graded("rate = 3.217", "rate = 0.5", "return 2 * x", "return 2 * x * rate")
-    assert "3.217" not in "".join(feedback(one, hidden=False) for one in result.questions)
+    assert "3.217" not in "".join(feedback(one.public) + feedback(one) for one in result.questions)
 
 
 def test_a_variable_may_have_a_skeleton(folder):

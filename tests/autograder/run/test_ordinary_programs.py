@@ -37,7 +37,7 @@ if not os.getenv("MLGRADE_TEST_EVERY_ESTIMATOR"):
 TABLES = {
     "anywhere": programs.ON_EVERY_MACHINE,
     "processes": programs.WITH_PROCESSES,
-    "libraries": {name: f"got = fitted({name!r})\nassert got" for name in ESTIMATORS}
+    "libraries": {f"fitted {name}": f"got = fitted({name!r})\nassert got" for name in ESTIMATORS}
     | (programs.WITH_TORCH if find_spec("torch") else {}),
 }
 

@@ -47,6 +47,11 @@ def records(out):
     return []
 
 
+def pages_in(out):
+    """Each follows its record. To poll the database instead could wait until the run is over."""
+    return len(list(out.glob("feedback/*.html")))
+
+
 def start_and_wait_for_records(submissions, out, count, *options):
     command = [BIN / "mlgrade", "grade", SMALL, submissions, "--out", out, *options]
     process = subprocess.Popen(
@@ -57,7 +62,7 @@ def start_and_wait_for_records(submissions, out, count, *options):
         # As in a terminal: a test run that is a background job passes Ctrl-C on as ignored.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while len(records(out)) < count:
+    while pages_in(out) < count:
         assert process.poll() is None
         time.sleep(0.03)
     return process
@@ -153,7 +158,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_gradebook(unbroken, tmp_pa
         )
         assert psutil.Process(process.pid).children() == []
         workers[0].kill()
-        assert len(records(tmp_path / "out")) < 60
+        assert pages_in(tmp_path / "out") < 60
         process.communicate(timeout=300)
     assert (process.returncode, (tmp_path / "out/gradebook.csv").read_bytes()) == (0, expected)
 

@@ -18,8 +18,9 @@ from mlgrade.judge.attempts import best_of
 from mlgrade.judge.faults import Faults
 from mlgrade.judge.passes import MarkingPass
 from mlgrade.workflows.audit.answers import score_of, tried
+from mlgrade.workflows.audit.charged_once import audit_charging
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
-from mlgrade.workflows.audit.mutants import mutants_of
+from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.audit.rules import fragile_rules
 from mlgrade.workflows.grade_one import open_sandbox
 from mlgrade_checks.judging import explain, first_failure, fraction_earned, judge
@@ -65,8 +66,12 @@ class _Auditor:
         self._memoriser()
         self._guesser()
         self._mistakes(hurried)
+        mutants = []
         if self._written.has_mutants:
-            self._mutants(hurried)
+            is_a_variable = self._frozen.noun == "variable"
+            mutants = mutants_of(self._text.solution, self._text.stub, is_a_variable)
+            self._mutants(mutants, hurried)
+        audit_charging(self._handout, self._sandbox, hurried, mutants, self._found)
         return self._found
 
     def _try(self, answer: str, question: FrozenQuestion | None = None) -> MarkingPass:
@@ -190,8 +195,7 @@ class _Auditor:
                 named += 1
         self._found.mistakes = (named, len(self._written.mistakes))
 
-    def _mutants(self, hurried: FrozenQuestion) -> None:
-        mutants = mutants_of(self._text.solution, self._text.stub, self._frozen.noun == "variable")
+    def _mutants(self, mutants: list[Mutant], hurried: FrozenQuestion) -> None:
         excused = {_unspaced(label): why for label, why in self._written.excused.items()}
         survivors = self._found.survivors
         for mutant in mutants:

@@ -24,6 +24,7 @@ class QuestionAudit:
     right_answers: tuple[int, int] = (0, 0)
     mistakes: tuple[int, int] = (0, 0)
     mutants: tuple[int, int] = (0, 0)
+    charged_once: tuple[int, int] = (0, 0)
     stub_score: float = 0
     memorised_score: float | None = None
     survivors: list[Survivor] = field(default_factory=list)

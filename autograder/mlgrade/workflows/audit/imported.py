@@ -8,6 +8,7 @@ from mlgrade.author.importing import errors_naming
 from mlgrade.handout.base import AnswerText, Handout
 from mlgrade.run.sandbox import Sandbox
 from mlgrade.workflows.audit.answers import score_of, tried
+from mlgrade.workflows.audit.charged_once import audit_charging
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.grade_one import open_sandbox
@@ -49,6 +50,8 @@ class ImportedAuditor:
             for text in texts:
                 if text not in changed:
                     self._try_mutants(question, texts, text, found)
+            mutants = _mutants_of(texts[0]) if texts else []
+            audit_charging(self._handout, self._sandbox, question, mutants, found)
         if found.stub_score:
             found.warnings.append(f"the untouched stub earns {found.stub_score:g} points.")
         found.warnings += [
