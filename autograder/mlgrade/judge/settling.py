@@ -94,37 +94,45 @@ class Settler:
         return Settled(best, self._by_method(question, best), broken, unmixed, is_in_doubt)
 
     def _stand_ins_to_try(self, question: FrozenQuestion) -> Iterator[StandIns]:
-        id, broken = question.id, self._broken_helpers(question.id)
+        id, helpers = question.id, self._helpers(question.id)
         if not self._is_written(id):
             yield ()
             return
-        yield self._references(broken, id)
+        yield self._making_good(helpers, id)
         # An answer can be written around its helper's mistake, and then passes only with that.
         yield ()
         # A list that a loop fills rests on the functions in that loop, though it names none.
         if question.noun == "variable" or self._program.rests_on_computed_state(id):
-            earlier = question.siblings[: question.siblings.index(id)]
-            yield self._references([*broken, *filter(self._is_broken, earlier)], id)
-        # A helper can pass its own checks, and still return what its caller cannot use.
+            yield self._making_good(
+                [*helpers, *question.siblings[: question.siblings.index(id)]], id
+            )
         broken = self._broken_behind(id)
-        if fragile := [one for one in self._helpers(id) if self._may_be_fragile(one, id)]:
+        # A helper can pass its own checks, and still return what its caller cannot use.
+        if fragile := [one for one in helpers if self._may_be_fragile(one, id)]:
             yield self._references([*broken, *fragile], id)
         # Where ours may not fit, their own helper does, once its slip is mended.
         if mended := [one for helper in broken if (one := self._mended(helper, id))]:
-            rest = set(broken) - {stand_in.question for stand_in in mended}
-            yield (*(s for s in self._references(broken, id) if s.question in rest), *mended)
+            yield _overridden(self._references(broken, id), mended)
+
+    def _making_good(self, others: list[str], id: str) -> StandIns:
+        """References for those that lost marks, and whatever the rest needed to keep theirs."""
+        settled = (self._settled[one].best for one in others if one in self._settled)
+        needed = (one for best in settled if best and best.passed for one in best.options.stand_ins)
+        usable = [
+            one
+            for one in needed
+            if one.supplies is Supplies.MENDED or self._may_enter(one.question, id)
+        ]
+        return _overridden(self._references(filter(self._is_broken, others), id), usable)
 
     def _served_by(self, stand_ins: StandIns, question: FrozenQuestion) -> list[FrozenQuestion]:
         """One run serves every open question that would start with the same stand-ins."""
+
+        def would_start_so(id: str) -> bool:
+            return self._is_written(id) and stand_ins == self._making_good(self._helpers(id), id)
+
         return [
-            one
-            for one in self._open
-            if one is question
-            or (
-                stand_ins
-                and self._is_written(one.id)
-                and stand_ins == self._references(self._broken_helpers(one.id), one.id)
-            )
+            one for one in self._open if one is question or (stand_ins and would_start_so(one.id))
         ]
 
     def _references(self, wanted: Iterable[str], id: str) -> StandIns:
@@ -241,3 +249,7 @@ class Settler:
             return any(attempt.found_an_answer for attempt in self._attempts(id))
         is_a_variable = self._authored(id).noun == "variable"
         return is_a_variable or not self._solution.is_handed_out(id, self._program.answer_text(id))
+
+
+def _overridden(stand_ins: StandIns, by: Iterable[StandIn]) -> StandIns:
+    return tuple({one.question: one for one in (*stand_ins, *by)}.values())

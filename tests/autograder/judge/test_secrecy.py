@@ -55,7 +55,7 @@ def question(reference):
 
 assignment = Assignment("a", title="A", parts=[
     *map(question, (first, second, third)),
-    Choice("choice", options=["REFERENCE_" + "choice", "b"], answer="REFERENCE_choice", points=1, prompt=""),
+    Choice("choice", options=["chosen", "b"], answer="chosen", points=1, prompt=""),
     Scored(labels, truth=["REFERENCE_labels", "b"], bands={1: 1}, prompt=""),
     Value(summed, points=3, prompt=""),
     Value(last, points=3, prompt=""),
@@ -113,9 +113,9 @@ def test_a_reference_is_sent_only_once_its_mark_is_settled(work, marked, monkeyp
     answers = filter(None, (RIGHT | CLASSES[work]).values())
     result = marked.grade(Upload({"a.ipynb": notebook(answers)}))
     assert (result.status, result.faults) == ("graded", [])
-    # The choice's options are in its probe, but the solution's `choice = ...` is never sent.
-    assert asked_after <= {"choice"} and entered - {"choice"} and "labels" not in entered
-    assert not any(re.search(rb"REFERENCE_choice.{0,9}choice", data) for data in sent.values())
+    assert entered and not asked_after and "labels" not in entered
+    loads = [data for data in sent.values() if b"REFERENCE" in data]
+    assert not any(b"chosen" in data for data in loads)
     assert not any(b"1556.25" in data for data in sent.values())  # second's hidden value
 
 
