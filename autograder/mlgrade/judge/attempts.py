@@ -13,12 +13,16 @@ from mlgrade_checks.show import brief
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """It `is_suspect` if it failed where another answer may have spoilt the process."""
+    """It `is_suspect` if it failed where another answer may have spoilt the process.
+
+    It `is_conclusive` if no other way of running it, with the same stand-ins, could go differently.
+    """
 
     options: RunOptions
     run: Run
     checks: list[list[Trial]]
     is_suspect: bool = False
+    is_conclusive: bool = False
     stray_global: str = ""
 
     @cached_property

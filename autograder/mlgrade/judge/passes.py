@@ -7,18 +7,26 @@ what a student sees before publication. The marking pass tries every check, and 
 import logging
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 
 from mlgrade.author.importing import errors_naming
 from mlgrade.errors import AuthoringError
 from mlgrade.judge.attempts import Attempt
 from mlgrade.judge.solution import Solution
+from mlgrade.read.self_contained import self_contained
 from mlgrade.run.options import RunOptions, StandIn
 from mlgrade.run.problems import Problems
 from mlgrade.run.runner import Run, Runner
 from mlgrade_checks.judging import Trial, all_trials, first_failure, judge
-from mlgrade_checks.model import NOT_RUN, SHORT_TRY, TIMED_OUT, FrozenQuestion, Outcome
+from mlgrade_checks.model import NOT_RUN, SHORT_TRY, TIMED_OUT, UNWRITTEN, FrozenQuestion, Outcome
 
 _log = logging.getLogger(__name__)
+
+# Errors that another statement, or another answer, could have caused or prevented.
+_SIGNS_OF_STATE = {
+    *("NameError", "AttributeError", "ImportError", "OSError"),
+    *("MemoryError", "RecursionError", "Warning"),
+}
 
 
 class Pass:
@@ -59,7 +67,8 @@ class Pass:
 
     def is_to_try(self, question: FrozenQuestion, stand_ins: tuple[StandIn, ...]) -> bool:
         """Not while a helper's failure would most likely only be met again."""
-        if not self.is_open(question):
+        alike = (one for one in self.attempts[question.id] if one.options.stand_ins == stand_ins)
+        if not self.is_open(question) or any(one.is_conclusive for one in alike):
             return False
         if self._waits(question, {stand_in.question for stand_in in stand_ins}):
             self.put_off.add((question.id, stand_ins))
@@ -104,13 +113,34 @@ class Pass:
             self.faults[question.id] = error
             unjudged = Outcome(NOT_RUN, None, "It is not judged.")
             checks = judge(question, [unjudged] * len(question.cases))
+        attempt = Attempt(options, run, checks)
+        if attempt.passed:
+            return attempt
+        if self._is_conclusive(question, attempt):
+            return replace(
+                attempt, is_conclusive=True, stray_global=self.runner.stray_global(question)
+            )
         if not (failure := first_failure(all_trials(checks[len(judged) :]))):
-            return Attempt(options, run, checks)
+            return attempt
         # Imported tests are meant to share a process, and what is merely slow would be so again.
         may_be_spoilt = not self.program.tests and failure.outcome.kind != TIMED_OUT
-        is_suspect = run.was_shared and (may_be_spoilt or run.had_children)
-        stray = "" if self.program.tests else self.runner.stray_global(question)
-        return Attempt(options, run, checks, is_suspect, stray)
+        return replace(
+            attempt,
+            is_suspect=run.was_shared and (may_be_spoilt or run.had_children),
+            stray_global="" if self.program.tests else self.runner.stray_global(question),
+        )
+
+    def _is_conclusive(self, question: FrozenQuestion, attempt: Attempt) -> bool:
+        if question.noun != "function" or attempt.was_stopped or attempt.has(UNWRITTEN, NOT_RUN):
+            return False
+        if any(stand_in.reads or stand_in.checkpoints for stand_in in attempt.options.stand_ins):
+            return False
+        errors = {name for trial in attempt.trials for name in trial.outcome.error_types.split()}
+        return errors.isdisjoint(_SIGNS_OF_STATE) and question.id in self._self_contained
+
+    @cached_property
+    def _self_contained(self) -> set[str]:
+        return self_contained(self.program)
 
 
 class PublicPass(Pass):

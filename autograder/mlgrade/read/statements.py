@@ -36,8 +36,9 @@ class Statement:
     """`uses` are global names, `attributes` the names after a dot, `called` the names called.
 
     `binds` includes a name whose item or attribute is set, and "*" for a star import. `modules` are
-    the parts of the dotted names that it imports, at any depth. One that `only_binds` runs none of
-    the student's code. A retry repeats a part of the block before it.
+    the parts of the dotted names that it imports, at any depth, and `packages` their first parts.
+    One that `only_binds` runs none of the student's code. A retry repeats a part of the block
+    before it.
     """
 
     place: str
@@ -50,6 +51,7 @@ class Statement:
     attributes: frozenset[str] = frozenset()
     called: frozenset[str] = frozenset()
     modules: frozenset[str] = frozenset()
+    packages: frozenset[str] = frozenset()
     code: bytes = b""
     error: str = ""
     only_binds: bool = False
@@ -114,6 +116,7 @@ def _compiled(node: ast.stmt, place: str, lines: list[str]) -> Statement:
         attributes=frozenset(attribute_names(code)),
         called=frozenset(names.called),
         modules=frozenset(names.modules),
+        packages=frozenset(names.packages),
         code=dumped,
         only_binds=_only_binds(node),
         parameter_count=_parameter_count(node),
@@ -205,6 +208,7 @@ class _Names:
     def __init__(self, statement: ast.stmt) -> None:
         self.called: set[str] = set()
         self.modules: set[str] = set()
+        self.packages: set[str] = set()
         for node in ast.walk(statement):
             self._note(node)
 
@@ -213,5 +217,7 @@ class _Names:
             self.called.update(part.id for part in _callables(node) if isinstance(part, ast.Name))
         elif isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.name for alias in node.names]
+            sources = names if isinstance(node, ast.Import) else [node.module or ""]
+            self.packages.update(source.partition(".")[0] for source in sources)
             for dotted in (*names, getattr(node, "module", None) or ""):
                 self.modules.update(dotted.split("."))

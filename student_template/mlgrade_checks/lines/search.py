@@ -26,7 +26,7 @@ from ..plain import decode
 from .edits import EDITS
 from .pointer import Pointer
 from .source import Source
-from .workbench import BYTES_A_STEP, Batch, Definition, Tried
+from .workbench import BYTES_A_STEP, UNCOUNTED, Batch, Definition, Tried
 
 # An answer whose mistake already has a name gets only the likeliest edits.
 FEW_TRIES, MAX_TRIES = 150, 1500
@@ -60,6 +60,7 @@ class Search:
         self._run = run
         self._steps, self._each_try = ALL_STEPS, LEAST_STEPS
         self._forgives_changes = False
+        self._found: _Edit | None = None
         self._refuted = set(definitions)
         self._judged: dict[tuple[FrozenCheck, tuple[bytes, ...]], list[Trial]] = {}
 
@@ -73,6 +74,8 @@ class Search:
             return None
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
+            if self._found and self._passes(self._found, checks):
+                return self._found.pointer._replace(mended=self._found.edited)
             is_named = not is_thorough and has_a_known_cause(trials, self._mistakes)
             tries = FEW_TRIES if is_named else MAX_TRIES
             found, leads = self._one_edit(self._definitions, checks, tries)
@@ -91,6 +94,7 @@ class Search:
         edits = islice(self._edits(definitions), tries)
         for edit, screened in self._each(edits, screen, self._each_try) if screen else ():
             if self._is_right(screened) and self._passes(edit, checks):
+                self._found = edit if definitions is self._definitions else None
                 return edit.pointer._replace(mended=edit.edited), []
             self._refuted.add(edit.edited)
             if screened and screened[0].outcome.kind in (RETURNED, CHANGED):
@@ -130,8 +134,13 @@ class Search:
         return None
 
     def _passes(self, edit: _Edit, checks: Sequence[list[Trial]]) -> bool:
-        for trials in sorted(checks, key=lambda trials: not first_failure(trials)):
-            tried = self._each([edit], trials[0].check, MOST_STEPS, self._question.banned)
+        """Counting steps is slow, and one that has got so far as the last checks seldom hangs."""
+        likeliest_first = sorted(checks, key=lambda trials: not first_failure(trials))
+        for position, check in enumerate(trials[0].check for trials in likeliest_first):
+            if edit is self._found and not check.hidden:
+                continue
+            steps = UNCOUNTED if check.hidden and position else MOST_STEPS
+            tried = self._each([edit], check, steps, self._question.banned)
             if not any(self._is_right(after) for _, after in tried):
                 return False
         return True

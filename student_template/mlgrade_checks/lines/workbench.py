@@ -21,6 +21,7 @@ from ..observing import observe
 from ..ownership import is_own_code
 
 BATCH_STEPS = 20_000
+UNCOUNTED = 0
 BYTES_A_STEP = 100
 MAX_LOCAL_BYTES = 30_000_000
 # Steps cannot see into compiled code, so this ends a search whose every try is one long call.
@@ -118,7 +119,7 @@ class Workbench(ExitStack):
             code = _compiled(edited)
             observed = observe(self._namespace, [batch.experiment], batch.banned)
             try:
-                sys.settrace(steps.called)
+                sys.settrace(tracer if batch.steps == UNCOUNTED else steps.called)
                 with self._with(edited, code), closing(observed):
                     replies = list(observed)
             finally:
