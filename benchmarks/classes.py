@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 from answers import bodies
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from mlgrade.workflows.demo import filled_notebook
 
 STUDENT = 987654321  # replaced by each student's own number

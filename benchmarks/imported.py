@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_raw_cell
 from classes import is_right
 from commands import interleaved, one_more
 from measure import measure
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from peers import KERNEL, otter_environment, otter_run
 
 SET_UP = "import numpy as np\nimport pandas as pd\n\ntrees = pd.read_csv('trees.csv')"

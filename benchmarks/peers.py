@@ -16,8 +16,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from answers import functions
 from measure import measure
-from mlgrade_checks.plain import decode
-from mlgrade_checks.show import literal
+from mlgrade_checks.values.plain import decode
+from mlgrade_checks.values.show import literal
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 

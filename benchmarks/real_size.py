@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from measure import measure
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 
 MLGRADE = Path(sys.executable).with_name("mlgrade")
 SOURCE = Path(__file__).with_name("real_size_assignment.py")

@@ -28,14 +28,14 @@ from classes import is_right, write_plain_class, write_real_class
 from commands import ASSIGNMENT, CHECKOUT, first_release, grade, interleaved, one_more
 from measure import CORES, Measured, measure
 from mlgrade.api import build_assignment, open_assignment
-from mlgrade.author.load import built_in_names
+from mlgrade.file_io import write_tree
 from mlgrade.handout.lesson import lesson
 from mlgrade.handout.student import notebook, solved
-from mlgrade.read.upload import Upload
-from mlgrade.storage import write_tree
+from mlgrade.importers.load import built_in_names
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader
-from mlgrade_checks.plain import decode
-from mlgrade_checks.show import literal
+from mlgrade_checks.values.plain import decode
+from mlgrade_checks.values.show import literal
 from peers import nbgrader_seconds_each, otter_environment, otter_run, otter_zip
 
 NBGRADER_BATCH = 10

@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 
 from graded import UPLOADS
 from mlgrade.api import open_assignment
-from mlgrade.read.upload import list_upload, receive
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
+from mlgrade.submissions.upload import list_upload, receive
 from mlgrade.workflows.grade_one import Grader
 from support import BIN, COLABS, SMALL, cells, edited_small, gradescope_root, mlgrade, notebook, run
 

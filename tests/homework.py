@@ -14,9 +14,9 @@ from nbformat.v4 import new_code_cell
 
 from masters import answer, hidden, marked, otter_master, question, save, shown
 from mlgrade.api import open_assignment
+from mlgrade.file_io import write_tree
 from mlgrade.handout.choosing import handout_of
-from mlgrade.read.upload import Upload
-from mlgrade.storage import write_tree
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader
 
 PUBLIC, HIDDEN = [1.5, -0.25, 3.0], [0.7, 2.2, -4.1, 0.3]

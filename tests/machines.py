@@ -16,7 +16,7 @@ ORDINARY_USER = 54_321
 # In mounts of its own, it opens the way to these folders, and then becomes that user.
 _AS_A_USER = """
 import os, pathlib, sys
-from mlgrade.run.confine import kernel
+from mlgrade.sandbox.confine import kernel
 kernel.unshare(kernel.NEW_MOUNTS)
 kernel.mount("", "/", flags=kernel.RECURSIVE | kernel.PRIVATE)
 held = {{folder: os.open(folder, os.O_PATH) for folder in {folders}}}

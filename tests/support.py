@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from mlgrade_checks.observing import observe_here
+from mlgrade_checks.checks.observing import observe_here
 
 CHECKOUT = Path(__file__).parent.parent
 SMALL = CHECKOUT / "tests" / "small"

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
         override_mark,
         undo_override,
     )
-    from mlgrade.author.checks import (
+    from mlgrade.authoring.assignment import Assignment, Figure, Setup, Written
+    from mlgrade.authoring.checks import (
         Call,
         Example,
         Examples,
@@ -26,18 +27,17 @@ if TYPE_CHECKING:
         Property,
         Scenario,
     )
-    from mlgrade.author.kinds.choice import Choice
-    from mlgrade.author.kinds.method import Method
-    from mlgrade.author.kinds.plot import Plot
-    from mlgrade.author.kinds.scored import Scored
-    from mlgrade.author.kinds.value import Value
-    from mlgrade.author.model import Assignment, Figure, Setup, Written
-    from mlgrade.author.question import FROM_SCRATCH, Mistake, Question
-    from mlgrade.author.splitting.asserts import Asserts
+    from mlgrade.authoring.kinds.choice import Choice
+    from mlgrade.authoring.kinds.method import Method
+    from mlgrade.authoring.kinds.plot import Plot
+    from mlgrade.authoring.kinds.scored import Scored
+    from mlgrade.authoring.kinds.value import Value
+    from mlgrade.authoring.question import FROM_SCRATCH, Mistake, Question
+    from mlgrade.authoring.splitting.asserts import Asserts
     from mlgrade.errors import MlgradeError
-    from mlgrade.judge.verdicts import Result
-    from mlgrade_checks.model import Tables
-    from mlgrade_checks.plain import Code
+    from mlgrade.grading.results import Result
+    from mlgrade_checks.values.plain import Code
+    from mlgrade_checks.values.table_options import Tables
 
 __all__ = [
     "FROM_SCRATCH",
@@ -75,13 +75,16 @@ __all__ = [
 
 _HOMES = (
     "mlgrade.errors",
-    "mlgrade_checks.plain",
-    "mlgrade.author.checks",
-    "mlgrade.author.question",
-    "mlgrade.author.model",
-    *(f"mlgrade.author.kinds.{kind}" for kind in ("value", "choice", "plot", "scored", "method")),
-    "mlgrade.author.splitting.asserts",
-    "mlgrade.judge.verdicts",
+    "mlgrade_checks.values.plain",
+    "mlgrade.authoring.checks",
+    "mlgrade.authoring.question",
+    "mlgrade.authoring.assignment",
+    *(
+        f"mlgrade.authoring.kinds.{kind}"
+        for kind in ("value", "choice", "plot", "scored", "method")
+    ),
+    "mlgrade.authoring.splitting.asserts",
+    "mlgrade.grading.results",
     "mlgrade.api",
 )
 

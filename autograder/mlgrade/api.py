@@ -14,8 +14,8 @@ from mlgrade.errors import MlgradeError, OtherVersions
 from mlgrade.processes import core_count, require_fork
 
 if TYPE_CHECKING:
-    from mlgrade.author.freeze import Exam
-    from mlgrade.judge.verdicts import Result
+    from mlgrade.grading.results import Result
+    from mlgrade.importers.compiled import Exam
     from mlgrade.store.folder import OutputFolder
     from mlgrade.workflows.audit.findings import QuestionAudit
     from mlgrade.workflows.grade_class import ClassSummary
@@ -79,7 +79,7 @@ def build_assignment(
 def grade_submission(assignment: str | Path, submission: str | Path) -> "Result":
     """Grade one student's file, zip or folder. No mark is stored."""
     exam = open_assignment(assignment)
-    from mlgrade.read.upload import list_upload, receive
+    from mlgrade.submissions.upload import list_upload, receive
     from mlgrade.workflows.grade_one import Grader
 
     if not Path(submission).exists():
@@ -106,7 +106,7 @@ def grade_class(
 
     What looks like a slip, such as another assignment's download, is refused unless `force`.
     """
-    from mlgrade.run.launching import head_start
+    from mlgrade.sandbox.launching import head_start
 
     with nullcontext() if scheduler else head_start():
         exam = open_assignment(assignment)

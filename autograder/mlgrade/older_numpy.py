@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade_checks.ownership import is_own_code
+from mlgrade_checks.checks.ownership import is_own_code
 
 RENAMED = {
     **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), np.inf),

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .inspection import reach
-from .names import global_names, imported_modules
-from .ownership import is_own_code
+from .checks.inspection import reach
+from .checks.names import global_names, imported_modules
+from .checks.ownership import is_own_code
 
 VERSIONS_FILE = "mlgrade-versions.txt"
 GRADER_FILE = "grader.json"

@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from . import stored
-from .diagnose import diagnose
-from .inspection import reach, stray_global
-from .judging import Trial, all_trials, explain, first_failure, judge
-from .lines.here import pointer_here
-from .model import (
+from .checks import question_file
+from .checks.inspection import reach, stray_global
+from .checks.judging import Trial, all_trials, explain, first_failure, judge
+from .checks.model import (
     RAISED,
     SHORT_TRY,
     TIMED_OUT,
@@ -22,11 +20,13 @@ from .model import (
     KnownMistake,
     Outcome,
 )
-from .observing import observe_here, padded
+from .checks.observing import observe_here, padded
+from .checks.watchdog import Watchdog
+from .checks.wording import not_defined, timed_out
+from .hints.diagnose import diagnose
+from .hints.lines.here import pointer_here
 from .portability import as_if_offline, cautions
 from .versions import differences
-from .watchdog import Watchdog
-from .wording import not_defined, timed_out
 
 HOME = Path(__file__).absolute().parents[1]
 QUESTIONS = Path(__file__).parent / "questions"
@@ -61,7 +61,7 @@ def question_ids() -> tuple[str, ...]:
 
 
 def load(name: str) -> tuple[FrozenQuestion, list[KnownMistake]]:
-    return stored.load((QUESTIONS / f"{name}.dat").read_bytes())
+    return question_file.load((QUESTIONS / f"{name}.dat").read_bytes())
 
 
 def feedback(name: str, namespace: dict[str, Any], searches: bool = True) -> list[str]:

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import mlgrade_reference as ref
 from mlgrade.api import open_assignment
-from mlgrade.read.upload import Upload
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader
 from mlgrade_assignments.capstone import assignment
 from support import feedback, typed_into

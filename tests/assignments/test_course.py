@@ -10,9 +10,9 @@ import pytest
 import mlgrade_reference
 from mlgrade import Examples, Figure, Generated, Scenario, grade_submission
 from mlgrade.api import open_assignment
-from mlgrade.author.load import load
+from mlgrade.importers.load import load
 from mlgrade_assignments import NAMES
-from mlgrade_checks.plain import decode
+from mlgrade_checks.values.plain import decode
 from support import (
     CHECKOUT,
     execute,

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from mlgrade.api import open_assignment
-from mlgrade.author.source import lift
+from mlgrade.authoring.source import lift
 from mlgrade_assignments.gradient_descent import rules
-from mlgrade_checks.judging import first_failure, judge
-from mlgrade_checks.model import RETURNED, Outcome
+from mlgrade_checks.checks.judging import first_failure, judge
+from mlgrade_checks.checks.model import RETURNED, Outcome
 from mlgrade_reference import lms_update
 from support import outcomes_of
 

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from mlgrade.api import open_assignment
-from mlgrade.read.upload import Upload
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader
 from support import script
 

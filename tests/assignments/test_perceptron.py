@@ -8,8 +8,8 @@ import pytest
 from mlgrade.api import open_assignment
 from mlgrade_assignments.perceptron.inputs import AND, CORNERS
 from mlgrade_assignments.perceptron.rules import legal_run
-from mlgrade_checks.judging import first_failure, judge
-from mlgrade_checks.model import RETURNED, Outcome
+from mlgrade_checks.checks.judging import first_failure, judge
+from mlgrade_checks.checks.model import RETURNED, Outcome
 from mlgrade_reference import train_perceptron
 from support import outcomes_of
 

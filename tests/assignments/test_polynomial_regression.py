@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mlgrade.author.freeze import freeze
-from mlgrade.author.load import load
+from mlgrade.importers.compiled import freeze
+from mlgrade.importers.load import load
 from mlgrade_assignments.polynomial_regression import assignment, inputs, rules
-from mlgrade_checks.judging import first_failure, judge
-from mlgrade_checks.plain import decode
+from mlgrade_checks.checks.judging import first_failure, judge
+from mlgrade_checks.values.plain import decode
 from mlgrade_reference import fit_polynomial, loocv_errors, split_indices
 from support import outcomes_of
 

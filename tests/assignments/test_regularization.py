@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mlgrade import Generated
-from mlgrade.author.draw import draw
+from mlgrade.authoring.draw import draw
 from mlgrade_assignments.regularization import assignment
 from mlgrade_assignments.regularization.inputs import SLOW_HIDDEN, SLOW_PUBLIC
 from mlgrade_assignments.regularization.rules import same_columns

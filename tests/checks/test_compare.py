@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlgrade_checks.compare import Mismatch, compare, conform
-from mlgrade_checks.diagnose import diagnose
-from mlgrade_checks.judging import Trial
-from mlgrade_checks.model import RETURNED, Case, FrozenCheck, KnownMistake, Outcome, Probe
-from mlgrade_checks.plain import decode, encode
+from mlgrade_checks.checks.judging import Trial
+from mlgrade_checks.checks.model import RETURNED, Case, FrozenCheck, KnownMistake, Outcome, Probe
+from mlgrade_checks.hints.diagnose import diagnose
+from mlgrade_checks.values.compare import Mismatch, compare, conform
+from mlgrade_checks.values.plain import decode, encode
 
 VECTOR = np.array([1.0, 2.0])
 

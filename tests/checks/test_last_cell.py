@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from support import FULL, RIGHT, SMALL, execute, typed_into
 
 USES_HELPER = "def centre(x):\n    return x - middle(x)"

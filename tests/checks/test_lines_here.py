@@ -9,12 +9,12 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from mlgrade_checks.judging import judge
-from mlgrade_checks.lines.edits import EDITS
-from mlgrade_checks.lines.errors import meaning_of
-from mlgrade_checks.lines.here import pointer_here
-from mlgrade_checks.lines.source import Source
-from mlgrade_checks.wording import describe_error
+from mlgrade_checks.checks.judging import judge
+from mlgrade_checks.checks.wording import describe_error
+from mlgrade_checks.hints.lines.edits import EDITS
+from mlgrade_checks.hints.lines.errors import meaning_of
+from mlgrade_checks.hints.lines.here import pointer_here
+from mlgrade_checks.hints.lines.source import Source
 from mlgrade_reference import capstone, descent
 from support import outcomes_of
 

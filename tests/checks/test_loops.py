@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mlgrade_checks.model import BANNED, RETURNED, Experiment, Inputs, Probe
-from mlgrade_checks.observing import observe_here
-from mlgrade_checks.plain import encode
+from mlgrade_checks.checks.model import BANNED, RETURNED, Experiment, Inputs, Probe
+from mlgrade_checks.checks.observing import observe_here
+from mlgrade_checks.values.plain import encode
 
 TWICE = "def probe(student, x):\n    return [student.f(x) for _ in range(2)]"
 

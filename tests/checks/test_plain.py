@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from mlgrade_checks.compare import Mismatch, compare, conform
-from mlgrade_checks.plain import Code, NotPlain, decode, encode
-from mlgrade_checks.show import brief, literal
+from mlgrade_checks.values.compare import Mismatch, compare, conform
+from mlgrade_checks.values.plain import Code, NotPlain, decode, encode
+from mlgrade_checks.values.show import brief, literal
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=400)
 

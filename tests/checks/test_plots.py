@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from mlgrade_checks.compare_plots import same_drawing
-from mlgrade_checks.drawing import drawn_by, picture_of
-from mlgrade_checks.plain import decode, encode
+from mlgrade_checks.checks.drawing import drawn_by, picture_of
+from mlgrade_checks.values.compare_plots import same_drawing
+from mlgrade_checks.values.plain import decode, encode
 
 plt.switch_backend("Agg")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

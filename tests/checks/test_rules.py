@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlgrade_checks.gradients import is_the_slope
-from mlgrade_checks.observing import Unanswered
-from mlgrade_checks.predictions import variable_or_file
-from mlgrade_checks.rules import chosen, only
+from mlgrade_checks.checks.gradients import is_the_slope
+from mlgrade_checks.checks.observing import Unanswered
+from mlgrade_checks.checks.predictions import variable_or_file
+from mlgrade_checks.checks.rules import chosen, only
 
 
 @pytest.mark.parametrize(

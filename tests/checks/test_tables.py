@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlgrade import Tables
-from mlgrade_checks.compare import Mismatch, compare, conform, same
-from mlgrade_checks.plain import NotPlain, decode, encode
-from mlgrade_checks.show import brief, literal
+from mlgrade_checks.values.compare import Mismatch, compare, conform, same
+from mlgrade_checks.values.plain import NotPlain, decode, encode
+from mlgrade_checks.values.show import brief, literal
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

@@ -94,8 +94,8 @@ def main() -> None:
 def demo(context: click.Context, out: Path) -> None:
     """Build an assignment and grade a synthetic class."""
     from mlgrade.api import build_assignment
-    from mlgrade.author.load import load, sample_assignment
     from mlgrade.cli.terminal import say, show_the_desk
+    from mlgrade.importers.load import load, sample_assignment
 
     name = sample_assignment()
     build_assignment(name, out)
@@ -112,9 +112,9 @@ def demo(context: click.Context, out: Path) -> None:
 @click.argument("assignment", required=False)
 def list_(assignment: str | None) -> None:
     """Show assignments, their questions and points."""
-    from mlgrade.author.load import built_in_names, load
-    from mlgrade.author.validate import validate
     from mlgrade.cli.terminal import show_assignment
+    from mlgrade.importers.load import built_in_names, load
+    from mlgrade.importers.validate import validate
 
     for loaded in map(load, [assignment] if assignment else built_in_names()):
         validate(loaded)
@@ -127,9 +127,9 @@ def new(path: Path) -> None:
     """Write a small working assignment to edit."""
     import shlex
 
-    from mlgrade.author.load import built_in_names
-    from mlgrade.author.scaffold import scaffold
     from mlgrade.cli.terminal import say
+    from mlgrade.importers.load import built_in_names
+    from mlgrade.importers.scaffold import scaffold
 
     file = scaffold(path)
     quoted = shlex.quote(f"./{path}" if str(path) in built_in_names() else str(path))
@@ -205,8 +205,8 @@ def grade(assignment: str, path: Path, out: Path, **options: Any) -> None:
 def audit(assignment: str | None, **options: Any) -> None:
     """Prove that questions grade fairly. [default: the whole course]"""
     from mlgrade.api import audit_assignment
-    from mlgrade.author.load import built_in_names
     from mlgrade.cli.terminal import show_audit, show_audit_totals
+    from mlgrade.importers.load import built_in_names
 
     if options["question"] and not assignment:
         raise click.UsageError("--question needs an ASSIGNMENT.")
@@ -236,7 +236,7 @@ def mark(graded: Path, port: int, host: str, no_browser: bool) -> None:
 
     require_fork()
     from mlgrade.cli.terminal import say, show_warnings
-    from mlgrade.desk.server import serve
+    from mlgrade.web.server import serve
 
     def announce(address: str, warnings: list[str]) -> None:
         show_warnings(warnings)

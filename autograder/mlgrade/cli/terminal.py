@@ -16,7 +16,7 @@ from rich.console import Console
 from mlgrade.rendering import number
 
 if TYPE_CHECKING:
-    from mlgrade.author.model import Assignment
+    from mlgrade.authoring.assignment import Assignment
     from mlgrade.lms.export import Exported
     from mlgrade.workflows.audit.findings import QuestionAudit
     from mlgrade.workflows.export import Returned

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from mlgrade.storage import Content, blocks_of, size_of
+from mlgrade.file_io import Content, blocks_of, size_of
 
 LARGE_BYTES = 1 << 20
 

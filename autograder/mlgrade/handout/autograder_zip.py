@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from mlgrade.author.freeze import Exam
 from mlgrade.handout.base import Files
 from mlgrade.handout.lesson import render
 from mlgrade.handout.pins import in_words, pythons_for
 from mlgrade.handout.requirements import for_the_grader
 from mlgrade.handout.transport import exam_files, package_files
+from mlgrade.importers.compiled import Exam
 
 # Otter copies `tests` and `files` into the submission, so all that is secret lives here instead.
 BUNDLE = "mlgrade_bundle"

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import Literal, NamedTuple
 
-from mlgrade.author.freeze import Exam
-from mlgrade.read.program import Program
-from mlgrade.read.submission import Rivals
-from mlgrade.read.upload import Upload
-from mlgrade.storage import Content
+from mlgrade.file_io import Content
+from mlgrade.importers.compiled import Exam
+from mlgrade.submissions.program import Program
+from mlgrade.submissions.submission import Rivals
+from mlgrade.submissions.upload import Upload
 
 Format = Literal["notebook", "colab", "script"]
 FORMATS: tuple[Format, ...] = ("notebook", "colab", "script")

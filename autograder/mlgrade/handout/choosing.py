@@ -2,11 +2,11 @@
 
 import functools
 
-from mlgrade.author.freeze import Exam
 from mlgrade.handout.base import Handout
 from mlgrade.handout.imported import ImportedHandout
 from mlgrade.handout.own import OwnHandout
 from mlgrade.handout.package import PackageHandout
+from mlgrade.importers.compiled import Exam
 
 
 @functools.lru_cache(maxsize=1)  # a class's judges inherit it

@@ -5,17 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mlgrade.author.data import contents_of, files_in
-from mlgrade.author.freeze import Exam
-from mlgrade.author.imported.model import Imported, Notebook, Tested
+from mlgrade.authoring.data import contents_of, files_in
 from mlgrade.errors import MlgradeError
 from mlgrade.handout.base import AnswerText, Files, Folders, Format, Handout, SolutionCell
 from mlgrade.handout.leaks import refuse_imported_leaks
 from mlgrade.handout.requirements import as_a_file, for_students
-from mlgrade.read.alignment import Alignment, Role
-from mlgrade.read.documents import Cell, Document, Printed
-from mlgrade.read.program import Program, plan
-from mlgrade.read.submission import (
+from mlgrade.importers.compiled import Exam
+from mlgrade.importers.imported import Imported, Notebook, Tested
+from mlgrade.submissions.alignment import Alignment, Role
+from mlgrade.submissions.documents import Cell, Document, Printed
+from mlgrade.submissions.program import Program, plan
+from mlgrade.submissions.submission import (
     MAX_CANDIDATES,
     MAX_TIED,
     Rivals,
@@ -23,8 +23,8 @@ from mlgrade.read.submission import (
     documents_in,
     not_graded,
 )
-from mlgrade.read.upload import Upload
-from mlgrade.read.written import Answer
+from mlgrade.submissions.upload import Upload
+from mlgrade.submissions.written import Answer
 
 _NOT_RUN = "otter_ignore"
 
@@ -163,7 +163,7 @@ class ImportedHandout(Handout):
 
     def modules(self) -> set[str]:
         libraries = {name for name in self._assignment.modules if not name.startswith("otter")}
-        return {*libraries, "mlgrade_checks.replay", "mlgrade_checks.testing"}
+        return {*libraries, "mlgrade_checks.notebook.replay", "mlgrade_checks.checks.testing"}
 
 
 def _fullest(copies: list[Submission]) -> Rivals:

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.author.freeze import Exam
-from mlgrade.author.imported.model import Notebook
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.model import Assignment
-from mlgrade.author.stubs import with_calls_as_variables
+from mlgrade.authoring.assignment import Assignment
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.stubs import with_calls_as_variables
 from mlgrade.errors import AuthoringError
-from mlgrade.storage import Content, blocks_of, size_of
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade.file_io import Content, blocks_of, size_of
+from mlgrade.importers.compiled import Exam
+from mlgrade.importers.imported import Notebook
+from mlgrade_checks.checks.model import FrozenQuestion
 
 # A formula in a prompt may match a line by chance; most of a whole body cannot.
 LEAKED_SHARE = 0.8

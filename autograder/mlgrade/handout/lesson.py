@@ -5,17 +5,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.load import Loaded
-from mlgrade.author.model import Assignment, Figure, Setup, Written
-from mlgrade.author.package import import_of
-from mlgrade.author.question import FROM_SCRATCH, Question
-from mlgrade.author.source import NUMPY_IMPORT, Lifted, lift
-from mlgrade.author.stubs import with_variables
+from mlgrade.authoring.assignment import Assignment, Figure, Setup, Written
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.package import import_of
+from mlgrade.authoring.question import FROM_SCRATCH, Question
+from mlgrade.authoring.source import NUMPY_IMPORT, Lifted, lift
+from mlgrade.authoring.stubs import with_variables
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.base import Format
-from mlgrade.read import written
+from mlgrade.importers.load import Loaded
 from mlgrade.rendering import environment
+from mlgrade.submissions import written
 
 
 class LessonCell(NamedTuple):

@@ -5,21 +5,21 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from mlgrade.author.freeze import Exam
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.source import lift
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.source import lift
 from mlgrade.handout import student
 from mlgrade.handout.base import FORMATS, AnswerText, Files, Folders, Format, Handout, SolutionCell
 from mlgrade.handout.leaks import refuse_leaks
 from mlgrade.handout.lesson import common_imports, lesson, package_imports
 from mlgrade.handout.rehearsal import rehearse
-from mlgrade.read import written
-from mlgrade.read.documents import Cell, Document
-from mlgrade.read.program import Program, plan
-from mlgrade.read.statements import statements_of
-from mlgrade.read.submission import Rivals, Submission, read_submissions
-from mlgrade.read.upload import Upload
-from mlgrade_checks.names import imported_modules
+from mlgrade.importers.compiled import Exam
+from mlgrade.submissions import written
+from mlgrade.submissions.documents import Cell, Document
+from mlgrade.submissions.program import Program, plan
+from mlgrade.submissions.statements import statements_of
+from mlgrade.submissions.submission import Rivals, Submission, read_submissions
+from mlgrade.submissions.upload import Upload
+from mlgrade_checks.checks.names import imported_modules
 
 
 class OwnHandout(Handout):

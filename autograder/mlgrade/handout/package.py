@@ -5,22 +5,28 @@ import re
 from collections.abc import Iterable, Mapping
 from importlib.util import decode_source
 
-from mlgrade.author.data import contents_of
-from mlgrade.author.freeze import Exam
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.package import import_of
+from mlgrade.authoring.data import contents_of
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.package import import_of
 from mlgrade.errors import AuthoringError, MlgradeError
 from mlgrade.handout.base import AnswerText, Files, Folders, Format, SolutionCell
 from mlgrade.handout.leaks import repeats
 from mlgrade.handout.lesson import render
 from mlgrade.handout.own import OwnHandout, notebook_of
 from mlgrade.handout.stubbing import definition_in, stub_of, stubbed, with_definition
-from mlgrade.read.documents import Cell, Document, Unreadable, read_document
-from mlgrade.read.program import Program, Sought, dotted_name, plan
-from mlgrade.read.submission import Rivals, Submission, documents_in, not_graded, read_submissions
-from mlgrade.read.upload import Upload
-from mlgrade_checks.model import FrozenQuestion
-from mlgrade_checks.names import imported_modules
+from mlgrade.importers.compiled import Exam
+from mlgrade.submissions.documents import Cell, Document, Unreadable, read_document
+from mlgrade.submissions.program import Program, Sought, dotted_name, plan
+from mlgrade.submissions.submission import (
+    Rivals,
+    Submission,
+    documents_in,
+    not_graded,
+    read_submissions,
+)
+from mlgrade.submissions.upload import Upload
+from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.names import imported_modules
 
 _COPY_NUMBER = re.compile(r"( ?\(\d+\)|-\d)(?=\.py$)")
 

@@ -10,8 +10,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from mlgrade.author.imported.model import Imported
-from mlgrade.author.model import Assignment
+from mlgrade.authoring.assignment import Assignment
+from mlgrade.importers.imported import Imported
 
 ALWAYS_PINNED = ("numpy", "pandas", "matplotlib")
 OLDEST_PYTHON, COLABS_PYTHON, NEWEST_PYTHON = 10, 13, 14

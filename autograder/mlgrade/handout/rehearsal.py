@@ -8,14 +8,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from mlgrade.author.data import beside_the_data
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.load import Loaded
-from mlgrade.author.model import Figure
+from mlgrade.authoring.assignment import Figure
+from mlgrade.authoring.data import beside_the_data
+from mlgrade.authoring.importing import errors_naming
 from mlgrade.errors import AuthoringError
 from mlgrade.handout import transport
 from mlgrade.handout.lesson import LessonCell
 from mlgrade.handout.requirements import ALWAYS_THERE, modules_of
+from mlgrade.importers.load import Loaded
 from mlgrade.processes import forked_pool
 
 _THERE_FOR_THE_GRADER = frozenset({"hypothesis", "yaml", *transport.PACKAGES})

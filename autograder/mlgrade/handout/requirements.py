@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from mlgrade.author.load import Loaded
-from mlgrade.author.model import Assignment
+from mlgrade.authoring.assignment import Assignment
 from mlgrade.errors import AuthoringError
 from mlgrade.handout import pins
 from mlgrade.handout.base import Handout
-from mlgrade_checks.plain import holds
+from mlgrade.importers.load import Loaded
+from mlgrade_checks.values.plain import holds
 
 PROMISED_TO_STUDENTS = ("numpy", "matplotlib", "pandas", "tqdm")
 # What every student's environment and the zip's have, directly or through Otter.

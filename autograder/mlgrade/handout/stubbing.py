@@ -5,11 +5,11 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
-from mlgrade.author.imported.markers import stray_marker
-from mlgrade.author.question import Question
-from mlgrade.author.stubs import class_stub, heading, is_private, skeleton
+from mlgrade.authoring.question import Question
+from mlgrade.authoring.stubs import class_stub, heading, is_private, skeleton
 from mlgrade.errors import AuthoringError
-from mlgrade_checks.names import first_line
+from mlgrade.importers.markers import stray_marker
+from mlgrade_checks.checks.names import first_line
 
 Definition = ast.FunctionDef | ast.ClassDef
 

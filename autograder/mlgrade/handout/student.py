@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.author.cases import shows_only_a_form
-from mlgrade.author.data import beside_the_data, data_files
-from mlgrade.author.forms import form_of
-from mlgrade.author.freeze import Exam, require_passing
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.load import Loaded
-from mlgrade.author.model import Assignment, Figure
-from mlgrade.author.source import source_of_rule
-from mlgrade.author.stubs import as_comment
+from mlgrade.authoring.assignment import Assignment, Figure
+from mlgrade.authoring.cases import shows_only_a_form
+from mlgrade.authoring.data import beside_the_data, data_files
+from mlgrade.authoring.forms import form_of
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.source import source_of_rule
+from mlgrade.authoring.stubs import as_comment
 from mlgrade.errors import AuthoringError
+from mlgrade.file_io import size_of
 from mlgrade.handout import pins
 from mlgrade.handout.archive import files_under, package_folder, zipped
 from mlgrade.handout.base import Files, Format
@@ -32,11 +31,12 @@ from mlgrade.handout.requirements import (
     modules_of,
     packages,
 )
+from mlgrade.importers.compiled import Exam, require_passing
+from mlgrade.importers.load import Loaded
 from mlgrade.older_numpy import RENAMED
-from mlgrade.read import written
-from mlgrade.storage import size_of
-from mlgrade_checks import stored
-from mlgrade_checks.model import FrozenQuestion, KnownMistake
+from mlgrade.submissions import written
+from mlgrade_checks.checks import question_file
+from mlgrade_checks.checks.model import FrozenQuestion, KnownMistake
 from mlgrade_checks.portability import GRADER_FILE, GraderSetup
 
 CHECKS_PACKAGE = "mlgrade_checks"
@@ -55,9 +55,9 @@ def own_support_files(exam: Exam, format: Format) -> Files:
     tests = f"{CHECKS_PACKAGE}/questions" if assignment.tree.paths else "tests"
     for question in exam.questions:
         with errors_naming(exam.loaded.file, question.id), beside_the_data(assignment):
-            data = stored.dump(*_without_the_solution(question, exam), source_of_rule)
+            data = question_file.dump(*_without_the_solution(question, exam), source_of_rule)
             # Lifted out of its module, a rule must still give the same verdict.
-            require_passing(stored.load(data)[0], assignment)
+            require_passing(question_file.load(data)[0], assignment)
             files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
             if format != "script":
                 public = [check for check in question.checks if not check.hidden]

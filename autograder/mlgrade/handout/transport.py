@@ -6,11 +6,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from mlgrade.author.data import files_in
-from mlgrade.author.freeze import Exam, thaw
-from mlgrade.author.load import COURSE, Loaded, built_in_names, load
+from mlgrade.authoring.data import files_in
+from mlgrade.file_io import Content
 from mlgrade.handout.archive import files_under, package_folder
-from mlgrade.storage import Content
+from mlgrade.importers.compiled import Exam, thaw
+from mlgrade.importers.load import COURSE, Loaded, built_in_names, load
 
 PACKAGES = ("mlgrade", "mlgrade_checks", "mlgrade_template", "mlgrade_reference", COURSE)
 _LIMITS = ("memory_mb", "disk_mb", "statement_seconds", "submission_seconds")

@@ -11,19 +11,19 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
-from mlgrade.author.freeze import Exam
+from mlgrade.file_io import write_atomically
+from mlgrade.grading.results import QuestionVerdict
 from mlgrade.handout.autograder_zip import BUNDLE, LATE_POLICY
 from mlgrade.handout.transport import open_exam
-from mlgrade.judge.verdicts import QuestionVerdict
+from mlgrade.importers.compiled import Exam
 from mlgrade.lms.gradescope import submitters
-from mlgrade.read.upload import list_upload, receive
 from mlgrade.reports.gradescope import summary, to_gradescope, without_a_mark
-from mlgrade.storage import write_atomically
 from mlgrade.store.lateness import Lateness, lateness
 from mlgrade.store.outline import Outline
 from mlgrade.store.people import Student
 from mlgrade.store.policy_file import read_policy
 from mlgrade.store.scorecard import Scorecard
+from mlgrade.submissions.upload import list_upload, receive
 from mlgrade.workflows.grade_one import Grader
 
 

@@ -71,6 +71,10 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
             raise GraderFault(f"mlgrade failed, so this submission has no mark: {complaints}")
         sys.stderr.write(complaints)
         self._report = json.loads(done.stdout)
+        if any(
+            "score" not in one for checks in self._report["questions"].values() for one in checks
+        ):
+            raise GraderFault("This zip is too old for this mlgrade. Run `mlgrade build` again.")
 
     def before_execution(self, submission: Any) -> Any:
         return _blank()
@@ -86,9 +90,7 @@ def _python_for(manifest: Path) -> str:
     """One with the zip's versions."""
     from mlgrade.handout import pins
 
-    if "versions" not in (described := json.loads(manifest.read_bytes())):
-        raise GraderFault("An earlier mlgrade made this zip. Run `mlgrade build` again.")
-    wanted = pins.exact(described["versions"])
+    wanted = pins.exact(json.loads(manifest.read_bytes()).get("versions", {}))
     if not (unmet := pins.unmet(wanted)):
         return sys.executable
     from mlgrade.workflows.environment import python_with

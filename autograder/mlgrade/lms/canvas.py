@@ -10,8 +10,8 @@ from posixpath import splitext
 from statistics import median
 from typing import NamedTuple
 
-from mlgrade.read.listing import ListedFile
 from mlgrade.store.people import HandIn, Origin, Student
+from mlgrade.submissions.listing import ListedFile
 
 _ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]{5})")
 # A year and a month are a time stamp, as in Otter's exports, not two ids.

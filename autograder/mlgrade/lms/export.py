@@ -9,8 +9,8 @@ from typing import Literal
 from mlgrade.errors import MlgradeError
 from mlgrade.lms.matching import Claim, Matcher
 from mlgrade.lms.roster import CanvasRoster, MoodleRoster, Person, Roster
-from mlgrade.read.sheets import format_number, parse_number, save, to_csv
 from mlgrade.store.marks import ROUNDING
+from mlgrade.submissions.sheets import format_number, parse_number, save, to_csv
 
 
 @dataclass(frozen=True)

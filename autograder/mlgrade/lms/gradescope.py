@@ -10,9 +10,9 @@ from zipfile import BadZipFile
 from zlib import error as InflateError
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.dates import parse_time
-from mlgrade.read.listing import ListedFile
 from mlgrade.store.people import HandIn, Origin, Student
+from mlgrade.submissions.dates import parse_time
+from mlgrade.submissions.listing import ListedFile
 
 METADATA = "submission_metadata.yml"
 SUBMISSION = re.compile(r"submission_\d+/")

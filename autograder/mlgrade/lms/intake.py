@@ -13,9 +13,9 @@ from posixpath import splitext
 from mlgrade.errors import MlgradeError
 from mlgrade.lms import canvas, gradescope, moodle, nbgrader
 from mlgrade.lms.keys import nfc, with_unique_keys
-from mlgrade.read.listing import ListedFile, is_clutter, list_file, list_folder, list_zip
-from mlgrade.read.sheets import identity
 from mlgrade.store.people import HandIn, Student
+from mlgrade.submissions.listing import ListedFile, is_clutter, list_file, list_folder, list_zip
+from mlgrade.submissions.sheets import identity
 
 LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
 NOT_READ = {

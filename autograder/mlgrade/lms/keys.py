@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from posixpath import splitext
 
-from mlgrade.read.sheets import identity
 from mlgrade.store.people import HandIn, Student
+from mlgrade.submissions.sheets import identity
 
 KEY_BYTES = 100
 

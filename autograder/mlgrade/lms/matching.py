@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from mlgrade.lms import canvas
 from mlgrade.lms.roster import Person, Roster
-from mlgrade.read.sheets import as_spreadsheet_number, identity, squash
 from mlgrade.store.people import Student
+from mlgrade.submissions.sheets import as_spreadsheet_number, identity, squash
 
 ANONYMOUS_IN_MOODLE = "Participant"
 

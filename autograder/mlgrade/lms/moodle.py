@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mlgrade.read.listing import ListedFile
 from mlgrade.store.people import HandIn, Student
+from mlgrade.submissions.listing import ListedFile
 
 # Only the default group has no id. A file follows "/", "_/" in older releases, or "_" when flat.
 DOWNLOADED = re.compile(

@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import timezone
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.dates import parse_time
-from mlgrade.read.listing import ListedFile
 from mlgrade.store.people import HandIn, Origin, Student
+from mlgrade.submissions.dates import parse_time
+from mlgrade.submissions.listing import ListedFile
 
 FOLDER = "submitted"
 TIMESTAMP = "timestamp.txt"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.sheets import (
+from mlgrade.submissions.sheets import (
     Row,
     Sheet,
     as_spreadsheet_number,

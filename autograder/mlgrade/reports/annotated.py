@@ -7,12 +7,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mlgrade.judge.verdicts import QuestionVerdict
-from mlgrade.read.documents import FEEDBACK_IN_A_SCRIPT, Cell, Document, is_our_feedback
-from mlgrade.read.written import marker
+from mlgrade.grading.results import QuestionVerdict
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
+from mlgrade.submissions.documents import FEEDBACK_IN_A_SCRIPT, Cell, Document, is_our_feedback
+from mlgrade.submissions.written import marker
 
 _CELL = re.compile(r"(?<=\bcell )\d{1,6}\b")
 

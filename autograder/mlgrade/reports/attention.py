@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict
-from mlgrade.read.belonging import ANOTHER_ASSIGNMENT
-from mlgrade.read.submission import TOO_LARGE
+from mlgrade.grading.results import GRADER_ERROR, QuestionVerdict
 from mlgrade.store.scorecard import Scorecard
+from mlgrade.submissions.belonging import ANOTHER_ASSIGNMENT
+from mlgrade.submissions.submission import TOO_LARGE
 
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _ASK_AGAIN = "Ask them for {}, and grade it under the name `{}`."

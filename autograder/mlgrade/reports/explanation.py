@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from mlgrade.judge.verdicts import QuestionVerdict, RunRecord
+from mlgrade.grading.results import QuestionVerdict, RunRecord
 from mlgrade.rendering import number
 from mlgrade.store.scorecard import Mark, Scorecard
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.sheets import BOM, as_text, identity, parse_number, read_sheet
+from mlgrade.file_io import write_atomically
 from mlgrade.rendering import number
-from mlgrade.storage import write_atomically
 from mlgrade.store.folder import GRADEBOOK, OutputFolder
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Scorecard
+from mlgrade.submissions.sheets import BOM, as_text, identity, parse_number, read_sheet
 
 UNMARKED = "unmarked"
 AS_WRITTEN = f".{GRADEBOOK}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
-from mlgrade.judge.verdicts import GRADER_ERROR, PublicVerdict, QuestionVerdict
+from mlgrade.grading.results import GRADER_ERROR, PublicVerdict, QuestionVerdict
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard

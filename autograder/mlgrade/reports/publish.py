@@ -5,16 +5,16 @@ from collections import defaultdict
 from typing import Any
 from urllib.parse import quote
 
-from mlgrade.read.sheets import to_csv
+from mlgrade.file_io import write_atomically
 from mlgrade.reports import gradebook
+from mlgrade.reports.class_statistics import Insight, Standing
 from mlgrade.reports.gradescope import FAULT, to_gradescope
-from mlgrade.reports.insight import Insight, Standing
 from mlgrade.reports.pages import page
-from mlgrade.storage import write_atomically
 from mlgrade.store import backups
 from mlgrade.store.folder import SUBFOLDERS, OutputFolder
 from mlgrade.store.records import in_order
 from mlgrade.store.sheet import Findings, synchronise
+from mlgrade.submissions.sheets import to_csv
 
 
 class Publisher:

@@ -7,7 +7,7 @@ import hashlib
 import unicodedata
 from collections.abc import Mapping
 
-from mlgrade.judge.verdicts import QuestionVerdict, Result
+from mlgrade.grading.results import QuestionVerdict, Result
 
 
 def digest(text: str) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.storage import rename_for_good
+from mlgrade.file_io import rename_for_good
 from mlgrade.store.database import Database, StoreError
 
 FOLDER = "backups"

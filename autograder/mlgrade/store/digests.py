@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 
-from mlgrade.storage import Content, blocks_of, size_of
+from mlgrade.file_io import Content, blocks_of, size_of
 
 
 def digest_of(files: Mapping[str, Content]) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.storage import rename_for_good, write_atomically
+from mlgrade.file_io import rename_for_good, write_atomically
 from mlgrade.store import answers, backups, format_1
 from mlgrade.store.database import Database
 from mlgrade.store.history import History

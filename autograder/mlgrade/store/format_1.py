@@ -13,7 +13,7 @@ from typing import Any
 from markupsafe import escape
 
 from mlgrade.errors import MlgradeError
-from mlgrade.judge.verdicts import Result
+from mlgrade.grading.results import Result
 from mlgrade.store.answers import of_text
 from mlgrade.store.database import Database
 from mlgrade.store.lateness import Lateness

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from mlgrade.read.dates import day_comes_first, parse_time
-from mlgrade.read.sheets import as_spreadsheet_number, identity, read_sheet
 from mlgrade.store.people import Student
+from mlgrade.submissions.dates import day_comes_first, parse_time
+from mlgrade.submissions.sheets import as_spreadsheet_number, identity, read_sheet
 
 DAY = timedelta(days=1)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mlgrade.author.model import Assignment
+    from mlgrade.authoring.assignment import Assignment
 
 
 @dataclass(frozen=True)

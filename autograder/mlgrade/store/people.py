@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from mlgrade.read.listing import ListedFile
+from mlgrade.submissions.listing import ListedFile
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 import yaml
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.dates import parse_time
-from mlgrade.read.sheets import parse_number, read_text
 from mlgrade.store.lateness import LatePolicy
+from mlgrade.submissions.dates import parse_time
+from mlgrade.submissions.sheets import parse_number, read_text
 
 SETTINGS = ("due", "percent_per_day", "grace_minutes", "extensions")
 EXAMPLE_TIME = "2025-03-14 23:59 Europe/London"

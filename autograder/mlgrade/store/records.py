@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from mlgrade.judge.verdicts import GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.grading.results import GRADER_ERROR, QuestionVerdict, Result
 from mlgrade.store import answers
 from mlgrade.store.database import Database
 from mlgrade.store.lateness import Lateness

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from mlgrade.judge.verdicts import GRADER_ERROR, Result
+from mlgrade.grading.results import GRADER_ERROR, Result
 from mlgrade.store.people import Student
 
 if TYPE_CHECKING:

@@ -6,7 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.sheets import (
+from mlgrade.store.folder import MARKS, OutputFolder
+from mlgrade.store.marks import MAX_COMMENT, ROUNDING, SHEET, Entry
+from mlgrade.store.sheet_refresh import Refresh
+from mlgrade.store.sheet_rows import COLUMNS, Rows, Subject, same_points, stamp_of, unguarded
+from mlgrade.submissions.sheets import (
     BOM,
     Row,
     Text,
@@ -17,10 +21,6 @@ from mlgrade.read.sheets import (
     save,
     to_csv,
 )
-from mlgrade.store.folder import MARKS, OutputFolder
-from mlgrade.store.marks import MAX_COMMENT, ROUNDING, SHEET, Entry
-from mlgrade.store.sheet_refresh import Refresh
-from mlgrade.store.sheet_rows import COLUMNS, Rows, Subject, same_points, stamp_of, unguarded
 
 _BLANK = Text(to_csv([COLUMNS]), "utf-8")
 

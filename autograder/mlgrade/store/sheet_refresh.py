@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 
-from mlgrade.read.sheets import as_text, format_number, identity, parse_number
 from mlgrade.store.marks import Entry
 from mlgrade.store.records import in_order
 from mlgrade.store.sheet_rows import Rows, Subject, same_points, stamp_of, unguarded
+from mlgrade.submissions.sheets import as_text, format_number, identity, parse_number
 
 
 class Refresh:

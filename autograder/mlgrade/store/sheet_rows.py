@@ -8,10 +8,10 @@ import hashlib
 import re
 from collections import defaultdict
 
-from mlgrade.read.dates import MONTHS
-from mlgrade.read.sheets import Row, Sheet, as_spreadsheet_number, as_text, identity
 from mlgrade.store.folder import OutputFolder
 from mlgrade.store.marks import Entry, Rubric
+from mlgrade.submissions.dates import MONTHS
+from mlgrade.submissions.sheets import Row, Sheet, as_spreadsheet_number, as_text, identity
 
 COLUMNS = ("student", "question", "mark", "out_of", "comment", "answer_id", "stamp")
 # What a spreadsheet would round, or turn into a date, beyond recovery.

@@ -2,11 +2,11 @@
 
 import json
 
-from mlgrade.read.upload import Upload
 from mlgrade.store.database import Database
 from mlgrade.store.digests import digest_of
 from mlgrade.store.people import Origin
 from mlgrade.store.records import Record
+from mlgrade.submissions.upload import Upload
 
 
 def digest_of_upload(upload: Upload) -> str:

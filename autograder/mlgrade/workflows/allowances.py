@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import psutil
 
-from mlgrade.author.data import files_in
-from mlgrade.author.freeze import Exam, with_cases
-from mlgrade.author.lockfile import Measured
-from mlgrade.author.model import Assignment
-from mlgrade.author.usual import Usual
+from mlgrade.authoring.assignment import Assignment
+from mlgrade.authoring.data import files_in
+from mlgrade.authoring.usual import Usual
 from mlgrade.handout.choosing import handout_of
-from mlgrade.run.limits import Limits
-from mlgrade.run.options import Manner, RunOptions
-from mlgrade.run.runner import Runner
+from mlgrade.importers.compiled import Exam, with_cases
+from mlgrade.importers.lockfile import Measured
+from mlgrade.sandbox.limits import Limits
+from mlgrade.sandbox.options import Manner, RunOptions
+from mlgrade.sandbox.runner import Runner
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import FrozenQuestion
 
 MEASURING_SECONDS = 600
 TIMES_SLOWER, TIMES_LARGER = 10, 2

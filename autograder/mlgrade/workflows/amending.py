@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from mlgrade.errors import MlgradeError
-from mlgrade.read.sheets import identity, squash
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.folder import OutputFolder
 from mlgrade.store.marks import OVERRIDE, Entry, require_in_range
 from mlgrade.store.people import Student
 from mlgrade.store.sheet import synchronise
+from mlgrade.submissions.sheets import identity, squash
 
 
 @contextmanager

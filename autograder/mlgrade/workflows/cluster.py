@@ -8,16 +8,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mlgrade.author.freeze import Exam
 from mlgrade.errors import GraderFault, MlgradeError
+from mlgrade.file_io import blocks_of, size_of, write_tree
+from mlgrade.grading.results import Result
 from mlgrade.handout import pins, transport
-from mlgrade.judge.verdicts import Result
-from mlgrade.read.upload import Upload
-from mlgrade.storage import blocks_of, size_of, write_tree
+from mlgrade.importers.compiled import Exam
 from mlgrade.store.digests import digest_of
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader, grader_error
 from mlgrade.workflows.local import Ticket
-from mlgrade_checks.plain import decode, encode
+from mlgrade_checks.values.plain import decode, encode
 
 CONNECT_SECONDS = 20
 QUEUED_PER_WORKER = 4

@@ -3,11 +3,11 @@
 import importlib
 from pathlib import Path
 
-from mlgrade.author.load import COURSE, Loaded
+from mlgrade.file_io import write_tree
 from mlgrade.handout.lesson import lesson
 from mlgrade.handout.student import notebook
-from mlgrade.read import written
-from mlgrade.storage import write_tree
+from mlgrade.importers.load import COURSE, Loaded
+from mlgrade.submissions import written
 
 
 def filled_notebook(loaded: Loaded, answers: dict[str, str]) -> bytes:

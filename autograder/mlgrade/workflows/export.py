@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mlgrade.errors import MlgradeError
+from mlgrade.file_io import write_atomically
 from mlgrade.lms.export import Exported, Grade, Target, export_grades
 from mlgrade.lms.matching import Claim
 from mlgrade.reports.attention import why_not_final
 from mlgrade.reports.publish import Publisher
-from mlgrade.storage import write_atomically
 from mlgrade.store.folder import OutputFolder
 from mlgrade.workflows.returning import feedback_zip, is_a_feedback_zip
 

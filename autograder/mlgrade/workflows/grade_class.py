@@ -8,14 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from mlgrade.author.data import files_in
-from mlgrade.author.freeze import Exam
+from mlgrade.authoring.data import files_in
 from mlgrade.errors import MlgradeError
+from mlgrade.grading.results import Result
 from mlgrade.handout import transport
 from mlgrade.handout.choosing import handout_of
-from mlgrade.judge.verdicts import Result
+from mlgrade.importers.compiled import Exam
 from mlgrade.lms.intake import Download, open_class
-from mlgrade.read.upload import Upload
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.digests import digest_of
 from mlgrade.store.folder import DATABASE, MANIFEST, OutputFolder
@@ -29,6 +28,7 @@ from mlgrade.store.lateness import (
 from mlgrade.store.outline import Outline
 from mlgrade.store.people import HandIn, Student
 from mlgrade.store.records import Record
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.cluster import grade_on_cluster
 from mlgrade.workflows.latest import Received, by_student, latest
 from mlgrade.workflows.local import grade_locally

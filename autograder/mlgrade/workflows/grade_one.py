@@ -8,36 +8,36 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from mlgrade.author.data import data_files
-from mlgrade.author.freeze import Exam
+from mlgrade.authoring.data import data_files
 from mlgrade.cache import cache_folder
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import GraderFault, MlgradeError
+from mlgrade.grading.advice import joined
+from mlgrade.grading.core import mark
+from mlgrade.grading.marking import unanswered
+from mlgrade.grading.results import GRADED, GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.grading.solution import Solution
+from mlgrade.grading.versions import note_on_versions
 from mlgrade.handout.base import Handout
 from mlgrade.handout.choosing import handout_of
 from mlgrade.handout.pins import installed
 from mlgrade.handout.requirements import modules_to_preload
-from mlgrade.judge.advice import joined
-from mlgrade.judge.core import mark
-from mlgrade.judge.marking import unanswered
-from mlgrade.judge.solution import Solution
-from mlgrade.judge.verdicts import GRADED, GRADER_ERROR, QuestionVerdict, Result
-from mlgrade.judge.versions import note_on_versions
-from mlgrade.read.belonging import ANOTHER_ASSIGNMENT, is_for_another_assignment
-from mlgrade.read.program import Program
-from mlgrade.read.submission import (
+from mlgrade.importers.compiled import Exam
+from mlgrade.sandbox.limits import Limits
+from mlgrade.sandbox.messages import Settings
+from mlgrade.sandbox.runner import Runner
+from mlgrade.sandbox.sandbox import Sandbox
+from mlgrade.store.answers import digest
+from mlgrade.submissions.belonging import ANOTHER_ASSIGNMENT, is_for_another_assignment
+from mlgrade.submissions.program import Program
+from mlgrade.submissions.submission import (
     NOTHING_TO_GRADE,
     TOO_LARGE,
     Rivals,
     Submission,
     Ungradable,
 )
-from mlgrade.read.upload import Upload
-from mlgrade.run.limits import Limits
-from mlgrade.run.messages import Settings
-from mlgrade.run.runner import Runner
-from mlgrade.run.sandbox import Sandbox
-from mlgrade.store.answers import digest
+from mlgrade.submissions.upload import Upload
 
 _log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlgrade.read.sheets import identity, squash
-from mlgrade.read.upload import Upload, receive
 from mlgrade.store.people import HandIn, Origin, Student
 from mlgrade.store.records import Record
 from mlgrade.store.uploads import digest_of_upload
+from mlgrade.submissions.sheets import identity, squash
+from mlgrade.submissions.upload import Upload, receive
 
 
 class Received(NamedTuple):

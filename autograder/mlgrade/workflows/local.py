@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from mlgrade.author.freeze import Exam
 from mlgrade.errors import GraderFault
-from mlgrade.judge.verdicts import Result
+from mlgrade.grading.results import Result
+from mlgrade.importers.compiled import Exam
 from mlgrade.processes import forked_pool
-from mlgrade.read.upload import Upload
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader, grader_error
 
 Ticket = TypeVar("Ticket")

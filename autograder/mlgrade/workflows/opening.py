@@ -7,15 +7,15 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from mlgrade.author import lockfile
-from mlgrade.author.data import files_in
-from mlgrade.author.freeze import Exam, freeze, thaw
-from mlgrade.author.load import Loaded, entry_file, load
-from mlgrade.author.validate import validate
+from mlgrade.authoring.data import files_in
 from mlgrade.cache import cache_folder
 from mlgrade.errors import AuthoringError, OtherVersions
+from mlgrade.file_io import write_atomically
 from mlgrade.handout import pins, transport
-from mlgrade.storage import write_atomically
+from mlgrade.importers import lockfile
+from mlgrade.importers.compiled import Exam, freeze, thaw
+from mlgrade.importers.load import Loaded, entry_file, load
+from mlgrade.importers.validate import validate
 from mlgrade.store.digests import digest_of
 from mlgrade.workflows import allowances
 

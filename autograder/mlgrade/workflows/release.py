@@ -9,20 +9,20 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from mlgrade.author import lockfile
-from mlgrade.author.freeze import Exam
-from mlgrade.author.importing import errors_naming
+from mlgrade.authoring.importing import errors_naming
 from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
+from mlgrade.file_io import blocks_of, write_tree
+from mlgrade.grading.results import GRADER_ERROR, Result
 from mlgrade.handout import pins, transport
 from mlgrade.handout.archive import write_zip
 from mlgrade.handout.autograder_zip import BUNDLE, zip_files
 from mlgrade.handout.base import Files, Folders, Format
 from mlgrade.handout.choosing import handout_of
-from mlgrade.judge.verdicts import GRADER_ERROR, Result
-from mlgrade.read.listing import list_folder
-from mlgrade.read.upload import Upload
+from mlgrade.importers import lockfile
+from mlgrade.importers.compiled import Exam
 from mlgrade.reports.gradescope import without_a_mark
-from mlgrade.storage import blocks_of, write_tree
+from mlgrade.submissions.listing import list_folder
+from mlgrade.submissions.upload import Upload
 from mlgrade.workflows import allowances
 from mlgrade.workflows.grade_one import Grader
 from mlgrade.workflows.opening import lock_of

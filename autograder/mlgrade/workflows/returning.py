@@ -8,11 +8,11 @@ from posixpath import basename, splitext
 
 from mlgrade.handout.archive import zipped
 from mlgrade.lms import canvas, moodle
-from mlgrade.read.documents import document_in
 from mlgrade.reports.annotated import as_notebook, as_script, remarks
 from mlgrade.reports.attention import why_not_final
 from mlgrade.store.folder import OutputFolder
 from mlgrade.store.records import Record
+from mlgrade.submissions.documents import document_in
 
 KINDS = (".ipynb", ".py", ".zip", ".html")
 _SIGNATURE = b"Feedback from mlgrade"

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from mlgrade.author.freeze import Exam
 from mlgrade.errors import MlgradeError
-from mlgrade.read.belonging import is_for_another_assignment
-from mlgrade.read.upload import receive
+from mlgrade.importers.compiled import Exam
 from mlgrade.store.answers import plain
 from mlgrade.store.outline import Outline
 from mlgrade.store.people import HandIn
+from mlgrade.submissions.belonging import is_for_another_assignment
+from mlgrade.submissions.upload import receive
 
 LOOKED_AT = 25
 A_CLASS = 3

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from mlgrade.author.freeze import Exam, with_cases
-from mlgrade.author.imported.model import Imported
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.load import Loaded
-from mlgrade.author.lockfile import Measured
-from mlgrade.author.splitting.cases import is_open_to_forgery, recording, split, unsplit
-from mlgrade.author.splitting.check import TestCell
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.splitting.cases import is_open_to_forgery, recording, split, unsplit
+from mlgrade.authoring.splitting.check import TestCell
 from mlgrade.errors import AuthoringError
+from mlgrade.grading.notes import failed_statements
 from mlgrade.handout.choosing import handout_of
-from mlgrade.judge.notes import failed_statements
-from mlgrade.run.options import Manner, RunOptions
-from mlgrade.run.runner import Runner
-from mlgrade.run.sandbox import Sandbox
+from mlgrade.importers.compiled import Exam, with_cases
+from mlgrade.importers.imported import Imported
+from mlgrade.importers.load import Loaded
+from mlgrade.importers.lockfile import Measured
+from mlgrade.sandbox.options import Manner, RunOptions
+from mlgrade.sandbox.runner import Runner
+from mlgrade.sandbox.sandbox import Sandbox
 from mlgrade.workflows.allowances import taken_by
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.judging import explain, judge_check
-from mlgrade_checks.model import Case, Outcome
-from mlgrade_checks.wording import NO_NETWORK
+from mlgrade_checks.checks.judging import explain, judge_check
+from mlgrade_checks.checks.model import Case, Outcome
+from mlgrade_checks.checks.wording import NO_NETWORK
 
 _OUR_TROUBLE = ("ModuleNotFoundError", "PermissionError", NO_NETWORK)
 

@@ -4,8 +4,8 @@ from datetime import datetime, timezone
 import pytest
 
 from mlgrade.errors import MlgradeError
+from mlgrade.file_io import write_tree
 from mlgrade.lms.intake import open_class
-from mlgrade.storage import write_tree
 
 EXPORT = """---
 submission_1:

@@ -1,6 +1,6 @@
 import pytest
 
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from support import SMALL, cells, gradebook, mlgrade, notebook
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>"

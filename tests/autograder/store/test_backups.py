@@ -7,7 +7,7 @@ import pytest
 
 from graded import answering, awaiting, enter_mark, mark_at_the_desk, totals
 from mlgrade import MlgradeError, grade_class, override_mark
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from mlgrade.store import backups, database
 from mlgrade.store.folder import OutputFolder
 from support import SMALL, gradebook, mlgrade, run

@@ -9,8 +9,8 @@ import yaml
 from masters import otter_cells, otter_master
 from mlgrade import MlgradeError
 from mlgrade.api import open_assignment
-from mlgrade.author.load import load
-from mlgrade.author.lockfile import Measured
+from mlgrade.importers.load import load
+from mlgrade.importers.lockfile import Measured
 from mlgrade.workflows import allowances
 from support import (
     edited_small,

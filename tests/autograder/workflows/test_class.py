@@ -10,7 +10,7 @@ import pytest
 
 from graded import enter_mark, sheet_rows
 from mlgrade import MlgradeError
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from mlgrade.store.folder import OutputFolder
 from support import (
     BIN,

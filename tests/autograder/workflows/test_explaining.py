@@ -3,10 +3,10 @@
 import pytest
 
 from mlgrade import grade_class
-from mlgrade.judge import advice
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
+from mlgrade.grading import advice
 from mlgrade.workflows import grade_one
-from mlgrade_checks.lines.search import Search
+from mlgrade_checks.hints.lines.search import Search
 from support import SMALL, cells, contents, gradebook, mlgrade, notebook
 
 WRONG = notebook(

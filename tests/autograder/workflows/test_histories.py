@@ -11,12 +11,12 @@ import pytest
 from graded import MEDIAN, answering, awaiting, mark_at_the_desk
 from mlgrade import MlgradeError, override_mark, undo_override
 from mlgrade.api import open_assignment
-from mlgrade.desk.app import create_app
-from mlgrade.desk.guard import Guard
+from mlgrade.file_io import write_tree
 from mlgrade.lms.export import Target
 from mlgrade.reports.publish import Publisher
-from mlgrade.storage import write_tree
 from mlgrade.store.folder import OutputFolder
+from mlgrade.web.app import create_app
+from mlgrade.web.guard import Guard
 from mlgrade.workflows.export import export_class
 from mlgrade.workflows.going_back import undo_grading
 from mlgrade.workflows.grade_class import Options, grade_into

@@ -12,7 +12,7 @@ import yaml
 
 from masters import otter_cells, otter_master
 from mlgrade import grade_class, grade_submission
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from support import (
     COLABS,
     FULL,

@@ -12,7 +12,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 
 from masters import answer, graded, hidden, marked, question, save, shown
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from support import contents, mlgrade, notebook, script
 
 MARKER = re.compile(rb"ZQ_[A-Z]+|86420\d{2}")

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from graded import MEDIAN, answering, awaiting, enter_mark
 from masters import NBGRADER_RIGHT, filled, nbgrader_cells, nbgrader_source
 from mlgrade import build_assignment, drop_student, grade_class, override_mark
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from support import RIGHT, SMALL, cells, gradebook, mlgrade, notebook, zip_of
 
 ROSTER = "Student,ID,SIS Login ID,small (7)\nPoints Possible,,,14\n" + "".join(

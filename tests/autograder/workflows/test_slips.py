@@ -7,7 +7,7 @@ import pytest
 from graded import MEDIAN, UPLOADS, answering, awaiting, enter_mark, totals
 from mlgrade import MlgradeError, grade_class, grade_submission
 from mlgrade.api import open_assignment
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from mlgrade.workflows.demo import filled_notebook
 from support import SMALL, contents, edited_small, gradebook, mlgrade, notebook, zip_of
 

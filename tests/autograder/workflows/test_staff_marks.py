@@ -6,7 +6,7 @@ import pytest
 
 from graded import MEDIAN, answering, awaiting, enter_mark, mark_at_the_desk, of_a_pair, png, totals
 from mlgrade import grade_class, override_mark, undo_override
-from mlgrade.storage import write_tree
+from mlgrade.file_io import write_tree
 from support import SMALL, edited_small, gradebook, mlgrade
 
 

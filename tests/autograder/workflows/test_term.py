@@ -13,9 +13,9 @@ import pytest
 from graded import MEDIAN, answering, enter_mark
 from mlgrade import drop_student, grade_class, override_mark
 from mlgrade.api import open_assignment
+from mlgrade.file_io import write_tree
 from mlgrade.handout.lesson import lesson
 from mlgrade.handout.student import solved
-from mlgrade.storage import write_tree
 from mlgrade.workflows.demo import filled_notebook
 from support import SMALL, cells, edited_small, gradebook, mlgrade, notebook, script, zip_of
 

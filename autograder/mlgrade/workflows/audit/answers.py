@@ -2,16 +2,16 @@
 
 from contextlib import closing
 
+from mlgrade.grading.attempts import best_of
+from mlgrade.grading.checks import all_or_nothing, check_verdict
+from mlgrade.grading.passes import MarkingPass
+from mlgrade.grading.scheduling import try_from_the_top, try_quickly
+from mlgrade.grading.solution import Solution
 from mlgrade.handout.base import Handout
-from mlgrade.judge.attempts import best_of
-from mlgrade.judge.checks import all_or_nothing, check_verdict
-from mlgrade.judge.passes import MarkingPass
-from mlgrade.judge.scheduling import try_from_the_top, try_quickly
-from mlgrade.judge.solution import Solution
-from mlgrade.run.options import Manner, RunOptions
-from mlgrade.run.runner import Runner
-from mlgrade.run.sandbox import Sandbox
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade.sandbox.options import Manner, RunOptions
+from mlgrade.sandbox.runner import Runner
+from mlgrade.sandbox.sandbox import Sandbox
+from mlgrade_checks.checks.model import FrozenQuestion
 
 
 def tried(

@@ -7,25 +7,25 @@ from dataclasses import replace
 
 import cloudpickle
 
-from mlgrade.author.answers import answers_at
-from mlgrade.author.data import beside_the_data
-from mlgrade.author.importing import errors_naming
-from mlgrade.author.load import COURSE
-from mlgrade.author.source import Function
+from mlgrade.authoring.answers import answers_at
+from mlgrade.authoring.data import beside_the_data
+from mlgrade.authoring.importing import errors_naming
+from mlgrade.authoring.source import Function
+from mlgrade.grading.advice import hint_for, notes_on
+from mlgrade.grading.attempts import best_of
+from mlgrade.grading.faults import Faults
+from mlgrade.grading.passes import MarkingPass
 from mlgrade.handout.base import Handout
-from mlgrade.judge.advice import hint_for, notes_on
-from mlgrade.judge.attempts import best_of
-from mlgrade.judge.faults import Faults
-from mlgrade.judge.passes import MarkingPass
+from mlgrade.importers.load import COURSE
 from mlgrade.workflows.audit.answers import score_of, tried
 from mlgrade.workflows.audit.charged_once import audit_charging
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.audit.rules import fragile_rules
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.judging import explain, first_failure, fraction_earned, judge
-from mlgrade_checks.model import RETURNED, FrozenCheck, FrozenQuestion, Outcome
-from mlgrade_checks.show import brief
+from mlgrade_checks.checks.judging import explain, first_failure, fraction_earned, judge
+from mlgrade_checks.checks.model import RETURNED, FrozenCheck, FrozenQuestion, Outcome
+from mlgrade_checks.values.show import brief
 
 MIN_ALTERNATIVES = 2
 # Many mutants never end. One call may take this many times as long as all the reference's calls.

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+from mlgrade.grading.core import mark
+from mlgrade.grading.solution import Solution
 from mlgrade.handout.base import Handout
-from mlgrade.judge.core import mark
-from mlgrade.judge.solution import Solution
-from mlgrade.read.statements import Kind, statements_of
-from mlgrade.run.runner import Runner
-from mlgrade.run.sandbox import Sandbox
+from mlgrade.sandbox.runner import Runner
+from mlgrade.sandbox.sandbox import Sandbox
+from mlgrade.submissions.statements import Kind, statements_of
 from mlgrade.workflows.audit.answers import tried
 from mlgrade.workflows.audit.findings import QuestionAudit
 from mlgrade.workflows.audit.mutants import Mutant
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import FrozenQuestion
 
 
 class Spread(NamedTuple):

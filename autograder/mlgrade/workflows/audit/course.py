@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from mlgrade.author.freeze import Exam
 from mlgrade.handout.choosing import handout_of
+from mlgrade.importers.compiled import Exam
 from mlgrade.processes import forked_pool
 from mlgrade.workflows.audit.auditor import audit_question
 from mlgrade.workflows.audit.findings import QuestionAudit

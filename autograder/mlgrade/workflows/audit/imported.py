@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
-from mlgrade.author.importing import errors_naming
+from mlgrade.authoring.importing import errors_naming
 from mlgrade.handout.base import AnswerText, Handout
-from mlgrade.run.sandbox import Sandbox
+from mlgrade.sandbox.sandbox import Sandbox
 from mlgrade.workflows.audit.answers import score_of, tried
 from mlgrade.workflows.audit.charged_once import audit_charging
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import FrozenQuestion
 
 # Many mutants never end. The limit for students is at least ten times the solution's own time.
 HURRY = 5

@@ -5,9 +5,9 @@ import difflib
 from collections import Counter
 from dataclasses import dataclass
 
-from mlgrade.author.stubs import skeleton
-from mlgrade_checks.lines.slips import SLIPS
-from mlgrade_checks.lines.source import Source
+from mlgrade.authoring.stubs import skeleton
+from mlgrade_checks.hints.lines.slips import SLIPS
+from mlgrade_checks.hints.lines.source import Source
 
 
 @dataclass(frozen=True)

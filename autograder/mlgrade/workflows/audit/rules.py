@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade_checks.judging import judge_check
-from mlgrade_checks.model import RETURNED, FrozenQuestion, Outcome
-from mlgrade_checks.show import brief
+from mlgrade_checks.checks.judging import judge_check
+from mlgrade_checks.checks.model import RETURNED, FrozenQuestion, Outcome
+from mlgrade_checks.values.show import brief
 
 _ODD_NUMBERS: tuple[Callable[[Any], Any], ...] = (
     lambda number: number * 0,

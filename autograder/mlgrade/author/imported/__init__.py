@@ -1,1 +1,0 @@
-"""Assignments that were written for Otter or nbgrader, read as they are."""

@@ -1,0 +1,141 @@
+"""Finding the line at fault in a wrong answer, by trying small edits of the student's own code."""
+
+from collections.abc import Iterator
+
+from mlgrade.grading.attempts import Attempt, best_of
+from mlgrade.grading.faults import Faults
+from mlgrade.grading.passes import MarkingPass, PublicPass
+from mlgrade.sandbox.connection import Stopped
+from mlgrade.sandbox.options import Manner, RunOptions, StandIn, Supplies
+from mlgrade.submissions.program import Program, dotted_name
+from mlgrade.submissions.statements import Kind, Statement, statements_of
+from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.hints.lines.edit_runner import Batch, Definition, Tried
+from mlgrade_checks.hints.lines.pointer import Pointer, raising_line
+from mlgrade_checks.hints.lines.search import Search
+
+
+class LineFinder:
+    """The search on the public checks comes first, and that on them all carries on from it."""
+
+    def __init__(self, public: PublicPass, marking: MarkingPass, faults: Faults) -> None:
+        self._public = public
+        self._marking = marking
+        self._runner = marking.runner
+        self._faults = faults
+        self._options = RunOptions()
+        self._found: dict[tuple[Attempt, bool], Pointer | None] = {}
+        self._last: tuple[FrozenQuestion, RunOptions, Search, Pointer | None] | None = None
+
+    def in_public(self, question: FrozenQuestion) -> Pointer | None:
+        if not (attempt := self._public_failure(question)):
+            return None
+        return self._search(question, attempt) or self._raising(question, attempt)
+
+    def in_marking(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
+        failure = None if attempt.options.stand_ins else self._public_failure(question)
+        early = self._search(question, failure) if failure else None
+        return self._search(question, attempt) or early or self._raising(question, attempt)
+
+    def mended(self, question: FrozenQuestion, attempt: Attempt) -> StandIn | None:
+        """The student's own definition, with the edit that makes it pass every check."""
+        self.in_marking(question, attempt)
+        pointer = self._search(question, attempt) or self._search(question, attempt, True)
+        if not (pointer and (mended := pointer.mended)):
+            return None
+        statements = statements_of("\n" * (mended.line - 1) + mended.text, mended.place)
+        if any(step.kind is Kind.OTHER for step in statements):
+            return None  # to compute it again could change what it was computed from
+        is_in_a_module = mended.place in self._runner.program.by_file
+        return StandIn(
+            question.id,
+            Supplies.MENDED,
+            (mended.name,),
+            tuple(step.code for step in statements),
+            module=dotted_name(mended.place) if is_in_a_module else "",
+        )
+
+    def _public_failure(self, question: FrozenQuestion) -> Attempt | None:
+        is_its_own = not self._public.failing_helpers(question.id)
+        is_failing = self._public.is_failing(question.id)
+        return best_of(self._public.attempts[question.id]) if is_failing and is_its_own else None
+
+    def _raising(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
+        """The student chooses which line raises, so on a hidden input that could spell it."""
+        public = [trials for trials in attempt.checks if not trials[0].check.hidden]
+        return raising_line(public, _definitions(question, self._runner.program))
+
+    def _search(
+        self, question: FrozenQuestion, attempt: Attempt, is_thorough: bool = False
+    ) -> Pointer | None:
+        if (key := (attempt, is_thorough)) not in self._found:
+            self._found[key] = None
+            definitions = _definitions(question, self._runner.program)
+            if definitions and not self._runner.clock.has_run_out:
+                with self._faults.kept(f"The search for the line at fault in `{question.id}`"):
+                    self._found[key] = self._searched(question, attempt, definitions, is_thorough)
+        return self._found[key]
+
+    def _searched(
+        self,
+        question: FrozenQuestion,
+        attempt: Attempt,
+        definitions: list[Definition],
+        is_thorough: bool,
+    ) -> Pointer | None:
+        def run(batch: Batch) -> list[Tried]:
+            return self._runner.try_edits(question, self._options, batch)
+
+        options = self._options = self._cheapest(question, attempt)
+        search = Search(question, self._runner.exam.mistakes(question), definitions, run)
+        if self._last and self._last[:2] == (question, options._replace(is_public=True)):
+            if not (self._last[3] or attempt.passed_public or is_thorough):
+                return None  # no edit passes even the public checks
+            search = search if is_thorough else self._last[2]
+        try:
+            found = search.pointer(attempt.checks, is_thorough)
+        except Stopped:  # an edit has ended the process
+            found = None
+        self._last = question, options, search, found
+        return found
+
+    def _cheapest(self, question: FrozenQuestion, attempt: Attempt) -> RunOptions:
+        """A quick run, if it fails in the same way there."""
+        own = self._public if attempt.options.is_public else self._marking
+        quick = (
+            other.options
+            for other in own.attempts[question.id]
+            if other.options.manner is Manner.QUICK and other.signature == attempt.signature
+            if other.options.stand_ins == attempt.options.stand_ins
+        )
+        return next(quick, attempt.options).alone(question.id)
+
+
+def _definitions(question: FrozenQuestion, program: Program) -> list[Definition]:
+    """The last statement to set each of the answer's names, and then each of its own helpers."""
+    own = program.names[question.id]
+    answers = {name for names in program.names.values() for name in names}
+    last = {name: step for step in _before_its_test(question, program) for name in step.binds}
+    return [
+        Definition(name, step.place, step.line, step.text)
+        for name in (*own, *sorted(program.reaches[question.id] - answers))
+        if (step := last.get(name)) and _can_be_edited(step, name in own)
+    ]
+
+
+def _before_its_test(question: FrozenQuestion, program: Program) -> Iterator[Statement]:
+    """An imported notebook may use the same name again in a later question."""
+    places = [place for place, _ in program.cells]
+    tested = [places.index(place) for place, id in program.tests.items() if id == question.id]
+    later = set(places[tested[0] :] if tested else ())
+    for step in program.statements:
+        is_written = step.kind not in (Kind.IMPORT, Kind.STUB) and step not in program.ours
+        if is_written and not step.is_retry and step.place not in later:
+            yield step
+
+
+def _can_be_edited(step: Statement, is_an_answer: bool) -> bool:
+    """A constant answer is left alone: that an edit of it passes would nearly give it away."""
+    if step.kind is Kind.OTHER:
+        return is_an_answer and bool(step.uses) and step.uses.isdisjoint(step.binds)
+    return step.kind is Kind.DEFINITION or (step.kind is Kind.CONSTANT and not is_an_answer)

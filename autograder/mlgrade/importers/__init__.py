@@ -1,0 +1,1 @@
+"""From a Python file, an Otter master or an nbgrader folder to a compiled assignment."""

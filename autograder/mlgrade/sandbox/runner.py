@@ -1,0 +1,218 @@
+"""Getting a question's outputs from a student's program.
+
+The runner holds one process at a time, and keeps it for as long as it suits the next request.
+"""
+
+import logging
+from contextlib import ExitStack
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import NamedTuple
+
+from mlgrade.authoring.data import contents_of
+from mlgrade.importers.compiled import Exam
+from mlgrade.sandbox.code_to_run import code_for, statements_for
+from mlgrade.sandbox.connection import Connection, Stopped
+from mlgrade.sandbox.messages import Load
+from mlgrade.sandbox.meter import Clock, Peaks
+from mlgrade.sandbox.options import Manner, RunOptions
+from mlgrade.sandbox.problems import Problem, Problems
+from mlgrade.sandbox.sandbox import REPLAY, SLOW_TO_IMPORT, Sandbox
+from mlgrade.sandbox.session import Session
+from mlgrade.submissions.program import Program
+from mlgrade_checks.checks.checkpoints import Checkpoint
+from mlgrade_checks.checks.model import SHORT_TRY, TIMED_OUT, Case, FrozenQuestion, Outcome, Spot
+from mlgrade_checks.checks.observing import padded
+from mlgrade_checks.hints.lines.edit_runner import Batch, Tried
+
+_log = logging.getLogger(__name__)
+
+
+class Run(NamedTuple):
+    """The outputs for each of a question's cases, from the submission's nth `process`.
+
+    It `was_shared` if that had answered another question, and so might hold what that left. It
+    `had_children` if it was stopped beside other processes. `stand_in_error` says why a stand-in
+    could not be put in place.
+    """
+
+    outcomes: list[Outcome]
+    process: int
+    was_shared: bool = False
+    had_children: bool = False
+    stand_in_error: str = ""
+
+
+class Runner:
+    """Runs one program. What the public pass is told never depends on a marking run."""
+
+    def __init__(self, sandbox: Sandbox, exam: Exam, program: Program) -> None:
+        self.exam = exam
+        self.program = program
+        self.clock = Clock(exam.assignment.submission_seconds)
+        self.peaks = Peaks()
+        self.problems = Problems()
+        self._sandbox = sandbox
+        self._session: Session | None = None
+        self._options = RunOptions()
+        self._undo = ExitStack()
+        self._checkpoints: dict[RunOptions, Checkpoint] = {}
+        # The cases and the questions that have ended a process, by whether that was a public one.
+        self._fatal_cases: set[tuple[bool, object, Case]] = set()
+        self._fatal_tests: dict[bool, set[str]] = {False: set(), True: set()}
+
+    def close(self) -> None:
+        """End the present process. The next request starts a new one."""
+        self._session = None
+        self._undo.close()
+
+    @property
+    def denied(self) -> str:
+        return self._sandbox.greeting().denied
+
+    def run(self, question: FrozenQuestion, options: RunOptions) -> Run:
+        """After a hang or a crash, each later check is still tried, in a new process."""
+        outcomes: list[Outcome] = []
+        seconds, was_shared, had_children, error = question.seconds, False, False, ""
+        ends = list(accumulate(len(check.cases) for check in question.checks))
+        while len(outcomes) < ends[-1]:
+            checks = question.checks[sum(end <= len(outcomes) for end in ends) :]
+            try:
+                session = self._session_at(options)
+                was_shared |= bool(session.answered - {question.id})
+                error = session.stand_in_error
+                session.ask(question, checks, seconds, outcomes)
+            except Stopped as stopped:
+                had_children |= self._has_children
+                fatal = (options.is_public, options.stand_ins, question.cases[len(outcomes)])
+                self._fatal_tests[options.is_public].add(question.id)
+                outcomes.append(stopped.outcome)
+                outcomes = padded(outcomes, next(end for end in ends if end >= len(outcomes)))
+                if fatal in self._fatal_cases or self.clock.has_run_out:
+                    break  # it would most likely wait as long again, to learn the same
+                self._fatal_cases.add(fatal)
+                if stopped.outcome.kind == TIMED_OUT:
+                    seconds = SHORT_TRY * question.seconds
+        process = len(self.problems.runs)
+        return Run(padded(outcomes, ends[-1]), process, was_shared, had_children, error)
+
+    def try_edits(self, question: FrozenQuestion, options: RunOptions, batch: Batch) -> list[Tried]:
+        """Raises Stopped."""
+        return self._session_at(options, is_for_edits=True).try_edits(question, batch)
+
+    def stray_global(self, question: FrozenQuestion) -> str:
+        """A variable of the notebook's that the answer just run reads in place of an argument."""
+        if not (self._session and self._session.connection.is_open):
+            return ""
+        try:
+            name = self._session.stray_global(question)
+        except Stopped:
+            return ""
+        # Any other text is of the student's choosing, and could spell a secret.
+        return name if name in self.program.reaches[question.id] else ""
+
+    def checkpoint(self, options: RunOptions) -> Checkpoint | None:
+        """What the program pauses for there; None if it cannot get so far."""
+        if options not in self._checkpoints:
+            in_public = self._checkpoints.get(options._replace(is_public=True))
+            try:
+                self._checkpoints[options] = in_public or self._session_at(options).checkpoints[-1]
+            except Stopped:
+                return None
+        return self._checkpoints[options]
+
+    def _session_at(self, options: RunOptions, is_for_edits: bool = False) -> Session:
+        """A process that waits at the checkpoint. Raises Stopped if none can get there."""
+        if self._session and self._session.has_tried_edits and not is_for_edits:
+            self.close()  # it may have kept an edit that passes
+        while True:
+            session = self._session if self._session and self._suits(options) else None
+            session = session or self._start(options)
+            self._options = options
+            if self._has_reached(session, options):
+                return session
+
+    def _suits(self, options: RunOptions) -> bool:
+        """Marking may carry on in a public process, but never the reverse."""
+        present = self._options
+        if not (self._session and self._session.connection.is_open):
+            return False
+        if options.is_public != present.is_public and (options.is_public or self._secret_files):
+            return False
+        same = present._replace(checkpoint=options.checkpoint, is_public=options.is_public)
+        return same == options and present.checkpoint <= options.checkpoint
+
+    def _has_reached(self, session: Session, options: RunOptions) -> bool:
+        """If not, what ended the process is noted, so that the next one can leave it out."""
+        while len(session.checkpoints) <= options.checkpoint and not session.has_ended:
+            if not self._survives_the_test_here(session, options):
+                return False
+            try:
+                session.advance(partial(self._note_error, session, options))
+            except Stopped as stopped:
+                is_stuck = session.running in (None, *self.problems.to_skip(options))
+                if is_stuck or self.clock.has_run_out:
+                    raise
+                self._note_stop(session, options, stopped.outcome)
+                return False
+        return True
+
+    def _survives_the_test_here(self, session: Session, options: RunOptions) -> bool:
+        """An imported test is run even if nobody asks for it, since later cells may build on it."""
+        if not (self.program.tests and session.checkpoints) or options.group:
+            return True
+        id, fatal = session.checkpoints[-1].question, self._fatal_tests[options.is_public]
+        if id in session.answered or id not in self.program.names:
+            return True
+        if fatal.intersection([id, *self.program.helpers_of(id)]):
+            return True
+        question = self.exam.question(id).public if options.is_public else self.exam.question(id)
+        try:
+            session.ask(question, question.checks, question.seconds, [])
+        except Stopped:
+            fatal.add(id)
+            return False
+        return True
+
+    def _note_error(self, session: Session, options: RunOptions, spot: Spot, text: str) -> None:
+        self.problems.found.append(Problem(options, spot, text, session.knows_secrets))
+
+    def _note_stop(self, session: Session, options: RunOptions, outcome: Outcome) -> None:
+        """Where the answers that it had given may be to blame, it is first tried without them."""
+        if session.answered and (self._has_children or not self.program.tests):
+            self._fatal_tests[options.is_public] |= session.answered
+        elif session.running:
+            reason = outcome.detail.partition("\n")[0].replace(" for one call", "")
+            text = f"was skipped: {reason[0].lower()}{reason[1:]}"
+            self.problems.found.append(Problem(options, session.running, text, was_stopped=True))
+
+    @property
+    def _has_children(self) -> bool:
+        return bool(self._session and self._session.connection.has_children)
+
+    def _start(self, options: RunOptions) -> Session:
+        self.close()
+        self.problems.runs.append(options)
+        _log.debug("Process %d: %s", len(self.problems.runs), options)
+        program, is_quick = self.program, options.manner is Manner.QUICK
+        named = {module for step in statements_for(program, options) for module in step.modules}
+        slow = [module for package, module in SLOW_TO_IMPORT.items() if package in named]
+        sandbox = self._sandbox.holding(slow if is_quick else [REPLAY, *slow])
+        connection = Connection(sandbox, self.clock, self.peaks)
+        self._undo.callback(connection.close)
+        given = sandbox.settings.data
+        own = {name: data for name, data in program.files.items() if name not in given}
+        secret = {} if options.is_public else self._secret_files
+        load = Load(
+            code_for(program, options, self.problems.to_skip(options)),
+            files={**own, **secret, **(program.written if is_quick else {})},
+            sources=dict(program.sources),
+            stand_ins=options.stand_ins,
+        )
+        self._session = Session(connection, load, sandbox.settings.limits)
+        self._session.knows_secrets = bool(secret or options.stand_ins)
+        return self._session
+
+    @cached_property
+    def _secret_files(self) -> dict[str, bytes]:
+        return contents_of(self.exam.assignment.for_the_tests)

@@ -1,0 +1,1 @@
+"""Cases: running them beside an answer, enforcing bans, and judging the outputs."""

@@ -1,0 +1,1 @@
+"""Encoding, comparing and showing numbers, arrays, tables and plots."""
