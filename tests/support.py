@@ -125,7 +125,7 @@ def feedback(result, id):
     return "\n".join([question.note, question.hint, *(check.detail for check in question.checks)])
 
 
-def outcomes_of(question, answer):
+def outputs_of(question, answer):
     experiments = [check.experiment for check in question.checks]
     return list(observe_here({question.id: answer}, experiments, question.banned))
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import CHECKOUT, execute, gradebook, mlgrade, otter_run, run
+from support import BIN, CHECKOUT, execute, gradebook, mlgrade, otter_run, run
 
 FIRST_RELEASE = "5d64d3f"
 SOURCE = ("reference", "assignments", "student_template", "autograder")
@@ -41,4 +41,6 @@ def test_its_assignment_student_folder_zip_and_marks(made_by_the_first_release, 
     mlgrade("grade", "own", upload, "--out", "marks", cwd=folder)
     assert [row["auto"] for row in gradebook(folder / "marks").values()] == ["0", "5"]
 
-    assert otter_run("release/autograder.zip", upload, folder) == {"spread": 2, "standardise": 3}
+    old = run(BIN / "otter", "run", "-a", "release/autograder.zip", upload, cwd=folder, expect=1)
+    assert "Run `mlgrade build` again" in old.output
+    assert otter_run("again/autograder.zip", upload, folder) == {"spread": 2, "standardise": 3}

@@ -15,7 +15,7 @@ from mlgrade.processes import core_count, require_fork
 
 if TYPE_CHECKING:
     from mlgrade.grading.results import Result
-    from mlgrade.importers.compiled import Exam
+    from mlgrade.importers.compiled import CompiledAssignment
     from mlgrade.store.folder import OutputFolder
     from mlgrade.workflows.audit.findings import QuestionAudit
     from mlgrade.workflows.grade_class import ClassSummary
@@ -43,10 +43,10 @@ def _on_its_own_versions(function: Callable[Given, Returned]) -> Callable[Given,
     return here_or_there
 
 
-def open_assignment(assignment: str | Path, upgrade: bool = False) -> "Exam":
-    from mlgrade.workflows.opening import exam_of, load_on_its_versions
+def open_assignment(assignment: str | Path, upgrade: bool = False) -> "CompiledAssignment":
+    from mlgrade.workflows.opening import compiled_with, load_on_its_versions
 
-    return exam_of(load_on_its_versions(assignment, upgrade))
+    return compiled_with(load_on_its_versions(assignment, upgrade))
 
 
 @_on_its_own_versions
@@ -63,7 +63,7 @@ def build_assignment(
     `late` is a lateness policy for Gradescope to apply. The first build records the versions of
     its libraries, and to `upgrade` records those that are installed now. Returns any warnings.
     """
-    exam = open_assignment(assignment, upgrade)
+    compiled = open_assignment(assignment, upgrade)
     from mlgrade.handout.base import FORMATS
     from mlgrade.store.policy_file import read_policy
     from mlgrade.workflows.release import release
@@ -72,19 +72,19 @@ def build_assignment(
         raise MlgradeError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
     if late:
         read_policy(Path(late))
-    return release(exam, Path(out), format, _path(late))
+    return release(compiled, Path(out), format, _path(late))
 
 
 @_on_its_own_versions
 def grade_submission(assignment: str | Path, submission: str | Path) -> "Result":
     """Grade one student's file, zip or folder. No mark is stored."""
-    exam = open_assignment(assignment)
+    compiled = open_assignment(assignment)
     from mlgrade.submissions.upload import list_upload, receive
     from mlgrade.workflows.grade_one import Grader
 
     if not Path(submission).exists():
         raise MlgradeError(f"{submission} does not exist.")
-    with closing(Grader(exam)) as grader:
+    with closing(Grader(compiled)) as grader:
         return grader.grade(receive(list_upload(Path(submission))))
 
 
@@ -109,13 +109,13 @@ def grade_class(
     from mlgrade.sandbox.launching import head_start
 
     with nullcontext() if scheduler else head_start():
-        exam = open_assignment(assignment)
+        compiled = open_assignment(assignment)
         from mlgrade.workflows.grade_class import Options, grade_into
 
         options = Options(
             jobs or core_count(), show_hidden, _path(late), _path(times), scheduler, progress, force
         )
-        return grade_into(exam, Path(submissions), Path(out), options)
+        return grade_into(compiled, Path(submissions), Path(out), options)
 
 
 @_on_its_own_versions
@@ -123,12 +123,12 @@ def audit_assignment(
     assignment: str | Path, *, question: str | None = None, jobs: int | None = None
 ) -> "list[QuestionAudit]":
     """Try right and wrong answers on each question. It is fair if its `problems` are empty."""
-    exam = open_assignment(assignment)
-    from mlgrade.workflows.audit.course import audit_exam
+    compiled = open_assignment(assignment)
+    from mlgrade.workflows.audit.course import audit_compiled
 
     if question:
-        exam.assignment.question(question)
-    return audit_exam(exam, jobs or core_count(), question)
+        compiled.assignment.question(question)
+    return audit_compiled(compiled, jobs or core_count(), question)
 
 
 def override_mark(

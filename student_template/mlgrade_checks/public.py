@@ -9,16 +9,16 @@ import numpy as np
 
 from .checks import question_file
 from .checks.inspection import reach, stray_global
-from .checks.judging import Trial, all_trials, explain, first_failure, judge
+from .checks.judging import CaseResult, all_results, explain, first_failure, judge
 from .checks.model import (
     RAISED,
     SHORT_TRY,
     TIMED_OUT,
     UNWRITTEN,
-    FrozenCheck,
-    FrozenQuestion,
+    CompiledCheck,
+    CompiledQuestion,
     KnownMistake,
-    Outcome,
+    Output,
 )
 from .checks.observing import observe_here, padded
 from .checks.watchdog import Watchdog
@@ -60,7 +60,7 @@ def question_ids() -> tuple[str, ...]:
     return load(next(QUESTIONS.glob("*.dat")).stem)[0].siblings
 
 
-def load(name: str) -> tuple[FrozenQuestion, list[KnownMistake]]:
+def load(name: str) -> tuple[CompiledQuestion, list[KnownMistake]]:
     return question_file.load((QUESTIONS / f"{name}.dat").read_bytes())
 
 
@@ -68,16 +68,16 @@ def feedback(name: str, namespace: dict[str, Any], searches: bool = True) -> lis
     """For each public check, why it fails, or "" if it passes. The first failure has the hints."""
     question, mistakes = load(name)
     try:
-        checks = _trials(question, namespace)
+        checks = _results(question, namespace)
     except Exception as error:
         # The answer's own errors never get this far.
         fault = f"The check itself failed on your result ({error!r}). Please tell your instructor."
         return [fault] * len(question.checks)
-    failures = [first_failure(trials) for trials in checks]
+    failures = [first_failure(results) for results in checks]
     messages = [explain(failure) if failure else "" for failure in failures]
     if not any(failures):
         return messages
-    everything = all_trials(checks)
+    everything = all_results(checks)
     advice = []
     try:
         about_helpers = _hint_about_helpers(question, everything, namespace)
@@ -96,56 +96,56 @@ def feedback(name: str, namespace: dict[str, Any], searches: bool = True) -> lis
 def shortfall(name: str, namespace: dict[str, Any]) -> str:
     """How the answer falls short, in a few words to follow its name; "" if it passes."""
     with suppress(Exception):  # of the check itself, which `feedback` explains
-        if not (failure := first_failure(all_trials(_trials(load(name)[0], namespace)))):
+        if not (failure := first_failure(all_results(_results(load(name)[0], namespace)))):
             return ""
-        if failure.outcome.kind == UNWRITTEN:
+        if failure.output.kind == UNWRITTEN:
             return f"is not finished. {failure.fault}"
     return "fails its public checks."
 
 
 def _hint_about_helpers(
-    question: FrozenQuestion, trials: list[Trial], namespace: dict[str, Any]
+    question: CompiledQuestion, results: list[CaseResult], namespace: dict[str, Any]
 ) -> str:
     used = reach(namespace.get(question.name)).names | set(question.uses)
-    errors = " ".join(trial.outcome.value for trial in trials if trial.outcome.kind == RAISED)
+    errors = " ".join(result.output.value for result in results if result.output.kind == RAISED)
     for name in (name for name in question.siblings if name in used - {question.id}):
-        theirs = all_trials(_trials(load(name)[0], namespace))
+        theirs = all_results(_results(load(name)[0], namespace))
         if first_failure(theirs):
             return f"This answer uses `{name}`, whose own checks fail. Mend that first."
-        returned, expected = type(theirs[0].outcome.value), theirs[0].case.expected
+        returned, expected = type(theirs[0].output.value), theirs[0].case.expected
         is_blamed = returned.__name__ in errors or "sequence" in errors
         if is_blamed and returned in (list, tuple) and isinstance(expected, np.ndarray):
             return f"Your `{name}` returns a {returned.__name__}. Does this code need an array?"
     return ""
 
 
-def _trials(question: FrozenQuestion, namespace: dict[str, Any]) -> list[list[Trial]]:
+def _results(question: CompiledQuestion, namespace: dict[str, Any]) -> list[list[CaseResult]]:
     is_variable = question.noun == "variable"
     defined = [name for name, value in namespace.items() if is_variable or callable(value)]
     if question.name not in defined and not question.file:
         reason = not_defined(question, defined) + " Run its cell, and give nothing else that name."
-        return judge(question, [Outcome(UNWRITTEN, None, reason)] * len(question.cases))
-    outcomes: list[Outcome] = []
+        return judge(question, [Output(UNWRITTEN, None, reason)] * len(question.cases))
+    outputs: list[Output] = []
     for check in question.checks:
-        has_hung = any(outcome.kind == TIMED_OUT for outcome in outcomes)
+        has_hung = any(output.kind == TIMED_OUT for output in outputs)
         seconds = question.seconds * (SHORT_TRY if has_hung else 1)
-        outcomes += _observe(check, question.banned, seconds, namespace)
-    return judge(question, outcomes)
+        outputs += _observe(check, question.banned, seconds, namespace)
+    return judge(question, outputs)
 
 
 def _observe(
-    check: FrozenCheck, banned: tuple[str, ...], seconds: float, namespace: dict[str, Any]
-) -> list[Outcome]:
-    outcomes: list[Outcome] = []
+    check: CompiledCheck, banned: tuple[str, ...], seconds: float, namespace: dict[str, Any]
+) -> list[Output]:
+    outputs: list[Output] = []
     watchdog, observed = Watchdog(seconds), observe_here(namespace, [check.experiment], banned)
     try:
         with as_if_offline(), closing(observed), watchdog:
-            for outcome in observed:
-                outcomes.append(outcome)
+            for output in observed:
+                outputs.append(output)
                 watchdog.restart()
     except KeyboardInterrupt as interrupt:
         if not watchdog.has_fired:
             raise
-        if len(outcomes) < len(check.cases):
-            outcomes.append(timed_out(seconds, traceback.extract_tb(interrupt.__traceback__)))
-    return padded(outcomes, len(check.cases))
+        if len(outputs) < len(check.cases):
+            outputs.append(timed_out(seconds, traceback.extract_tb(interrupt.__traceback__)))
+    return padded(outputs, len(check.cases))

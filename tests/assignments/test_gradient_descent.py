@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from mlgrade.api import open_assignment
-from mlgrade.authoring.source import lift
+from mlgrade.authoring.source import with_dependencies
 from mlgrade_assignments.gradient_descent import rules
 from mlgrade_checks.checks.judging import first_failure, judge
-from mlgrade_checks.checks.model import RETURNED, Outcome
+from mlgrade_checks.checks.model import RETURNED, Output
 from mlgrade_reference import lms_update
-from support import outcomes_of
+from support import outputs_of
 
 FAIR = {
     "choice": lambda m, steps, rng: [rng.choice(m) for _ in range(steps)],
@@ -46,7 +46,7 @@ def earns_full_marks(question, order):
             w = lms_update(w, X[i], y[i], step_size(t))
         return w
 
-    return not any(map(first_failure, judge(question, outcomes_of(question, answer))))
+    return not any(map(first_failure, judge(question, outputs_of(question, answer))))
 
 
 @pytest.mark.parametrize("name", FAIR)
@@ -67,10 +67,10 @@ def test_unfair_orders_lose_marks(question, name):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("value", [0.0, 2.0, 1e308, -1e308, True, 7])
 def test_a_constant_passes_no_check(question, value):
-    outcomes = [Outcome(RETURNED, np.full(case.expected.shape, value)) for case in question.cases]
+    outcomes = [Output(RETURNED, np.full(case.expected.shape, value)) for case in question.cases]
     assert all(map(first_failure, judge(question, outcomes)))
 
 
 @pytest.mark.parametrize("rule", [rules.fair_shares, rules.follows_the_seed])
 def test_public_rules_need_none_of_our_packages(rule):
-    assert not any("mlgrade" in line for line in lift(rule).imports)
+    assert not any("mlgrade" in line for line in with_dependencies(rule).imports)

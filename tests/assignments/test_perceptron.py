@@ -9,9 +9,9 @@ from mlgrade.api import open_assignment
 from mlgrade_assignments.perceptron.inputs import AND, CORNERS
 from mlgrade_assignments.perceptron.rules import legal_run
 from mlgrade_checks.checks.judging import first_failure, judge
-from mlgrade_checks.checks.model import RETURNED, Outcome
+from mlgrade_checks.checks.model import RETURNED, Output
 from mlgrade_reference import train_perceptron
-from support import outcomes_of
+from support import outputs_of
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def question():
 
 
 def passes(question, answer):
-    checks = judge(question, outcomes_of(question, answer))
+    checks = judge(question, outputs_of(question, answer))
     return [not first_failure(trials) for trials in checks]
 
 
@@ -93,7 +93,7 @@ def test_legal_run_accepts_exactly_the_reachable_weights():
 @pytest.mark.parametrize("value", [1e308, -1e308, True, 7])
 def test_rules_survive_any_finite_weights(question, value):
     results = [(np.full(case.expected[0].shape, value), False) for case in question.cases]
-    assert all(map(first_failure, judge(question, [Outcome(RETURNED, r) for r in results])))
+    assert all(map(first_failure, judge(question, [Output(RETURNED, r) for r in results])))
 
 
 def test_batch_updates_earn_under_a_third_of_the_marks(question):

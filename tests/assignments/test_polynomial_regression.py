@@ -5,23 +5,25 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mlgrade.importers.compiled import freeze
+from mlgrade.importers.compiled import compile_assignment
 from mlgrade.importers.load import load
 from mlgrade_assignments.polynomial_regression import assignment, inputs, rules
 from mlgrade_checks.checks.judging import first_failure, judge
 from mlgrade_checks.values.plain import decode
 from mlgrade_reference import fit_polynomial, loocv_errors, split_indices
-from support import outcomes_of
+from support import outputs_of
 
 
 @pytest.fixture(scope="module")
 def questions():
-    return {question.id: question for question in freeze(load(assignment.name)).questions}
+    return {
+        question.id: question for question in compile_assignment(load(assignment.name)).questions
+    }
 
 
 def passed(question, answer):
     """The names of the checks that `answer` passes."""
-    checks = judge(question, outcomes_of(replace(question, banned=()), answer))
+    checks = judge(question, outputs_of(replace(question, banned=()), answer))
     return {trials[0].check.name for trials in checks if not first_failure(trials)}
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlgrade_checks.checks.judging import Trial
-from mlgrade_checks.checks.model import RETURNED, Case, FrozenCheck, KnownMistake, Outcome, Probe
+from mlgrade_checks.checks.judging import CaseResult
+from mlgrade_checks.checks.model import RETURNED, Case, CompiledCheck, KnownMistake, Output, Probe
 from mlgrade_checks.hints.diagnose import diagnose
 from mlgrade_checks.values.compare import Mismatch, compare, conform
 from mlgrade_checks.values.plain import decode, encode
@@ -63,10 +63,10 @@ def test_each_stage_says_what_differs(result, expected, message):
 
 def trial(result, expected):
     case = Case(encode(()), expected, 1e-6, 1e-8)
-    return Trial(
-        FrozenCheck("c", False, 1, Probe("", "", ()), (case,)),
+    return CaseResult(
+        CompiledCheck("c", False, 1, Probe("", "", ()), (case,)),
         case,
-        Outcome(RETURNED, result),
+        Output(RETURNED, result),
         "wrong",
     )
 
@@ -78,12 +78,12 @@ def test_transposed_and_swapped_results_are_named():
 
 
 def test_one_small_whole_number_is_not_evidence():
-    known = KnownMistake("It is the index.", [Outcome(RETURNED, 0)] * 3)
+    known = KnownMistake("It is the index.", [Output(RETURNED, 0)] * 3)
     assert diagnose([trial(0, 2)], [known]) == ""
     assert diagnose([trial(0, n) for n in (2, 5, 3)], [known]) == "It is the index."
 
 
 def test_two_mistakes_that_both_fit_give_no_hint():
-    known = [KnownMistake(hint, [Outcome(RETURNED, 0.3)]) for hint in "AB"]
+    known = [KnownMistake(hint, [Output(RETURNED, 0.3)]) for hint in "AB"]
     assert diagnose([trial(0.3, 2.5)], known[:1]) == "A"
     assert diagnose([trial(0.3, 2.5)], known) == ""

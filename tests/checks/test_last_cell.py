@@ -3,12 +3,13 @@
 import html
 import json
 import shutil
+import sys
 import zipfile
 
 import pytest
 
 from mlgrade.file_io import write_tree
-from support import FULL, RIGHT, SMALL, execute, typed_into
+from support import FULL, RIGHT, SMALL, cells, execute, notebook, run, typed_into
 
 USES_HELPER = "def centre(x):\n    return x - middle(x)"
 HELPER = "def middle(x):\n    return x.mean()\n"
@@ -159,3 +160,31 @@ def test_after_a_restart_it_speaks_of_the_saved_answer(last_cell):
     _, said, scores = last_cell(dict.fromkeys(RIGHT, "pass"), RIGHT | {"centre": wrong})
     assert "✗ `centre` fails" in said and "no function called" not in said
     assert scores == FULL | {"centre": 0}
+
+
+NEEDS_K = (
+    "def centre(x):\n    return K[0] * x - x.mean()\ndef energy(x):\n    return len(x) * x.var()"
+)
+CHECK = "grader.check('centre')"
+NOTEBOOKS = {
+    "right at its check alone": ["K = [1]", NEEDS_K, CHECK, "K.insert(0, 2)"],
+    "right at the end alone": ["K = [0]", NEEDS_K, CHECK, "K.insert(0, 1)"],
+    "right between two checks alone": ["K = [0]", NEEDS_K, CHECK, "K.insert(0, 1)", "K.pop(0)", CHECK],
+    "right after its tries are spent": ["K = [0]", NEEDS_K, *["K.append(0)", CHECK] * 10, "K.insert(0, 1)", CHECK, "K.pop(0)"],
+    "right past an error": ["K = []", "import absent\nK.append(1)", NEEDS_K],
+    "a wrong helper": ["def centre(x): return x", RIGHT["energy"]],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("how", NOTEBOOKS)
+def test_it_fails_the_questions_that_the_graders_public_pass_does(
+    how, built, tmp_path, grade_files
+):
+    book = notebook(cells(before=NOTEBOOKS[how], centre=None, energy=None))
+    write_tree(
+        folder := shutil.copytree(built(SMALL) / "student", tmp_path / "work"), {"a.ipynb": book}
+    )
+    program = "from mlgrade_checks.notebook.upload import _trial; print(*_trial('a.ipynb', [])['failures'])"
+    graded = grade_files({"a.ipynb": book}).questions
+    failing = run(sys.executable, "-c", program, cwd=folder).stdout.split()
+    assert failing == [question.id for question in graded if not question.public.passed]

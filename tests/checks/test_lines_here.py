@@ -16,7 +16,7 @@ from mlgrade_checks.hints.lines.errors import meaning_of
 from mlgrade_checks.hints.lines.here import pointer_here
 from mlgrade_checks.hints.lines.source import Source
 from mlgrade_reference import capstone, descent
-from support import outcomes_of
+from support import outputs_of
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def search(grader, tmp_path):
     def search(source):
         (tmp_path / "hw.py").write_text(f"import functools\nimport numpy as np\n{source}")
         namespace = runpy.run_path(str(tmp_path / "hw.py"))["centre"].__globals__
-        question = grader.exam.questions[0]
-        checks = judge(question, outcomes_of(question, namespace["centre"]))
+        question = grader.compiled.questions[0]
+        checks = judge(question, outputs_of(question, namespace["centre"]))
         before = {name: (value, repr(value)) for name, value in namespace.items()}
         pointer = pointer_here(question, checks[:1], [], namespace)
         assert namespace.keys() == before.keys()
@@ -58,7 +58,7 @@ def centre(x):
 
 def test_what_the_edits_print_is_not_shown(search, capsys, grader):
     assert search("def centre(x):\n    print('seen')\n    return x * x.mean()")[0]
-    assert capsys.readouterr().out.count("seen") == len(grader.exam.questions[0].cases)
+    assert capsys.readouterr().out.count("seen") == len(grader.compiled.questions[0].cases)
 
 
 def test_no_edit_writes_a_file(search, tmp_path):

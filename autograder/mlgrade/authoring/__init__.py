@@ -1,1 +1,1 @@
-"""An assignment as its author writes it, loaded and frozen into cases."""
+"""The public classes that an assignment is written with, and the cases that they draw."""

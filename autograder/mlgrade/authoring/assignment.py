@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from mlgrade.authoring.package import Package
 from mlgrade.authoring.question import Question
-from mlgrade.authoring.source import Function, lift, returns_a_value
+from mlgrade.authoring.source import Function, returns_a_value, with_dependencies
 from mlgrade.authoring.usual import Usual
 from mlgrade.errors import AuthoringError
 
@@ -230,7 +230,7 @@ class Assignment:
 
         def is_kept(part: Part) -> bool:
             if isinstance(part, Figure):
-                return lift(part.draw, self.provided).provided.isdisjoint(ids)
+                return with_dependencies(part.draw, self.provided).provided.isdisjoint(ids)
             return isinstance(part, str | Setup) or part.id not in ids
 
         return replace(self, parts=[part for part in self.parts if is_kept(part)])

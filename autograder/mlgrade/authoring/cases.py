@@ -16,7 +16,7 @@ from mlgrade_checks.checks.model import (
     Case,
     Experiment,
     Inputs,
-    Outcome,
+    Output,
     Probe,
 )
 from mlgrade_checks.checks.observing import Namespace, observe_here
@@ -43,7 +43,7 @@ def cases_of(
 
         def observe(
             all_inputs: list[Inputs], probe: Probe = probe, seed: int = seed
-        ) -> list[Outcome]:
+        ) -> list[Output]:
             return list(
                 observe_here(reference, [Experiment(probe, seed, all_inputs)], converts=False)
             )
@@ -56,8 +56,8 @@ def cases_of(
                 for one in all_inputs
             )
             cases = list(filter(None, own)) or [
-                _case(question, inputs, call, outcome, uses_torch)
-                for (inputs, call), outcome in zip(calls, observe(all_inputs), strict=True)
+                _case(question, inputs, call, output, uses_torch)
+                for (inputs, call), output in zip(calls, observe(all_inputs), strict=True)
             ]
         except (AuthoringError, NotPlain, Mismatch) as error:
             raise AuthoringError(f"check {check.name!r}: {error}") from error
@@ -119,23 +119,21 @@ def _encoded(arguments: Any) -> tuple[Inputs, Call]:
     return Inputs(values, tuple(call.keywords), MAX_RESULT_BYTES), call
 
 
-def _case(
-    question: Question, inputs: Inputs, call: Call, outcome: Outcome, uses_torch: bool
-) -> Case:
+def _case(question: Question, inputs: Inputs, call: Call, output: Output, uses_torch: bool) -> Case:
     case = Case(inputs.arguments, None, 0, 0, inputs.keywords, question.tables)
     if call.raises is not None:
         if not (isinstance(call.raises, type) and issubclass(call.raises, Exception)):
             raise AuthoringError("`raises` must be a class of error, such as ValueError.")
         return replace(case, raises=call.raises.__name__)
-    if outcome.kind != RETURNED or outcome.value is None:
-        detail = outcome.detail or "It returns None."
-        raise AuthoringError(f"the reference fails. {detail}{_ADVICE.get(outcome.kind, '')}")
-    expected = outcome.value
+    if output.kind != RETURNED or output.value is None:
+        detail = output.detail or "It returns None."
+        raise AuthoringError(f"the reference fails. {detail}{_ADVICE.get(output.kind, '')}")
+    expected = output.value
     if call.expect is not None:
         stated = conform(decode(encode(call.expect)), expected, "`expect`", tables=question.tables)
         expected = tuple(stated) if isinstance(expected, tuple) else stated
     # PyTorch computes in float32, even where the result is a Python float.
-    is_float32 = uses_torch or holds(inputs.arguments + encode(outcome.value), "float32")
+    is_float32 = uses_torch or holds(inputs.arguments + encode(output.value), "float32")
 
     def tolerance(own: float | None, usual: float, for_float32: float) -> float:
         if own is not None:

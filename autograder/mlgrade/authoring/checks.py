@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Union
 from mlgrade.authoring import probes
 from mlgrade.authoring.source import Function, Provided
 from mlgrade_checks.checks.gradients import is_the_slope
-from mlgrade_checks.checks.model import Case, Inputs, Outcome, Probe, Rule
+from mlgrade_checks.checks.model import Case, Inputs, Output, Probe, Rule
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -62,7 +62,7 @@ class Check:
         return None
 
     def own_case(
-        self, inputs: Inputs, provided: Provided, observe: Callable[[Case], Outcome]
+        self, inputs: Inputs, provided: Provided, observe: Callable[[Case], Output]
     ) -> Case | None:
         """None where the case is what the probe gives on the reference, which `observe` runs."""
         return None

@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import indent
 
-from mlgrade.authoring.source import Function, Provided, lift, returns_a_value, source_of
+from mlgrade.authoring.source import (
+    Function,
+    Provided,
+    returns_a_value,
+    source_of,
+    with_dependencies,
+)
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.checks.model import ARGUMENTS, Probe
 
@@ -93,10 +99,10 @@ def authored(function: Function, provided: Provided) -> Probe:
     """The author's `function(student, ...)`. `provided` are the notebook's own names."""
     name, source = getattr(function, "__name__", ""), source_of(function)
     student, *parameters = inspect.signature(function).parameters or [""]
-    lifted = lift(function, provided)
+    gathered = with_dependencies(function, provided)
     if not student:
         raise AuthoringError(f"the probe `{name}` needs a first parameter, `student`.")
-    if solution := min(lifted.provided, default=""):
+    if solution := min(gathered.provided, default=""):
         raise AuthoringError(
             f"the probe `{name}` runs beside the student's code, so it cannot use your own "
             f"`{solution}`. Write `{student}.{solution}`."
@@ -108,9 +114,9 @@ def authored(function: Function, provided: Provided) -> Probe:
             f"the probe `{name}` reads `{student}.{unknown[0]}`, which is neither a question nor "
             "given to students."
         )
-    shown = lift(function, provided, as_typed).text(frozenset({"import numpy as np"}))
+    shown = with_dependencies(function, provided, as_typed).text(frozenset({"import numpy as np"}))
     return Probe(
-        f"{lifted.text()}\nprobe = {name}",
+        f"{gathered.text()}\nprobe = {name}",
         f"{shown}\n\n{name}({ARGUMENTS})",
         uses=tuple(typed.uses),
         parameters=tuple(parameters),

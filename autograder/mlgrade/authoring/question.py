@@ -9,7 +9,13 @@ from typing import Any
 
 from mlgrade.authoring import probes
 from mlgrade.authoring.checks import Check
-from mlgrade.authoring.source import Function, Lifted, Provided, lift, source_of
+from mlgrade.authoring.source import (
+    Function,
+    Provided,
+    SourceWithDependencies,
+    source_of,
+    with_dependencies,
+)
 from mlgrade.authoring.stubs import class_stub, heading, is_private, skeleton
 from mlgrade.authoring.usual import Usual
 from mlgrade.errors import AuthoringError
@@ -218,12 +224,12 @@ class Question:
     def leaderboard_entry(self, result: Any) -> dict[str, Any]:
         return {}
 
-    def stub(self, provided: Provided) -> Lifted:
+    def stub(self, provided: Provided) -> SourceWithDependencies:
         source = source_of(self.reference)
         text = skeleton(source, self.id) or (
             class_stub(source, self.given) if self.noun == "class" else heading(source)
         )
-        return lift(self.reference, provided, text)
+        return with_dependencies(self.reference, provided, text)
 
-    def solution(self, provided: Provided) -> Lifted:
-        return lift(self.reference, provided)
+    def solution(self, provided: Provided) -> SourceWithDependencies:
+        return with_dependencies(self.reference, provided)

@@ -22,7 +22,7 @@ NUMPY_IMPORT = "import numpy as np"
 
 
 @dataclass
-class Lifted:
+class SourceWithDependencies:
     """Source, after all that it needs. `provided` are the names that it leaves undefined."""
 
     imports: set[str] = field(default_factory=set)
@@ -34,23 +34,25 @@ class Lifted:
         return "\n\n\n".join(filter(None, blocks))
 
 
-def lift(function: Function, provided: Provided | None = None, text: str = "") -> Lifted:
+def with_dependencies(
+    function: Function, provided: Provided | None = None, text: str = ""
+) -> SourceWithDependencies:
     """A function or class, and the imports, constants and helpers that it names.
 
     What is in `provided` is left for the surrounding notebook to define. `text` replaces the
     definition's own source, as a stub does.
     """
-    lifter = _Lifter(provided or {})
+    gatherer = _Gatherer(provided or {})
     text = text or source_of(function)
-    lifter.add(function.__name__, text, _home(function))
-    return lifter.lifted
+    gatherer.add(function.__name__, text, _home(function))
+    return gatherer.gathered
 
 
 def source_of_rule(rule: Function) -> str:
     """Source that defines `rule` under that name. Students have ours already."""
     function, arguments = getattr(rule, "func", rule), getattr(rule, "args", ())
     if not function.__module__.startswith("mlgrade_checks."):
-        return f"{lift(rule).text()}\nrule = {rule.__name__}"
+        return f"{with_dependencies(rule).text()}\nrule = {rule.__name__}"
     return (
         f"from functools import partial\nfrom {function.__module__} import {function.__name__}\n"
         f"rule = partial({function.__name__}, *{literal(arguments)})"
@@ -151,13 +153,13 @@ def _names_in(text: str) -> list[str]:
     return global_names(compile(text, "<source>", "exec"))
 
 
-class _Lifter:
+class _Gatherer:
     def __init__(self, provided: Provided) -> None:
-        self.lifted = Lifted()
+        self.gathered = SourceWithDependencies()
         self._provided = provided
 
     def add(self, name: str, text: str, home: _Home) -> None:
-        definitions = self.lifted.definitions
+        definitions = self.gathered.definitions
         if name in definitions:
             return
         definitions[name] = text
@@ -173,21 +175,21 @@ class _Lifter:
         )
         own_name = getattr(value, "__name__", "").rpartition(".")[2] if is_provided else ""
         if is_provided:
-            self.lifted.provided.add(own_name)
+            self.gathered.provided.add(own_name)
         elif callable(value) and _own_home(inspect.unwrap(value)) and not _is_engines(value):
             self.add(own_name := value.__name__, source_of(value), _home(value))
         else:
             self._add_value(name, home)
             return
         if own_name != name:
-            self.lifted.definitions[name] = f"{name} = {own_name}"
+            self.gathered.definitions[name] = f"{name} = {own_name}"
 
     def _add_value(self, name: str, home: _Home) -> None:
         value = home.names[name]
         # Data is written out, because the statement that made it may read the author's files.
         if (data := _as_data(value)) is not None:
-            self.lifted.imports.update(imports_for(data))
-            self.lifted.definitions[name] = f"{name} = {data}"
+            self.gathered.imports.update(imports_for(data))
+            self.gathered.definitions[name] = f"{name} = {data}"
             return
         if isinstance(value, ModuleType) and _is_authors(
             value.__name__, getattr(value, "__file__", None)
@@ -203,7 +205,7 @@ class _Lifter:
                 self.add(name, "\n".join(lines[first_line(node) - 1 : node.end_lineno]), home)
                 return
             if statement := _library_import(node, name):
-                self.lifted.imports.add(statement)
+                self.gathered.imports.add(statement)
                 return
         raise AuthoringError(f"`{home.owner}` uses `{name}`, which students do not have.")
 

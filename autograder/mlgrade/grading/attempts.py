@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mlgrade.sandbox.options import Manner, RunOptions
 from mlgrade.sandbox.runner import Run
-from mlgrade_checks.checks.judging import Trial, all_trials, first_failure, fraction_earned
+from mlgrade_checks.checks.judging import CaseResult, all_results, first_failure, fraction_earned
 from mlgrade_checks.checks.model import CHANGED, CRASHED, RAISED, RETURNED, TIMED_OUT, UNWRITTEN
 from mlgrade_checks.values.show import brief
 
@@ -20,18 +20,18 @@ class Attempt:
 
     options: RunOptions
     run: Run
-    checks: list[list[Trial]]
+    checks: list[list[CaseResult]]
     is_suspect: bool = False
     is_conclusive: bool = False
     stray_global: str = ""
 
     @cached_property
-    def trials(self) -> list[Trial]:
-        return all_trials(self.checks)
+    def results(self) -> list[CaseResult]:
+        return all_results(self.checks)
 
     @cached_property
     def passed(self) -> bool:
-        return not first_failure(self.trials)
+        return not first_failure(self.results)
 
     @cached_property
     def lost(self) -> float:
@@ -39,10 +39,10 @@ class Attempt:
 
     @property
     def passed_public(self) -> bool:
-        return not any(trial.fault for trial in self.trials if not trial.check.hidden)
+        return not any(result.fault for result in self.results if not result.check.hidden)
 
     def lost_on(self, method: str) -> float:
-        own = (trials for trials in self.checks if trials[0].check.method == method)
+        own = (results for results in self.checks if results[0].check.method == method)
         return sum(map(points_lost, own))
 
     @property
@@ -50,7 +50,7 @@ class Attempt:
         return {stand_in.question for stand_in in self.options.stand_ins}
 
     def has(self, *kinds: str) -> bool:
-        return any(trial.outcome.kind in kinds for trial in self.trials)
+        return any(result.output.kind in kinds for result in self.results)
 
     @property
     def was_stopped(self) -> bool:
@@ -58,22 +58,22 @@ class Attempt:
 
     @property
     def found_an_answer(self) -> bool:
-        return any(trial.outcome.kind != UNWRITTEN for trial in self.trials)
+        return any(result.output.kind != UNWRITTEN for result in self.results)
 
     @property
     def errors(self) -> set[str]:
         """The last line of each error that it should not have raised."""
-        failed = (trial.outcome for trial in self.trials if trial.fault)
-        return {str(outcome.value) for outcome in failed if outcome.kind == RAISED}
+        failed = (result.output for result in self.results if result.fault)
+        return {str(output.value) for output in failed if output.kind == RAISED}
 
     @cached_property
     def rank(self) -> tuple[float, ...]:
         """The least is the best. Of equals, that is the one that shows the mistake plainest."""
         return (
             self.lost,
-            sum(bool(first_failure(trials)) for trials in self.checks),
+            sum(bool(first_failure(results)) for results in self.checks),
             not self.found_an_answer,
-            sum(trial.outcome.kind not in (RETURNED, CHANGED) for trial in self.trials),
+            sum(result.output.kind not in (RETURNED, CHANGED) for result in self.results),
             len(self.options.stand_ins),
             self.is_suspect,
             self.options.manner is Manner.QUICK,
@@ -82,18 +82,18 @@ class Attempt:
     @cached_property
     def signature(self) -> str:
         """Equal for answers whose outputs agree to six figures, however they were computed."""
-        return hashlib.sha256(ascii(list(map(_output, self.trials))).encode()).hexdigest()[:12]
+        return hashlib.sha256(ascii(list(map(_output, self.results))).encode()).hexdigest()[:12]
 
 
 def best_of(attempts: list[Attempt]) -> Attempt | None:
     return min(attempts, key=lambda attempt: attempt.rank, default=None)
 
 
-def points_lost(trials: list[Trial]) -> float:
-    return trials[0].check.points * (1 - fraction_earned(trials))
+def points_lost(results: list[CaseResult]) -> float:
+    return results[0].check.points * (1 - fraction_earned(results))
 
 
-def _output(trial: Trial) -> str:
-    if trial.fault and trial.outcome.kind in (RETURNED, CHANGED, RAISED):
-        return brief(trial.outcome.value, figures=6, noise=trial.case.atol)
-    return trial.fault and trial.outcome.kind
+def _output(result: CaseResult) -> str:
+    if result.fault and result.output.kind in (RETURNED, CHANGED, RAISED):
+        return brief(result.output.value, figures=6, noise=result.case.atol)
+    return result.fault and result.output.kind

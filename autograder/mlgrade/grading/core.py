@@ -1,4 +1,4 @@
-"""Marking one program, from its first run to its verdicts. Start reading here.
+"""Marking one program, from its first run to its results. Start reading here.
 
 1. Both passes try the student's own code (`passes`, `scheduling`).
 2. Each answer that still fails is tried with stand-ins for its wrong helpers (`settling`).
@@ -15,7 +15,7 @@ from mlgrade.grading.marking import Marker
 from mlgrade.grading.notes import failed_statements, syntax_errors
 from mlgrade.grading.passes import MarkingPass, PublicPass
 from mlgrade.grading.pointing import LineFinder
-from mlgrade.grading.public_view import all_passed, pictures, public_verdict
+from mlgrade.grading.public_view import all_passed, pictures, public_result
 from mlgrade.grading.results import GRADED, Result, RunRecord
 from mlgrade.grading.scheduling import try_every_way
 from mlgrade.grading.settling import Settled, Settler
@@ -23,36 +23,34 @@ from mlgrade.grading.solution import Solution
 from mlgrade.sandbox.options import Supplies
 from mlgrade.sandbox.runner import Runner
 from mlgrade_checks.checks.judging import explain, first_failure
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 MAX_FAILURE_CHARACTERS = 2000
 
 
 def mark(runner: Runner, solution: Solution, ids: Collection[str], is_seen_at_once: bool) -> Result:
-    """The verdicts on the questions in `ids`. The program's other answers may be their helpers."""
+    """The results on the questions in `ids`. The program's other answers may be their helpers."""
     program, faults = runner.program, Faults()
-    questions = [question for question in runner.exam.questions if question.id in program.names]
+    questions = [question for question in runner.compiled.questions if question.id in program.names]
     public = PublicPass(runner, solution)
     marking = MarkingPass(runner, solution, public)
     has_public_pass = _try_their_own_code(public, marking, questions, is_seen_at_once)
     lines = LineFinder(public, marking, faults)
     settled = Settler(marking, solution, lines).settle(questions)
     marker = Marker(marking, lines, faults)
-    wanted, verdicts = [question for question in questions if question.id in ids], []
+    wanted, results = [question for question in questions if question.id in ids], []
     for question in wanted:
         if has_public_pass:
-            early = public_verdict(question, public, lines.in_public, faults)
+            early = public_result(question, public, lines.in_public, faults)
         else:
             early = all_passed(question)
         attempts = [*public.attempts[question.id], *marking.attempts[question.id]]
-        verdict = marker.verdict(question, settled[question.id], early)
-        verdicts.append(
-            replace(verdict, public=early, runs=_records(attempts, settled[question.id]))
-        )
+        result = marker.result(question, settled[question.id], early)
+        results.append(replace(result, public=early, runs=_records(attempts, settled[question.id])))
     problems = (public if has_public_pass else marking).problems.of_the_whole_program()
     return Result(
         GRADED,
-        verdicts,
+        results,
         code_notes=[*failed_statements(program, problems), *syntax_errors(program)],
         pictures={question.id: pictures(question, public) for question in wanted},
         faults=faults.tracebacks,
@@ -62,12 +60,12 @@ def mark(runner: Runner, solution: Solution, ids: Collection[str], is_seen_at_on
 def _try_their_own_code(
     public: PublicPass,
     marking: MarkingPass,
-    questions: Sequence[FrozenQuestion],
+    questions: Sequence[CompiledQuestion],
     is_seen_at_once: bool,
 ) -> bool:
     """Returns whether the public pass was run."""
     has_hidden_checks = any(check.hidden for question in questions for check in question.checks)
-    has_secrets = has_hidden_checks or marking.runner.exam.assignment.for_the_tests
+    has_secrets = has_hidden_checks or marking.runner.compiled.assignment.for_the_tests
     if not (marking.program.tests and has_secrets):
         try_every_way([public, marking], questions)
         return True
@@ -90,7 +88,7 @@ def _process(attempt: Attempt) -> int:
 
 
 def _record(attempt: Attempt, gave_the_mark: bool) -> RunRecord:
-    failure, options = first_failure(attempt.trials), attempt.options
+    failure, options = first_failure(attempt.results), attempt.options
     said = [
         attempt.run.stand_in_error,
         f"{failure.check.name}\n{explain(failure)}" if failure else "",
@@ -101,9 +99,9 @@ def _record(attempt: Attempt, gave_the_mark: bool) -> RunRecord:
         options.is_public,
         options.manner.value,
         [sources.get(one.supplies, "our {}").format(one.question) for one in options.stand_ins],
-        passed=sum(not first_failure(trials) for trials in attempt.checks),
+        passed=sum(not first_failure(results) for results in attempt.checks),
         checks=len(attempt.checks),
-        score=round(sum(trials[0].check.points for trials in attempt.checks) - attempt.lost, 2),
+        score=round(sum(results[0].check.points for results in attempt.checks) - attempt.lost, 2),
         failure="\n".join(filter(None, said))[:MAX_FAILURE_CHARACTERS],
         gave_the_mark=gave_the_mark,
     )

@@ -10,7 +10,7 @@ from mlgrade.authoring.question import Question
 from mlgrade.grading.attempts import Attempt
 from mlgrade.submissions.program import Program
 from mlgrade.submissions.statements import Kind, Statement
-from mlgrade_checks.checks.model import ARGUMENTS, Case, FrozenQuestion
+from mlgrade_checks.checks.model import ARGUMENTS, Case, CompiledQuestion
 from mlgrade_checks.values.compare import same
 
 
@@ -22,7 +22,9 @@ def takes_more_arguments(helper: Question, program: Program) -> bool:
     return theirs > len(ours) and all(one.kind is not one.VAR_POSITIONAL for one in ours)
 
 
-def may_have_a_private_format(helper: Question, checked: FrozenQuestion, program: Program) -> bool:
+def may_have_a_private_format(
+    helper: Question, checked: CompiledQuestion, program: Program
+) -> bool:
     """Whether it can pass its caller something that no check fixes, such as a cache."""
     if helper.noun == "variable":
         return False
@@ -45,8 +47,8 @@ def _definitions(helper: Question, program: Program) -> list[Statement]:
 
 def gives_other_results(passed: Attempt) -> bool:
     """Whether a right answer's results are not just the solution's, as a list is not an array."""
-    compared = (t for t in passed.trials if not (t.check.probe.is_a_test or t.case.raises))
-    return not all(_is_alike(t.outcome.value, t.case.expected, t.case) for t in compared)
+    compared = (t for t in passed.results if not (t.check.probe.is_a_test or t.case.raises))
+    return not all(_is_alike(t.output.value, t.case.expected, t.case) for t in compared)
 
 
 def _is_alike(value: Any, expected: Any, case: Case) -> bool:

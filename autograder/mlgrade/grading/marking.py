@@ -6,15 +6,15 @@ from typing import Any
 
 from mlgrade.grading.advice import AWAITS_STAFF, hint_for, is_unanswered, joined, named, notes_on
 from mlgrade.grading.attempts import Attempt, best_of
-from mlgrade.grading.checks import all_or_nothing, check_verdict, not_run
+from mlgrade.grading.checks import all_or_nothing, check_result, not_run
 from mlgrade.grading.faults import Faults
 from mlgrade.grading.notes import why_unanswered
 from mlgrade.grading.obstacles import denial_met, stopped_behind
 from mlgrade.grading.passes import MarkingPass
 from mlgrade.grading.pointing import LineFinder
-from mlgrade.grading.results import CheckVerdict, Line, PublicVerdict, QuestionVerdict
+from mlgrade.grading.results import CheckResult, Line, PublicResult, QuestionResult
 from mlgrade.grading.settling import Settled
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 _CHARGED_ONCE = (
     "Marked with a correct {0} standing in for yours, so that you lose those marks only once. "
@@ -35,9 +35,9 @@ _IN_DOUBT = (
 _UNWRITTEN = "It uses {0}, which is not written. Ours cannot stand in for it here."
 
 
-def unanswered(question: FrozenQuestion, reason: str, attempted: bool = False) -> QuestionVerdict:
-    public = PublicVerdict(not_run(question.public), reason)
-    return QuestionVerdict(question.id, not_run(question), attempted, note=reason, public=public)
+def unanswered(question: CompiledQuestion, reason: str, attempted: bool = False) -> QuestionResult:
+    public = PublicResult(not_run(question.public), reason)
+    return QuestionResult(question.id, not_run(question), attempted, note=reason, public=public)
 
 
 @dataclass
@@ -46,42 +46,42 @@ class Marker:
     lines: LineFinder
     faults: Faults
 
-    def verdict(
-        self, question: FrozenQuestion, settled: Settled, public: PublicVerdict
-    ) -> QuestionVerdict:
+    def result(
+        self, question: CompiledQuestion, settled: Settled, public: PublicResult
+    ) -> QuestionResult:
         marking, best = self.marking, settled.best
         if question.id in marking.faults and not marking.has_passed(question.id):
             why = f"The assignment's own code failed on it: {marking.faults[question.id]}"
-            verdict = unanswered(question, "", attempted=True)
-            return _withheld(verdict, f"{why}\nMend that and grade again, or override the mark.")
+            result = unanswered(question, "", attempted=True)
+            return _withheld(result, f"{why}\nMend that and grade again, or override the mark.")
         if not best or is_unanswered(question, marking):
-            verdict = unanswered(question, *why_unanswered(question, marking.program))
+            result = unanswered(question, *why_unanswered(question, marking.program))
         else:
-            verdict = self._marked(question, settled, best, public)
-        if verdict.passed or not (verdict.attempted or marking.program.defines(question.id)):
-            return verdict
+            result = self._marked(question, settled, best, public)
+        if result.passed or not (result.attempted or marking.program.defines(question.id)):
+            return result
         if denial := denial_met(question, marking):
-            return _withheld(verdict, denial)
+            return _withheld(result, denial)
         if stopped := stopped_behind(question, marking):
             for_staff = (
                 f"`{question.id}` may rest on a statement that was stopped. {stopped[0]} If the "
                 "work is fair, raise that limit and grade again."
             )
-            note = joined([*(one for one in stopped if one not in verdict.note), verdict.note])
-            verdict = replace(verdict, note=note, for_staff=for_staff)
-        return self._with_advice(question, settled, verdict)
+            note = joined([*(one for one in stopped if one not in result.note), result.note])
+            result = replace(result, note=note, for_staff=for_staff)
+        return self._with_advice(question, settled, result)
 
     def _marked(
-        self, question: FrozenQuestion, settled: Settled, best: Attempt, public: PublicVerdict
-    ) -> QuestionVerdict:
+        self, question: CompiledQuestion, settled: Settled, best: Attempt, public: PublicResult
+    ) -> QuestionResult:
         checks = [
             _check(settled.by_method.get(check.method, best), position, public)
             for position, check in enumerate(question.checks)
         ]
-        if self.marking.runner.exam.assignment.question(question.id).all_or_nothing:
+        if self.marking.runner.compiled.assignment.question(question.id).all_or_nothing:
             checks = all_or_nothing(checks, best)
         notes = [] if best.passed else notes_on(question, self.marking, best, checks)
-        return QuestionVerdict(
+        return QuestionResult(
             question.id,
             checks,
             attempted=best.found_an_answer,
@@ -91,7 +91,7 @@ class Marker:
         )
 
     def _about_helpers(
-        self, question: FrozenQuestion, settled: Settled, best: Attempt
+        self, question: CompiledQuestion, settled: Settled, best: Attempt
     ) -> Iterator[str]:
         marking = self.marking
         stood_in = [stand_in.question for stand_in in best.options.stand_ins]
@@ -112,41 +112,41 @@ class Marker:
             yield f"`{method}` is marked with correct earlier methods standing in for yours."
 
     def _with_advice(
-        self, question: FrozenQuestion, settled: Settled, verdict: QuestionVerdict
-    ) -> QuestionVerdict:
+        self, question: CompiledQuestion, settled: Settled, result: QuestionResult
+    ) -> QuestionResult:
         if settled.is_in_doubt:
             for_staff = (
                 f"`{question.id}` uses {named(settled.broken, question, self.marking)}, which lost "
                 "marks, and no stand-in fits. Read it, and override the mark to settle whether it "
                 "has a mistake of its own."
             )
-            return replace(verdict, for_staff=verdict.for_staff or for_staff)
-        if not ((unmixed := settled.unmixed) and verdict.signature):
-            return verdict
+            return replace(result, for_staff=result.for_staff or for_staff)
+        if not ((unmixed := settled.unmixed) and result.signature):
+            return result
         pointer = self.lines.in_marking(question, unmixed) if question.point_to_line else None
         hint = hint_for(question, self.marking, unmixed, self.faults)
-        return replace(verdict, hint=hint, line=pointer and Line.of(pointer))
+        return replace(result, hint=hint, line=pointer and Line.of(pointer))
 
-    def _leaderboard_entry(self, question: FrozenQuestion) -> dict[str, Any]:
+    def _leaderboard_entry(self, question: CompiledQuestion) -> dict[str, Any]:
         """It is shown at once, so no stand-in may have a part in it."""
         own = best_of([a for a in self.marking.attempts[question.id] if not a.options.stand_ins])
         if not (own and own.passed_public):
             return {}
-        authored = self.marking.runner.exam.assignment.question(question.id)
-        return authored.leaderboard_entry(own.trials[-1].outcome.value)
+        authored = self.marking.runner.compiled.assignment.question(question.id)
+        return authored.leaderboard_entry(own.results[-1].output.value)
 
 
-def _check(attempt: Attempt, position: int, public: PublicVerdict) -> CheckVerdict:
+def _check(attempt: Attempt, position: int, public: PublicResult) -> CheckResult:
     """A stand-in's run shows no output. A public check's is the one from the public pass."""
-    trials, is_own = attempt.checks[position], not attempt.options.stand_ins
-    verdict = check_verdict(trials, shows_output=is_own and trials[0].check.hidden)
+    results, is_own = attempt.checks[position], not attempt.options.stand_ins
+    result = check_result(results, shows_output=is_own and results[0].check.hidden)
     shown = public.checks[position] if is_own and position < len(public.checks) else None
-    if shown and shown.detail and not (shown.passed or verdict.passed):
-        return replace(verdict, detail=shown.detail)
-    return verdict
+    if shown and shown.detail and not (shown.passed or result.passed):
+        return replace(result, detail=shown.detail)
+    return result
 
 
-def _withheld(verdict: QuestionVerdict, why: str) -> QuestionVerdict:
+def _withheld(result: QuestionResult, why: str) -> QuestionResult:
     """With no advice, since the answer may well be right."""
-    for_staff = f"`{verdict.id}` has no mark. {why}"
-    return replace(verdict, is_withheld=True, for_staff=for_staff, note=AWAITS_STAFF, signature="")
+    for_staff = f"`{result.id}` has no mark. {why}"
+    return replace(result, is_withheld=True, for_staff=for_staff, note=AWAITS_STAFF, signature="")

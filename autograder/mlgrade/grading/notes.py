@@ -5,18 +5,21 @@ from collections.abc import Mapping
 
 from mlgrade.submissions.program import Program
 from mlgrade.submissions.statements import Kind, Statement
-from mlgrade_checks.checks.model import FrozenQuestion, Spot
+from mlgrade_checks.checks.model import CompiledQuestion, Location
 from mlgrade_checks.checks.wording import NO_NETWORK, not_defined
 
 MAX_LISTED = 12
 _MISSING_FILE = re.compile("FileNotFoundError|ModuleNotFoundError")
 
 
-def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, bool]:
+def why_unanswered(question: CompiledQuestion, program: Program) -> tuple[str, bool]:
     """Why the program has no answer to run, and whether one was attempted."""
     named = [step for step in program.statements if question.name in step.binds]
     if broken := [step for step in named if step.kind is Kind.BROKEN]:
-        return f"`{question.id}` has a syntax error at {broken[-1].spot}:\n{broken[-1].error}", True
+        return (
+            f"`{question.id}` has a syntax error at {broken[-1].location}:\n{broken[-1].error}",
+            True,
+        )
     definition = re.compile(rf"(?m)^(def {question.id}\(|class {question.id}\b|{question.id} *=)")
     for place, text in program.prose.items():
         if definition.search(text):
@@ -39,20 +42,22 @@ def why_unanswered(question: FrozenQuestion, program: Program) -> tuple[str, boo
 
 
 def causes(
-    question: FrozenQuestion, said: str, program: Program, problems: Mapping[Spot, str]
+    question: CompiledQuestion, said: str, program: Program, problems: Mapping[Location, str]
 ) -> list[str]:
     """What may explain a failure: a statement behind it that failed, or a name set twice."""
     names = program.reaches[question.id]
     behind = {
-        spot: problem
-        for spot, problem in problems.items()
-        if any(not names.isdisjoint(step.binds) for step in program.at(spot))
+        location: problem
+        for location, problem in problems.items()
+        if any(not names.isdisjoint(step.binds) for step in program.at(location))
     }
     # No name shows which statement should have made a file.
     if _MISSING_FILE.search(" ".join([said, *behind.values()])):
-        behind |= {spot: problem for spot, problem in problems.items() if NO_NETWORK in problem}
+        behind |= {
+            location: problem for location, problem in problems.items() if NO_NETWORK in problem
+        }
     unread = [
-        f"The code at {step.spot} has a syntax error:\n{step.error}"
+        f"The code at {step.location} has a syntax error:\n{step.error}"
         for step in program.statements
         if step.kind is Kind.BROKEN and not names.isdisjoint(step.binds)
     ]
@@ -78,17 +83,17 @@ def _set_twice(id: str, program: Program) -> list[str]:
     return notes
 
 
-def failed_statements(program: Program, problems: Mapping[Spot, str]) -> list[str]:
-    return [
-        f"The code at {_quoted(program.at(spot)[0]) if program.at(spot) else spot} {problem}"
-        for spot, problem in problems.items()
-        if problem
-    ][:MAX_LISTED]
+def failed_statements(program: Program, problems: Mapping[Location, str]) -> list[str]:
+    def where(location: Location) -> str:
+        return _quoted(program.at(location)[0]) if program.at(location) else str(location)
+
+    said = [f"The code at {where(at)} {problem}" for at, problem in problems.items() if problem]
+    return said[:MAX_LISTED]
 
 
 def syntax_errors(program: Program) -> list[str]:
     return [
-        f"Skipped a block with a syntax error at {step.spot}: {step.error}"
+        f"Skipped a block with a syntax error at {step.location}: {step.error}"
         for step in program.statements
         if step.kind is Kind.BROKEN
     ][:MAX_LISTED]
@@ -96,4 +101,4 @@ def syntax_errors(program: Program) -> list[str]:
 
 def _quoted(step: Statement) -> str:
     first_line = step.text.partition("\n")[0].strip()
-    return f"{step.spot} (`{first_line[:70]}`)"
+    return f"{step.location} (`{first_line[:70]}`)"

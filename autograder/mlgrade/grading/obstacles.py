@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from mlgrade.grading.notes import failed_statements
 from mlgrade.grading.passes import Pass
-from mlgrade_checks.checks.model import FrozenQuestion, Spot
+from mlgrade_checks.checks.model import CompiledQuestion, Location
 
 _CURE = (
     "Grade again where namespaces are allowed, as root or after `sysctl "
@@ -25,12 +25,12 @@ _FAILS_SILENTLY = {
 _MISSING_FILE = re.compile("FileNotFoundError|ModuleNotFoundError|No such file|not found")
 
 
-def stopped_behind(question: FrozenQuestion, one: Pass) -> list[str]:
+def stopped_behind(question: CompiledQuestion, one: Pass) -> list[str]:
     """A sentence on each statement that was stopped, and that the answer may rest on."""
     return failed_statements(one.program, _behind(question, one, one.problems.stopped))
 
 
-def denial_met(question: FrozenQuestion, one: Pass) -> str:
+def denial_met(question: CompiledQuestion, one: Pass) -> str:
     """For staff: what this machine denied the answer although it is ordinary, and the cure."""
     program, denied = one.program, one.runner.denied
     if not denied:
@@ -46,23 +46,25 @@ def denial_met(question: FrozenQuestion, one: Pass) -> str:
     return f"It met a denial (`{found[0][-60:]}`). {denied} {_CURE}" if found else ""
 
 
-def _behind(question: FrozenQuestion, one: Pass, problems: dict[Spot, str]) -> dict[Spot, str]:
+def _behind(
+    question: CompiledQuestion, one: Pass, problems: dict[Location, str]
+) -> dict[Location, str]:
     if problems and _rests_on_state(question, one):
         return problems
     names = one.program.reaches[question.id]
     return {
-        spot: problem
-        for spot, problem in problems.items()
-        if any(not names.isdisjoint(step.binds) for step in one.program.at(spot))
+        location: problem
+        for location, problem in problems.items()
+        if any(not names.isdisjoint(step.binds) for step in one.program.at(location))
     }
 
 
-def _rests_on_state(question: FrozenQuestion, one: Pass) -> bool:
+def _rests_on_state(question: CompiledQuestion, one: Pass) -> bool:
     """No name shows that `train(net)` changes `net`, or which statement should have made a file."""
     is_computed = question.noun == "variable" or one.program.rests_on_computed_state(question.id)
     return is_computed or bool(_MISSING_FILE.search(_said(question, one)))
 
 
-def _said(question: FrozenQuestion, one: Pass) -> str:
-    trials = (trial for attempt in one.attempts[question.id] for trial in attempt.trials)
-    return "\n".join(trial.outcome.detail for trial in trials)
+def _said(question: CompiledQuestion, one: Pass) -> str:
+    results = (result for attempt in one.attempts[question.id] for result in attempt.results)
+    return "\n".join(result.output.detail for result in results)

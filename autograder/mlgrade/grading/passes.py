@@ -17,14 +17,14 @@ from mlgrade.sandbox.options import RunOptions, StandIn
 from mlgrade.sandbox.problems import Problems
 from mlgrade.sandbox.runner import Run, Runner
 from mlgrade.submissions.self_contained import self_contained
-from mlgrade_checks.checks.judging import Trial, all_trials, first_failure, judge
+from mlgrade_checks.checks.judging import CaseResult, all_results, first_failure, judge
 from mlgrade_checks.checks.model import (
     NOT_RUN,
     SHORT_TRY,
     TIMED_OUT,
     UNWRITTEN,
-    FrozenQuestion,
-    Outcome,
+    CompiledQuestion,
+    Output,
 )
 
 _log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class Pass:
         self.faults: dict[str, AuthoringError] = {}
         self.put_off: set[tuple[str, tuple[StandIn, ...]]] = set()
         self._solution = solution
-        self._made: dict[tuple[FrozenQuestion, RunOptions], Attempt] = {}
+        self._made: dict[tuple[CompiledQuestion, RunOptions], Attempt] = {}
 
     @property
     def problems(self) -> Problems:
@@ -68,11 +68,11 @@ class Pass:
         failing = filter(self.is_failing, self.program.helpers_of(id))
         return [helper for helper in failing if self._solution.may_help(helper, id)]
 
-    def is_open(self, question: FrozenQuestion) -> bool:
+    def is_open(self, question: CompiledQuestion) -> bool:
         """Whether another attempt could count."""
         return not self.has_passed(question.id)
 
-    def is_to_try(self, question: FrozenQuestion, stand_ins: tuple[StandIn, ...]) -> bool:
+    def is_to_try(self, question: CompiledQuestion, stand_ins: tuple[StandIn, ...]) -> bool:
         """Not while a helper's failure would most likely only be met again."""
         alike = (one for one in self.attempts[question.id] if one.options.stand_ins == stand_ins)
         if not self.is_open(question) or any(one.is_conclusive for one in alike):
@@ -82,7 +82,7 @@ class Pass:
             return False
         return True
 
-    def _waits(self, question: FrozenQuestion, replaced: set[str]) -> bool:
+    def _waits(self, question: CompiledQuestion, replaced: set[str]) -> bool:
         if not any(map(self.is_failing, list(self.attempts))):
             return False
         helpers = [id for id in self.failing_helpers(question.id) if id not in replaced]
@@ -90,35 +90,39 @@ class Pass:
             return True
         return bool(helpers) and question.noun != "variable" and self.has_been_tried(question)
 
-    def has_been_tried(self, question: FrozenQuestion) -> bool:
+    def has_been_tried(self, question: CompiledQuestion) -> bool:
         return bool(self.attempts[question.id])
 
-    def would_learn_nothing(self, question: FrozenQuestion, at: RunOptions, is_end: bool) -> bool:
+    def would_learn_nothing(self, question: CompiledQuestion, at: RunOptions, is_end: bool) -> bool:
         return False
 
-    def try_(self, question: FrozenQuestion, options: RunOptions) -> Attempt:
+    def try_(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
         attempt = self.attempt(question, options._replace(is_public=self.is_public))
         self._made[question, options._replace(is_public=False)] = attempt
         self.attempts[question.id].append(attempt)
         _log.debug("%s loses %g (%s)", question.id, attempt.lost, attempt.options)
         return attempt
 
-    def made(self, question: FrozenQuestion, options: RunOptions) -> Attempt | None:
+    def made(self, question: CompiledQuestion, options: RunOptions) -> Attempt | None:
         return self._made.get((question, options._replace(is_public=False)))
 
-    def attempt(self, question: FrozenQuestion, options: RunOptions) -> Attempt:
+    def attempt(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
         """Run and judge it, without counting that among its attempts."""
         return self._attempt(question, options, self.runner.run(question, options), [])
 
     def _attempt(
-        self, question: FrozenQuestion, options: RunOptions, run: Run, judged: list[list[Trial]]
+        self,
+        question: CompiledQuestion,
+        options: RunOptions,
+        run: Run,
+        judged: list[list[CaseResult]],
     ) -> Attempt:
         try:
-            with errors_naming(self.runner.exam.loaded.file, question.id):
-                checks = judge(question, run.outcomes, judged)
+            with errors_naming(self.runner.compiled.loaded.file, question.id):
+                checks = judge(question, run.outputs, judged)
         except AuthoringError as error:
             self.faults[question.id] = error
-            unjudged = Outcome(NOT_RUN, None, "It is not judged.")
+            unjudged = Output(NOT_RUN, None, "It is not judged.")
             checks = judge(question, [unjudged] * len(question.cases))
         attempt = Attempt(options, run, checks)
         if attempt.passed:
@@ -127,22 +131,22 @@ class Pass:
             return replace(
                 attempt, is_conclusive=True, stray_global=self.runner.stray_global(question)
             )
-        if not (failure := first_failure(all_trials(checks[len(judged) :]))):
+        if not (failure := first_failure(all_results(checks[len(judged) :]))):
             return attempt
         # Imported tests are meant to share a process, and what is merely slow would be so again.
-        may_be_spoilt = not self.program.tests and failure.outcome.kind != TIMED_OUT
+        may_be_spoilt = not self.program.tests and failure.output.kind != TIMED_OUT
         return replace(
             attempt,
             is_suspect=run.was_shared and (may_be_spoilt or run.had_children),
             stray_global="" if self.program.tests else self.runner.stray_global(question),
         )
 
-    def _is_conclusive(self, question: FrozenQuestion, attempt: Attempt) -> bool:
+    def _is_conclusive(self, question: CompiledQuestion, attempt: Attempt) -> bool:
         if question.noun != "function" or attempt.was_stopped or attempt.has(UNWRITTEN, NOT_RUN):
             return False
         if any(stand_in.reads or stand_in.checkpoints for stand_in in attempt.options.stand_ins):
             return False
-        errors = {name for trial in attempt.trials for name in trial.outcome.error_types.split()}
+        errors = {name for result in attempt.results for name in result.output.error_types.split()}
         return errors.isdisjoint(_SIGNS_OF_STATE) and question.id in self._self_contained
 
     @cached_property
@@ -155,10 +159,10 @@ class PublicPass(Pass):
 
     is_public = True
 
-    def is_open(self, question: FrozenQuestion) -> bool:
+    def is_open(self, question: CompiledQuestion) -> bool:
         return bool(question.public.checks) and super().is_open(question)
 
-    def attempt(self, question: FrozenQuestion, options: RunOptions) -> Attempt:
+    def attempt(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
         return super().attempt(question.public, options)
 
 
@@ -173,21 +177,21 @@ class MarkingPass(Pass):
         super().__init__(runner, solution)
         self.insisted_on: set[str] = set()
         self._public = public or PublicPass(runner, solution)
-        self._have_one_try = {q.id for q in runner.exam.assignment.questions if q.has_one_try}
+        self._have_one_try = {q.id for q in runner.compiled.assignment.questions if q.has_one_try}
 
-    def is_open(self, question: FrozenQuestion) -> bool:
+    def is_open(self, question: CompiledQuestion) -> bool:
         """A choice has had its one try once it is in the right form, right or wrong."""
         if question.id in self._have_one_try:
             return not any(attempt.passed_public for attempt in self.attempts[question.id])
         return super().is_open(question)
 
-    def _waits(self, question: FrozenQuestion, replaced: set[str]) -> bool:
+    def _waits(self, question: CompiledQuestion, replaced: set[str]) -> bool:
         return question.id not in self.insisted_on and super()._waits(question, replaced)
 
-    def has_been_tried(self, question: FrozenQuestion) -> bool:
+    def has_been_tried(self, question: CompiledQuestion) -> bool:
         return super().has_been_tried(question) or self._public.is_failing(question.id)
 
-    def would_learn_nothing(self, question: FrozenQuestion, at: RunOptions, is_end: bool) -> bool:
+    def would_learn_nothing(self, question: CompiledQuestion, at: RunOptions, is_end: bool) -> bool:
         """Where the public checks only fail as they did, the hidden ones can wait for the end."""
         public, id = self._public, question.id
         if at.stand_ins or not public.is_failing(id) or (id, ()) in public.put_off:
@@ -199,7 +203,7 @@ class MarkingPass(Pass):
             return not is_end
         return not here.found_an_answer or (here is not first and here.signature == first.signature)
 
-    def attempt(self, question: FrozenQuestion, options: RunOptions) -> Attempt:
+    def attempt(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
         if question.id in self._have_one_try:
             options = options.alone(question.id)  # it cannot be confirmed afterwards
         known = self._public.made(question, options)

@@ -9,7 +9,7 @@ from mlgrade.sandbox.connection import Stopped
 from mlgrade.sandbox.options import Manner, RunOptions, StandIn, Supplies
 from mlgrade.submissions.program import Program, dotted_name
 from mlgrade.submissions.statements import Kind, Statement, statements_of
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 from mlgrade_checks.hints.lines.edit_runner import Batch, Definition, Tried
 from mlgrade_checks.hints.lines.pointer import Pointer, raising_line
 from mlgrade_checks.hints.lines.search import Search
@@ -25,19 +25,19 @@ class LineFinder:
         self._faults = faults
         self._options = RunOptions()
         self._found: dict[tuple[Attempt, bool], Pointer | None] = {}
-        self._last: tuple[FrozenQuestion, RunOptions, Search, Pointer | None] | None = None
+        self._last: tuple[CompiledQuestion, RunOptions, Search, Pointer | None] | None = None
 
-    def in_public(self, question: FrozenQuestion) -> Pointer | None:
+    def in_public(self, question: CompiledQuestion) -> Pointer | None:
         if not (attempt := self._public_failure(question)):
             return None
         return self._search(question, attempt) or self._raising(question, attempt)
 
-    def in_marking(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
+    def in_marking(self, question: CompiledQuestion, attempt: Attempt) -> Pointer | None:
         failure = None if attempt.options.stand_ins else self._public_failure(question)
         early = self._search(question, failure) if failure else None
         return self._search(question, attempt) or early or self._raising(question, attempt)
 
-    def mended(self, question: FrozenQuestion, attempt: Attempt) -> StandIn | None:
+    def mended(self, question: CompiledQuestion, attempt: Attempt) -> StandIn | None:
         """The student's own definition, with the edit that makes it pass every check."""
         self.in_marking(question, attempt)
         pointer = self._search(question, attempt) or self._search(question, attempt, True)
@@ -55,18 +55,18 @@ class LineFinder:
             module=dotted_name(mended.place) if is_in_a_module else "",
         )
 
-    def _public_failure(self, question: FrozenQuestion) -> Attempt | None:
+    def _public_failure(self, question: CompiledQuestion) -> Attempt | None:
         is_its_own = not self._public.failing_helpers(question.id)
         is_failing = self._public.is_failing(question.id)
         return best_of(self._public.attempts[question.id]) if is_failing and is_its_own else None
 
-    def _raising(self, question: FrozenQuestion, attempt: Attempt) -> Pointer | None:
+    def _raising(self, question: CompiledQuestion, attempt: Attempt) -> Pointer | None:
         """The student chooses which line raises, so on a hidden input that could spell it."""
-        public = [trials for trials in attempt.checks if not trials[0].check.hidden]
+        public = [results for results in attempt.checks if not results[0].check.hidden]
         return raising_line(public, _definitions(question, self._runner.program))
 
     def _search(
-        self, question: FrozenQuestion, attempt: Attempt, is_thorough: bool = False
+        self, question: CompiledQuestion, attempt: Attempt, is_thorough: bool = False
     ) -> Pointer | None:
         if (key := (attempt, is_thorough)) not in self._found:
             self._found[key] = None
@@ -78,7 +78,7 @@ class LineFinder:
 
     def _searched(
         self,
-        question: FrozenQuestion,
+        question: CompiledQuestion,
         attempt: Attempt,
         definitions: list[Definition],
         is_thorough: bool,
@@ -87,7 +87,7 @@ class LineFinder:
             return self._runner.try_edits(question, self._options, batch)
 
         options = self._options = self._cheapest(question, attempt)
-        search = Search(question, self._runner.exam.mistakes(question), definitions, run)
+        search = Search(question, self._runner.compiled.mistakes(question), definitions, run)
         if self._last and self._last[:2] == (question, options._replace(is_public=True)):
             if not (self._last[3] or attempt.passed_public or is_thorough):
                 return None  # no edit passes even the public checks
@@ -99,7 +99,7 @@ class LineFinder:
         self._last = question, options, search, found
         return found
 
-    def _cheapest(self, question: FrozenQuestion, attempt: Attempt) -> RunOptions:
+    def _cheapest(self, question: CompiledQuestion, attempt: Attempt) -> RunOptions:
         """A quick run, if it fails in the same way there."""
         own = self._public if attempt.options.is_public else self._marking
         quick = (
@@ -111,7 +111,7 @@ class LineFinder:
         return next(quick, attempt.options).alone(question.id)
 
 
-def _definitions(question: FrozenQuestion, program: Program) -> list[Definition]:
+def _definitions(question: CompiledQuestion, program: Program) -> list[Definition]:
     """The last statement to set each of the answer's names, and then each of its own helpers."""
     own = program.names[question.id]
     answers = {name for names in program.names.values() for name in names}
@@ -123,7 +123,7 @@ def _definitions(question: FrozenQuestion, program: Program) -> list[Definition]
     ]
 
 
-def _before_its_test(question: FrozenQuestion, program: Program) -> Iterator[Statement]:
+def _before_its_test(question: CompiledQuestion, program: Program) -> Iterator[Statement]:
     """An imported notebook may use the same name again in a later question."""
     places = [place for place, _ in program.cells]
     tested = [places.index(place) for place, id in program.tests.items() if id == question.id]

@@ -12,7 +12,7 @@ GRADER_ERROR = "grader_error"
 
 
 @dataclass(frozen=True)
-class CheckVerdict:
+class CheckResult:
     """How an answer did on one check.
 
     `detail` shows the smallest failing call, so it reveals a hidden check's input; `cause` says
@@ -61,10 +61,10 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PublicVerdict:
+class PublicResult:
     """All that a student sees of a question before publication, from the public pass alone."""
 
-    checks: list[CheckVerdict] = field(default_factory=list)
+    checks: list[CheckResult] = field(default_factory=list)
     note: str = ""
     hint: str = ""
     line: Line | None = None
@@ -95,7 +95,7 @@ class RunRecord(NamedTuple):
 
 
 @dataclass(frozen=True)
-class QuestionVerdict:
+class QuestionResult:
     """One question's mark, and the feedback that comes with it on publication.
 
     `note` says what the student should know first. Two wrong answers with the same `signature`
@@ -106,12 +106,12 @@ class QuestionVerdict:
     """
 
     id: str
-    checks: list[CheckVerdict]
+    checks: list[CheckResult]
     attempted: bool = True
     hint: str = ""
     note: str = ""
     line: Line | None = None
-    public: PublicVerdict = field(default_factory=PublicVerdict)
+    public: PublicResult = field(default_factory=PublicResult)
     runs: list[RunRecord] = field(default_factory=list)
     code: str = ""
     signature: str = ""
@@ -180,7 +180,7 @@ class Result:
     """
 
     status: str
-    questions: list[QuestionVerdict]
+    questions: list[QuestionResult]
     message: str = ""
     file: str = ""
     file_notes: list[str] = field(default_factory=list)
@@ -237,11 +237,11 @@ def _advice(hints: list[str], line: Line | None) -> list[str]:
     return [*(f"Hint: {hint}" for hint in hints), *pointer]
 
 
-def _fields(verdict: PublicVerdict | QuestionVerdict | Result) -> dict[str, Any]:
-    return {part.name: getattr(verdict, part.name) for part in fields(verdict)}
+def _fields(result: PublicResult | QuestionResult | Result) -> dict[str, Any]:
+    return {part.name: getattr(result, part.name) for part in fields(result)}
 
 
-def _question_from(stored: dict[str, Any]) -> QuestionVerdict:
+def _question_from(stored: dict[str, Any]) -> QuestionResult:
     own = dict(stored)
     # Results that were stored before the public pass had its own.
     public = own.pop("public", None) or {
@@ -250,11 +250,11 @@ def _question_from(stored: dict[str, Any]) -> QuestionVerdict:
         "hint": own.pop("public_hint", ""),
         "line": own.pop("public_line", None),
     }
-    own["public"] = PublicVerdict(**_with_checks_and_line(public))
+    own["public"] = PublicResult(**_with_checks_and_line(public))
     own["runs"] = [RunRecord(*run) for run in own.get("runs", ())]
-    return QuestionVerdict(**_with_checks_and_line(own))
+    return QuestionResult(**_with_checks_and_line(own))
 
 
 def _with_checks_and_line(stored: dict[str, Any]) -> dict[str, Any]:
-    checks = [CheckVerdict(**check) for check in stored["checks"]]
+    checks = [CheckResult(**check) for check in stored["checks"]]
     return stored | {"checks": checks, "line": stored.get("line") and Line(*stored["line"])}

@@ -15,11 +15,11 @@ from mlgrade.sandbox.runner import Runner
 from mlgrade.submissions.program import Program
 from mlgrade.submissions.statements import Kind
 from mlgrade_checks.checks.checkpoints import Checkpoint, Tries
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 SECONDS_KEPT_FOR_A_QUESTION = 10
 
-Questions = Sequence[FrozenQuestion]
+Questions = Sequence[CompiledQuestion]
 
 
 def try_every_way(
@@ -48,7 +48,7 @@ def try_quickly(
         for one in passes
         for question in group
     ]
-    share = runner.exam.assignment.submission_seconds / max(len(steps), 1) / 2
+    share = runner.compiled.assignment.submission_seconds / max(len(steps), 1) / 2
     for taken, (one, question, options) in enumerate(steps, 1):
         kept_for_the_rest = (len(steps) - taken) * min(SECONDS_KEPT_FOR_A_QUESTION, share)
         runner.clock.deadline = runner.clock.end - kept_for_the_rest
@@ -56,9 +56,9 @@ def try_quickly(
             one.try_(question, options)
 
 
-def _groups(runner: Runner, questions: Questions) -> Iterator[list[FrozenQuestion]]:
+def _groups(runner: Runner, questions: Questions) -> Iterator[list[CompiledQuestion]]:
     """Those that can share a quick run. A choice, which gets a process of its own, comes last."""
-    program, authored = runner.program, runner.exam.assignment.question
+    program, authored = runner.program, runner.compiled.assignment.question
     waiting = [q for q in questions if _suits_a_quick_run(q, program, authored(q.id).has_one_try)]
     waiting.sort(key=lambda question: authored(question.id).has_one_try)
     while waiting:
@@ -67,7 +67,7 @@ def _groups(runner: Runner, questions: Questions) -> Iterator[list[FrozenQuestio
         waiting = [question for question in waiting if question.id not in companions]
 
 
-def _suits_a_quick_run(question: FrozenQuestion, program: Program, has_one_try: bool) -> bool:
+def _suits_a_quick_run(question: CompiledQuestion, program: Program, has_one_try: bool) -> bool:
     """An answer's one try must not go on a run that may be wrong."""
     if has_one_try and program.may_hide_state:
         binders = [step for step in program.statements if question.name in step.binds]
@@ -94,7 +94,7 @@ def try_from_the_top(
 
 def _walk(one: Pass, questions: Questions, options: RunOptions) -> bool:
     """Try the answers at their checks and at the end. Returns whether a cell was cut short."""
-    tries, changed, tried = Tries(), set(questions), set[FrozenQuestion]()
+    tries, changed, tried = Tries(), set(questions), set[CompiledQuestion]()
     for number in itertools.count():
         here = options._replace(checkpoint=number)
         wanted = [question for question in questions if one.is_to_try(question, here.stand_ins)]
@@ -118,7 +118,7 @@ def _walk(one: Pass, questions: Questions, options: RunOptions) -> bool:
     return False
 
 
-def _has_another_try(one: Pass, question: FrozenQuestion, checkpoint: Checkpoint) -> bool:
+def _has_another_try(one: Pass, question: CompiledQuestion, checkpoint: Checkpoint) -> bool:
     """An imported test runs where it stands, and at the end for what a later cell may supply."""
     if not one.program.tests:
         return True
@@ -127,7 +127,9 @@ def _has_another_try(one: Pass, question: FrozenQuestion, checkpoint: Checkpoint
     return checkpoint.is_end and (may_be_mended or not last.found_an_answer)
 
 
-def _confirm_failures(one: Pass, question: FrozenQuestion, stand_ins: tuple[StandIn, ...]) -> None:
+def _confirm_failures(
+    one: Pass, question: CompiledQuestion, stand_ins: tuple[StandIn, ...]
+) -> None:
     """What another answer left in a process may neither cost marks nor appear in feedback."""
 
     def alike() -> list[Attempt]:
@@ -139,9 +141,9 @@ def _confirm_failures(one: Pass, question: FrozenQuestion, stand_ins: tuple[Stan
             one.try_(question, suspect.options.alone(question.id))
 
 
-def _try_its_file(one: Pass, question: FrozenQuestion) -> None:
+def _try_its_file(one: Pass, question: CompiledQuestion) -> None:
     """A statement that did not finish may have left the variable as it was before training."""
     if one.is_open(question) and one.problems.found:
-        probe = one.runner.exam.assignment.question(question.id).file_probe()
+        probe = one.runner.compiled.assignment.question(question.id).file_probe()
         checks = tuple(replace(check, probe=probe) for check in question.checks)
         one.try_(replace(question, checks=checks), RunOptions().alone(question.id))

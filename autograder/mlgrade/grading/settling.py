@@ -19,7 +19,7 @@ from mlgrade.grading.pointing import LineFinder
 from mlgrade.grading.scheduling import try_every_way
 from mlgrade.grading.solution import Solution
 from mlgrade.sandbox.options import StandIn, Supplies
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 StandIns = tuple[StandIn, ...]
 
@@ -46,13 +46,13 @@ class Settler:
         self._marking = marking
         self._solution = solution
         self._lines = lines
-        self._exam = marking.runner.exam
-        self._authored = self._exam.assignment.question
+        self._compiled = marking.runner.compiled
+        self._authored = self._compiled.assignment.question
         self._program = marking.program
         self._settled: dict[str, Settled] = {}
-        self._open: list[FrozenQuestion] = []
+        self._open: list[CompiledQuestion] = []
 
-    def settle(self, questions: Sequence[FrozenQuestion]) -> dict[str, Settled]:
+    def settle(self, questions: Sequence[CompiledQuestion]) -> dict[str, Settled]:
         """Helpers first. Where answers need each other, the earlier goes without."""
         for question in questions:
             if self._marking.has_passed(question.id):
@@ -64,14 +64,14 @@ class Settler:
             self._open.remove(question)
         return self._settled
 
-    def _is_ready(self, question: FrozenQuestion) -> bool:
+    def _is_ready(self, question: CompiledQuestion) -> bool:
         others = {one.id for one in self._open} - {question.id}
         needed = set(self._helpers(question.id))
         for helper in [id for id in needed if self._solution.may_stand_in(id, question.id)]:
             needed |= self._solution.reference(helper).includes
         return needed.isdisjoint(others)
 
-    def _settle(self, question: FrozenQuestion) -> Settled:
+    def _settle(self, question: CompiledQuestion) -> Settled:
         id, marking = question.id, self._marking
         marking.insisted_on.add(id)
         for stand_ins in self._stand_ins_to_try(question) if marking.is_open(question) else ():
@@ -93,7 +93,7 @@ class Settler:
         is_in_doubt = not unmixed and self._is_written(id) and any(map(self._is_written, broken))
         return Settled(best, self._by_method(question, best), broken, unmixed, is_in_doubt)
 
-    def _stand_ins_to_try(self, question: FrozenQuestion) -> Iterator[StandIns]:
+    def _stand_ins_to_try(self, question: CompiledQuestion) -> Iterator[StandIns]:
         id, helpers = question.id, self._helpers(question.id)
         if not self._is_written(id):
             yield ()
@@ -125,7 +125,7 @@ class Settler:
         ]
         return _overridden(self._references(filter(self._is_broken, others), id), usable)
 
-    def _served_by(self, stand_ins: StandIns, question: FrozenQuestion) -> list[FrozenQuestion]:
+    def _served_by(self, stand_ins: StandIns, question: CompiledQuestion) -> list[CompiledQuestion]:
         """One run serves every open question that would start with the same stand-ins."""
 
         def would_start_so(id: str) -> bool:
@@ -141,7 +141,7 @@ class Settler:
         behind = (other for helper in allowed for other in self._solution.used_by(helper))
         allowed |= {one for one in behind if self._is_broken(one) and self._may_enter(one, id)}
         references = (
-            self._solution.reference(q.id) for q in self._exam.questions if q.id in allowed
+            self._solution.reference(q.id) for q in self._compiled.questions if q.id in allowed
         )
         return tuple(
             one.stand_in._replace(before=self._program.first_need_of(one.new_names))
@@ -166,7 +166,7 @@ class Settler:
             return None
         if not (unmixed and authored.may_stand_in and authored.noun != "variable"):
             return None
-        return self._lines.mended(self._exam.question(helper), unmixed)
+        return self._lines.mended(self._compiled.question(helper), unmixed)
 
     def _is_unmixed(self, id: str, attempt: Attempt, broken: Sequence[str]) -> bool:
         """Whether its failure is surely the answer's own, and no helper's or stand-in's."""
@@ -188,7 +188,7 @@ class Settler:
     def _may_not_fit(self, helper: str) -> bool:
         """Whether the solution's may differ from theirs in more than its mistake."""
         return self._is_written(helper) and may_have_a_private_format(
-            self._authored(helper), self._exam.question(helper), self._program
+            self._authored(helper), self._compiled.question(helper), self._program
         )
 
     def _may_be_fragile(self, helper: str, id: str) -> bool:
@@ -201,7 +201,7 @@ class Settler:
         passes_only_somewhere = not all(attempt.passed for attempt in own)
         return passes_only_somewhere or bool(erring) or gives_other_results(passed)
 
-    def _by_method(self, question: FrozenQuestion, best: Attempt) -> dict[str, Attempt]:
+    def _by_method(self, question: CompiledQuestion, best: Attempt) -> dict[str, Attempt]:
         """Within a class, a method's marks are settled before ours stands in for it."""
         methods = self._authored(question.id).methods
         failing = [method for method in methods if best.lost_on(method)]

@@ -50,7 +50,9 @@ class Solution:
 
     def __init__(self, handout: Handout) -> None:
         self._handout = handout
-        self._questions = {question.id: question for question in handout.exam.assignment.questions}
+        self._questions = {
+            question.id: question for question in handout.compiled.assignment.questions
+        }
         self._order = list(self._questions)
         self._read = functools.cache(self._steps_in)
         self.reference = functools.cache(self._reference)
@@ -87,7 +89,7 @@ class Solution:
         exported = {name for step in steps if step.module for name in step.statement.binds}
         graph = Dependencies([step.statement for step in steps], exported)
         own = (name for step in self._own(id) for name in step.statement.uses)
-        names = graph.names_behind([*own, *self._handout.exam.sought[id].uses])
+        names = graph.names_behind([*own, *self._handout.compiled.required[id].uses])
         others = (question for question in self._questions.values() if question.id != id)
         return [question.id for question in others if names.intersection(question.names)]
 
@@ -181,17 +183,17 @@ class Solution:
                     continue
                 is_given = statement.text in given or statement.kind is Kind.IMPORT
                 if cell.module:
-                    rivals = [q for q in in_modules if self._module_of(q) == cell.module]
+                    candidates = [q for q in in_modules if self._module_of(q) == cell.module]
                 else:
-                    rivals = [self._questions[id] for id in present]
+                    candidates = [self._questions[id] for id in present]
                 # A question also owns a definition that it tests, wherever that stands.
-                owners = {q.id for q in rivals if _defines(statement, q)}.union(cell.questions)
+                owners = {q.id for q in candidates if _defines(statement, q)}.union(cell.questions)
                 owned = frozenset(() if is_given else owners)
                 steps.append(_Step(statement, number, cell.module, is_given, owned))
         return steps
 
     def _module_of(self, question: Question) -> str:
-        return dotted_name(self._handout.exam.assignment.file_of(question))
+        return dotted_name(self._handout.compiled.assignment.file_of(question))
 
 
 def _defines(statement: Statement, question: Question) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from mlgrade.grading.results import PublicVerdict
+from mlgrade.grading.results import PublicResult
 from mlgrade_checks.portability import VERSIONS_FILE
 
 _MAY_BE_THE_VERSION = re.compile(
@@ -14,21 +14,19 @@ _RECORDED = re.compile(rb"([\w-]{1,40}) (\d[\w.]{0,15})")
 
 
 def note_on_versions(
-    verdict: PublicVerdict,
+    result: PublicResult,
     is_attempted: bool,
     ours: Mapping[str, str],
     files: Mapping[str, bytes],
     python: str,
 ) -> str:
     """`python` is the version that the notebook was saved with, if it says."""
-    if verdict.passed:
+    if result.passed:
         return ""
     recorded = _RECORDED.findall(files.get(VERSIONS_FILE, b"")[:2000])
     theirs = {"python": python} | {name.decode().lower(): one.decode() for name, one in recorded}
     other = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
-    if not _MAY_BE_THE_VERSION.search(
-        "\n".join([verdict.note, *(c.detail for c in verdict.checks)])
-    ):
+    if not _MAY_BE_THE_VERSION.search("\n".join([result.note, *(c.detail for c in result.checks)])):
         other = [name for name in other if name != "python"]  # which nearly always differs a little
         if not (other and is_attempted):
             return ""

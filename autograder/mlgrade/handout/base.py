@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Literal, NamedTuple
 
 from mlgrade.file_io import Content
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.submissions.program import Program
-from mlgrade.submissions.submission import Rivals
+from mlgrade.submissions.submission import Candidates
 from mlgrade.submissions.upload import Upload
 
 Format = Literal["notebook", "colab", "script"]
@@ -44,15 +44,15 @@ class SolutionCell(NamedTuple):
 class Handout(ABC):
     """All that differs between our own lessons, packages, and other tools' notebooks."""
 
-    def __init__(self, exam: Exam) -> None:
-        self.exam = exam
+    def __init__(self, compiled: CompiledAssignment) -> None:
+        self.compiled = compiled
 
     @abstractmethod
     def folders(self, format: Format) -> Folders:
         """Raises AuthoringError rather than hand out a secret."""
 
     @abstractmethod
-    def read(self, upload: Upload) -> list[Rivals]:
+    def read(self, upload: Upload) -> list[Candidates]:
         """Raises Ungradable."""
 
     @abstractmethod

@@ -10,7 +10,7 @@ from mlgrade.errors import MlgradeError
 from mlgrade.handout.base import AnswerText, Files, Folders, Format, Handout, SolutionCell
 from mlgrade.handout.leaks import refuse_imported_leaks
 from mlgrade.handout.requirements import as_a_file, for_students
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.importers.imported import Imported, Notebook, Tested
 from mlgrade.submissions.alignment import Alignment, Role
 from mlgrade.submissions.documents import Cell, Document, Printed
@@ -18,7 +18,7 @@ from mlgrade.submissions.program import Program, plan
 from mlgrade.submissions.submission import (
     MAX_CANDIDATES,
     MAX_TIED,
-    Rivals,
+    Candidates,
     Submission,
     documents_in,
     not_graded,
@@ -30,11 +30,11 @@ _NOT_RUN = "otter_ignore"
 
 
 class ImportedHandout(Handout):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
-        assert isinstance(exam.assignment, Imported)
-        self._assignment = exam.assignment
-        self._tested = {q.id: q for q in exam.assignment.questions if isinstance(q, Tested)}
+    def __init__(self, compiled: CompiledAssignment) -> None:
+        super().__init__(compiled)
+        assert isinstance(compiled.assignment, Imported)
+        self._assignment = compiled.assignment
+        self._tested = {q.id: q for q in compiled.assignment.questions if isinstance(q, Tested)}
 
     def folders(self, format: Format) -> Folders:
         if format != "notebook":
@@ -42,18 +42,18 @@ class ImportedHandout(Handout):
                 "An imported assignment keeps its own notebooks: leave out --format."
             )
         assignment = self._assignment
-        loaded = self.exam.loaded
+        loaded = self.compiled.loaded
         pinned = {"requirements.txt": as_a_file(loaded, for_students(loaded, uses_otter=False))}
         given: Files = {**(pinned if assignment.requirements else {})}
         given |= {**files_in(assignment.handed_out), **assignment.tests_for_students}
-        refuse_imported_leaks(self.exam, assignment.notebooks, given)
+        refuse_imported_leaks(self.compiled, assignment.notebooks, given)
         released = {notebook.name: notebook.released for notebook in assignment.notebooks}
         solved = {notebook.name: notebook.solved for notebook in assignment.notebooks}
         made = contents_of(assignment.made_by_students)
         solution = {**pinned, **given, **solved, **made}
         return Folders({**given, **released}, solution, [*released, *made])
 
-    def read(self, upload: Upload) -> list[Rivals]:
+    def read(self, upload: Upload) -> list[Candidates]:
         documents, errors = documents_in(upload)
         # Otter's own export puts a PDF beside the notebook.
         notes = not_graded(upload, [error for error in errors if not isinstance(error, Printed)])
@@ -67,7 +67,7 @@ class ImportedHandout(Handout):
             parts.append(_fullest(read))
             if not copies:
                 notes.append(f"{notebook.name} was not handed in.")
-        first, *others = [rivals for rivals in parts if rivals]
+        first, *others = [choices for choices in parts if choices]
         return [[replace(one, notes=[*notes, *one.notes]) for one in first], *others]
 
     def _own_scripts(self, scripts: Mapping[str, Document]) -> list[Document]:
@@ -101,10 +101,10 @@ class ImportedHandout(Handout):
         cells = [cell for cell in document.cells if _NOT_RUN not in cell.tags]
         aligned = Alignment(notebook.cells, cells)
         restored = list(aligned.restored())
-        sought = {id: self.exam.sought[id] for id in notebook.questions}
+        required = {id: self.compiled.required[id] for id in notebook.questions}
         whole = replace(document, cells=tuple(cell for cell, _ in restored))
         program = replace(
-            plan(whole, files, scripts, sought),
+            plan(whole, files, scripts, required),
             tests={cell.place: question for cell, question in restored if question},
             seeding=self._assignment.seeding,
         )
@@ -166,16 +166,16 @@ class ImportedHandout(Handout):
         return {*libraries, "mlgrade_checks.notebook.replay", "mlgrade_checks.checks.testing"}
 
 
-def _fullest(copies: list[Submission]) -> Rivals:
+def _fullest(copies: list[Submission]) -> Candidates:
     """Those with the most answers, each with a note that names the others."""
 
     def answered(copy: Submission) -> int:
         return sum(map(bool, [*copy.code.values(), *(one.text for one in copy.written.values())]))
 
     most = max(map(answered, copies), default=0)
-    rivals = []
+    candidates = []
     for copy in [copy for copy in copies if answered(copy) == most][:MAX_TIED]:
         others = ", ".join(other.documents[0].path for other in copies if other is not copy)
         notes = [f"Graded {copy.documents[0].path}, rather than {others}."] if others else []
-        rivals.append(replace(copy, notes=notes))
-    return rivals
+        candidates.append(replace(copy, notes=notes))
+    return candidates

@@ -13,9 +13,9 @@ from mlgrade.authoring.importing import errors_naming
 from mlgrade.authoring.stubs import with_calls_as_variables
 from mlgrade.errors import AuthoringError
 from mlgrade.file_io import Content, blocks_of, size_of
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.importers.imported import Notebook
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 # A formula in a prompt may match a line by chance; most of a whole body cannot.
 LEAKED_SHARE = 0.8
@@ -24,13 +24,13 @@ MAX_COLUMNS = TELLING_LABELS = 1000
 BLOCK_BYTES = 1 << 25
 
 
-def refuse_leaks(exam: Exam, released: Mapping[str, Content]) -> None:
+def refuse_leaks(compiled: CompiledAssignment, released: Mapping[str, Content]) -> None:
     """`released` maps each file's name to its content, not compressed or escaped."""
     small = {name: one for name, one in released.items() if size_of(one) <= BLOCK_BYTES}
-    _refuse_in(exam, {name: b"".join(blocks_of(one)) for name, one in small.items()})
+    _refuse_in(compiled, {name: b"".join(blocks_of(one)) for name, one in small.items()})
     for name in released.keys() - small.keys():
         for window in _windows(released[name]):
-            _refuse_in(exam, {name: window})
+            _refuse_in(compiled, {name: window})
 
 
 def _windows(content: Content) -> Iterator[bytes]:
@@ -46,19 +46,21 @@ def _as_text(data: bytes) -> str:
     return "" if len(data) > BLOCK_BYTES // 8 and b"\0" in data else data.decode("utf-8", "replace")
 
 
-def _refuse_in(exam: Exam, released: Mapping[str, bytes]) -> None:
+def _refuse_in(compiled: CompiledAssignment, released: Mapping[str, bytes]) -> None:
     texts = {name: _squeezed(_as_text(data)) for name, data in released.items()}
-    for question in exam.questions:
-        with errors_naming(exam.loaded.file, question.id):
-            is_in_the_lesson = not exam.assignment.file_of(exam.assignment.question(question.id))
-            secrets = _secrets(exam.assignment, question.id) if is_in_the_lesson else []
+    for question in compiled.questions:
+        with errors_naming(compiled.loaded.file, question.id):
+            is_in_the_lesson = not compiled.assignment.file_of(
+                compiled.assignment.question(question.id)
+            )
+            secrets = _secrets(compiled.assignment, question.id) if is_in_the_lesson else []
             for name, text in texts.items():
                 if any(_is_in(lines, text) for lines in secrets):
                     raise AuthoringError(f"its solution would reach students, in {name}.")
             _refuse_hidden_cases(question, released)
-            _refuse_labels(exam.assignment.question(question.id).secret_labels(), released)
-    for part in exam.assignment.written:
-        with errors_naming(exam.loaded.file, part.id):
+            _refuse_labels(compiled.assignment.question(question.id).secret_labels(), released)
+    for part in compiled.assignment.written:
+        with errors_naming(compiled.loaded.file, part.id):
             for secret in (_squeezed(text).replace("\n", "") for text in (part.answer, part.notes)):
                 for name, text in texts.items():
                     if len(secret) >= TELLING_LENGTH and secret in text.replace("\n", ""):
@@ -68,16 +70,16 @@ def _refuse_in(exam: Exam, released: Mapping[str, bytes]) -> None:
 
 
 def refuse_imported_leaks(
-    exam: Exam, notebooks: Sequence[Notebook], files: Mapping[str, Content]
+    compiled: CompiledAssignment, notebooks: Sequence[Notebook], files: Mapping[str, Content]
 ) -> None:
     """No answer's cell may be handed out as it is, and no other cell or file may repeat it."""
     files = {**files, **{n.name: "\n".join(c.text for c in n.cells).encode() for n in notebooks}}
     for notebook in notebooks:
-        for question in map(exam.assignment.question, notebook.questions):
+        for question in map(compiled.assignment.question, notebook.questions):
             cells = [notebook.cells[position] for position in getattr(question, "answered_in", ())]
             solution = "\n".join(cell.solution for cell in cells)
             stub = "\n".join(cell.text for cell in cells)
-            with errors_naming(exam.loaded.file, question.id):
+            with errors_naming(compiled.loaded.file, question.id):
                 if _code_lines(solution) == _code_lines(stub) and _is_worked_out(solution):
                     raise AuthoringError(
                         "its solution would reach students, since no line of it is marked as one."
@@ -104,7 +106,7 @@ def _is_worked_out(code: str) -> bool:
     return bool(_code_lines(code)) and not re.search(r"\.\.\.|NotImplementedError", code)
 
 
-def _refuse_hidden_cases(question: FrozenQuestion, released: Mapping[str, bytes]) -> None:
+def _refuse_hidden_cases(question: CompiledQuestion, released: Mapping[str, bytes]) -> None:
     hidden = [check for check in question.checks if check.hidden and check.probe.parameters]
     for name, data in released.items():
         # Another question's public check may fairly use the same numbers.

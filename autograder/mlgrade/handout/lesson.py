@@ -9,7 +9,7 @@ from mlgrade.authoring.assignment import Assignment, Figure, Setup, Written
 from mlgrade.authoring.importing import errors_naming
 from mlgrade.authoring.package import import_of
 from mlgrade.authoring.question import FROM_SCRATCH, Question
-from mlgrade.authoring.source import NUMPY_IMPORT, Lifted, lift
+from mlgrade.authoring.source import NUMPY_IMPORT, SourceWithDependencies, with_dependencies
 from mlgrade.authoring.stubs import with_variables
 from mlgrade.errors import AuthoringError
 from mlgrade.handout.base import Format
@@ -62,7 +62,7 @@ def package_imports(assignment: Assignment) -> list[str]:
         *assignment.set_up.values(),
     ]
     shown += [part.draw for part in assignment.parts if isinstance(part, Figure)]
-    used.update(*(lift(function, provided).provided for function in shown))
+    used.update(*(with_dependencies(function, provided).provided for function in shown))
     own = {*assignment.set_up, *(question.name for question in assignment.in_the_lesson)}
     return sorted(import_of(name, provided[name]) for name in used - own if name in provided)
 
@@ -82,8 +82,8 @@ class _Lesson:
     def _render(self, template: str, **context: Any) -> str:
         return render(self._loaded.assignment, template, format=self._format, **context)
 
-    def _code(self, lifted: Lifted) -> str:
-        return with_variables(lifted.text(self._imports), self._loaded.assignment.variables)
+    def _code(self, gathered: SourceWithDependencies) -> str:
+        return with_variables(gathered.text(self._imports), self._loaded.assignment.variables)
 
     def cells(self) -> Iterator[LessonCell]:
         assignment = self._loaded.assignment
@@ -148,20 +148,22 @@ class _Lesson:
         answer = inspect.cleandoc(question.answer)
         yield LessonCell(False, start + written.PLACEHOLDER, start + answer, question.id)
         if question.plot:
-            source = lift(question.plot, self._references).text(self._imports)
+            source = with_dependencies(question.plot, self._references).text(self._imports)
             names = self._loaded.assignment.variables | {question.plot.__name__: "_"}
             drawing = f"{written.PLOT_HERE}\n{with_variables(source, names)}"
             yield LessonCell(True, written.PLOT_HERE, drawing, is_students=True)
 
     def _setup(self, setup: Setup) -> LessonCell:
-        whole = Lifted()
-        for lifted in (lift(definition, self._references) for _, definition in setup.definitions):
-            whole.imports |= lifted.imports
-            whole.definitions |= lifted.definitions
+        whole = SourceWithDependencies()
+        for gathered in (
+            with_dependencies(definition, self._references) for _, definition in setup.definitions
+        ):
+            whole.imports |= gathered.imports
+            whole.definitions |= gathered.definitions
         return LessonCell(True, self._code(whole), is_students=True)
 
     def _figure(self, figure: Figure) -> Iterator[LessonCell]:
-        source = self._code(lift(figure.draw, self._references))
+        source = self._code(with_dependencies(figure.draw, self._references))
         yield LessonCell(False, inspect.cleandoc(figure.caption))
         yield LessonCell(
             True, self._render("figure.py.j2", source=source, name=figure.draw.__name__)

@@ -6,26 +6,26 @@ from functools import cached_property
 from itertools import pairwise
 
 from mlgrade.authoring.importing import errors_naming
-from mlgrade.authoring.source import lift
+from mlgrade.authoring.source import with_dependencies
 from mlgrade.handout import student
 from mlgrade.handout.base import FORMATS, AnswerText, Files, Folders, Format, Handout, SolutionCell
 from mlgrade.handout.leaks import refuse_leaks
 from mlgrade.handout.lesson import common_imports, lesson, package_imports
 from mlgrade.handout.rehearsal import rehearse
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.submissions import written
 from mlgrade.submissions.documents import Cell, Document
 from mlgrade.submissions.program import Program, plan
 from mlgrade.submissions.statements import statements_of
-from mlgrade.submissions.submission import Rivals, Submission, read_submissions
+from mlgrade.submissions.submission import Candidates, Submission, read_submissions
 from mlgrade.submissions.upload import Upload
 from mlgrade_checks.checks.names import imported_modules
 
 
 class OwnHandout(Handout):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
-        self._lessons = {format: lesson(exam.loaded, format) for format in FORMATS}
+    def __init__(self, compiled: CompiledAssignment) -> None:
+        super().__init__(compiled)
+        self._lessons = {format: lesson(compiled.loaded, format) for format in FORMATS}
         cells = [cell for cells in self._lessons.values() for cell in cells]
         texts = [cell.text for cell in cells if cell.text != written.PLOT_HERE]
         ours = [c.text for c in cells if c.is_code and not (c.answers or c.is_students)]
@@ -39,23 +39,23 @@ class OwnHandout(Handout):
         }
 
     def folders(self, format: Format) -> Folders:
-        assignment, cells = self.exam.assignment, self._lessons[format]
-        support = student.own_support_files(self.exam, format)
+        assignment, cells = self.compiled.assignment, self._lessons[format]
+        support = student.own_support_files(self.compiled, format)
         name = student.document_name(assignment, format)
         self._refuse_leaks({name: "\n".join(cell.text for cell in cells).encode(), **support})
-        with errors_naming(self.exam.loaded.file):
-            stub = student.folder(self.exam.loaded, cells, support, format)
-            solution = student.folder(self.exam.loaded, student.solved(cells), support, format)
+        with errors_naming(self.compiled.loaded.file):
+            stub = student.folder(self.compiled.loaded, cells, support, format)
+            solution = student.folder(self.compiled.loaded, student.solved(cells), support, format)
         return Folders(stub, solution, [name])
 
     def _refuse_leaks(self, released: Files) -> None:
-        refuse_leaks(self.exam, released)
+        refuse_leaks(self.compiled, released)
 
     def rehearse(self, format: Format) -> None:
-        rehearse(self.exam.loaded, self._lessons[format])
+        rehearse(self.compiled.loaded, self._lessons[format])
 
-    def read(self, upload: Upload) -> list[Rivals]:
-        main, *others = read_submissions(upload, self.exam.sought, self._statements)
+    def read(self, upload: Upload) -> list[Candidates]:
+        main, *others = read_submissions(upload, self.compiled.required, self._statements)
         return [list(map(self._with_written, main)), *others]
 
     def _with_written(self, submission: Submission) -> Submission:
@@ -79,7 +79,7 @@ class OwnHandout(Handout):
 
     def program_to_check(self, question: str, answers: list[str]) -> Program:
         """Without the later variables, which may change what this one reads."""
-        variables, cells = self.exam.assignment.variables, self._cells
+        variables, cells = self.compiled.assignment.variables, self._cells
         position = [cell.questions for cell in cells].index((question,))
         later = [
             c for c in cells[position + 1 :] if c.questions and c.questions[0] not in variables
@@ -89,14 +89,14 @@ class OwnHandout(Handout):
         return self._program_of(texts, question, answers)
 
     def _program_of(self, texts: Iterable[str], question: str, answers: list[str]) -> Program:
-        return plan(notebook_of(texts), {}, {}, self.exam.sought, self._statements)
+        return plan(notebook_of(texts), {}, {}, self.compiled.required, self._statements)
 
     def solution_cells(self, question: str) -> list[SolutionCell]:
         return self._cells
 
     @cached_property
     def _cells(self) -> list[SolutionCell]:
-        assignment = self.exam.assignment
+        assignment = self.compiled.assignment
         imports = sorted(common_imports(assignment))
         imports += package_imports(assignment) if assignment.tree.paths else []
         cells = [SolutionCell("\n".join(imports), "\n".join(imports))]
@@ -108,11 +108,13 @@ class OwnHandout(Handout):
         return cells
 
     def modules(self) -> set[str]:
-        assignment = self.exam.assignment
-        lifted = [question.solution(assignment.provided) for question in assignment.in_the_lesson]
-        lifted += [lift(given, assignment.provided) for given in assignment.set_up.values()]
-        sources = {one.text() for one in lifted}
-        sources |= {check.probe.source for one in self.exam.questions for check in one.checks}
+        assignment = self.compiled.assignment
+        gathered = [question.solution(assignment.provided) for question in assignment.in_the_lesson]
+        gathered += [
+            with_dependencies(given, assignment.provided) for given in assignment.set_up.values()
+        ]
+        sources = {one.text() for one in gathered}
+        sources |= {check.probe.source for one in self.compiled.questions for check in one.checks}
         code = (compile(source, "<solution>", "exec") for source in sources)
         return {module for one in code for module in imported_modules(one)}
 

@@ -14,40 +14,40 @@ from mlgrade.handout.leaks import repeats
 from mlgrade.handout.lesson import render
 from mlgrade.handout.own import OwnHandout, notebook_of
 from mlgrade.handout.stubbing import definition_in, stub_of, stubbed, with_definition
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.submissions.documents import Cell, Document, Unreadable, read_document
-from mlgrade.submissions.program import Program, Sought, dotted_name, plan
+from mlgrade.submissions.program import Program, RequiredNames, dotted_name, plan
 from mlgrade.submissions.submission import (
-    Rivals,
+    Candidates,
     Submission,
     documents_in,
     not_graded,
     read_submissions,
 )
 from mlgrade.submissions.upload import Upload
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 from mlgrade_checks.checks.names import imported_modules
 
 _COPY_NUMBER = re.compile(r"( ?\(\d+\)|-\d)(?=\.py$)")
 
 
 class PackageHandout(OwnHandout):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
-        assignment = exam.assignment
+    def __init__(self, compiled: CompiledAssignment) -> None:
+        super().__init__(compiled)
+        assignment = compiled.assignment
         self._solved = contents_of(assignment.tree.paths)
         self._modules = {n: decode_source(d) for n, d in self._solved.items() if n.endswith(".py")}
         placed = [(assignment.file_of(question), question) for question in assignment.questions]
         self._files = {question.id: file for file, question in placed if file}
-        with errors_naming(exam.loaded.file):
+        with errors_naming(compiled.loaded.file):
             stubs = stubbed(self._modules, [(file, one) for file, one in placed if file])
         changed = {
             name: text.encode() for name, text in stubs.items() if text != self._modules[name]
         }
         self._stubbed = self._solved | changed
-        names = dict.fromkeys(name for id in self._files for name in exam.sought[id].uses)
-        self._sought = {
-            q.id: _with_attributes(q, exam) for q in exam.questions if q.id in self._files
+        names = dict.fromkeys(name for id in self._files for name in compiled.required[id].uses)
+        self._required = {
+            q.id: _with_attributes(q, compiled) for q in compiled.questions if q.id in self._files
         }
         self._imports_of_answers = [import_of(name, assignment.provided[name]) for name in names]
 
@@ -56,12 +56,12 @@ class PackageHandout(OwnHandout):
             raise MlgradeError("A package is a folder of files, so it has no `colab` format.")
         student, solution, handed_in = super().folders(format)
         test = render(
-            self.exam.assignment,
+            self.compiled.assignment,
             "test_package.py.j2",
             imports={
                 id: [
-                    import_of(name, self.exam.assignment.provided[name])
-                    for name in self.exam.sought[id].uses
+                    import_of(name, self.compiled.assignment.provided[name])
+                    for name in self.compiled.required[id].uses
                 ]
                 for id in self._files
             },
@@ -79,29 +79,31 @@ class PackageHandout(OwnHandout):
         for id in self._files:
             [text] = self.answer_texts(id)
             if name := repeats(text.solution, text.stub, released):
-                with errors_naming(self.exam.loaded.file, id):
+                with errors_naming(self.compiled.loaded.file, id):
                     raise AuthoringError(f"its solution would reach students, in {name}.")
 
-    def read(self, upload: Upload) -> list[Rivals]:
+    def read(self, upload: Upload) -> list[Candidates]:
         documents, errors = documents_in(upload)
         files, notes = self._in_their_places(upload.files)
         modules = [d for d in documents if self._place_of(d.path)]
         inside = Submission(
             self._program(files),
-            [Document(", ".join(self.exam.assignment.tree.paths), False, ())],
+            [Document(", ".join(self.compiled.assignment.tree.paths), False, ())],
             [*not_graded(upload, errors), *notes],
             list(self._files),
         )
-        others = {id: sought for id, sought in self.exam.sought.items() if id not in self._files}
-        if len(modules) == len(documents) or not (others or self.exam.assignment.written):
+        others = {
+            id: required for id, required in self.compiled.required.items() if id not in self._files
+        }
+        if len(modules) == len(documents) or not (others or self.compiled.assignment.written):
             return [[inside]]
         # The package goes beside each other document, wherever that is in the upload.
         rest = {p: data for p, data in upload.files.items() if not self._place_of(p)}
         folders = {posixpath.dirname(d.path) for d in documents if d not in modules}
         beside = {posixpath.join(f, n): files[n] for f in folders for n in self._stubbed}
-        sought = others | {id: self._sought[id] for id in self._files}
+        required = others | {id: self._required[id] for id in self._files}
         main, *more = read_submissions(
-            Upload(rest | beside), sought, self._statements, others, beside
+            Upload(rest | beside), required, self._statements, others, beside
         )
         return [[inside], list(map(self._with_written, main)), *more]
 
@@ -147,17 +149,19 @@ class PackageHandout(OwnHandout):
             if name.endswith(".py") and not name.startswith("mlgrade_checks/")
         }
         if document:
-            return plan(document, files, scripts, self.exam.sought | self._sought, self._statements)
+            return plan(
+                document, files, scripts, self.compiled.required | self._required, self._statements
+            )
         lines = enumerate(self._imports_of_answers, 1)
         imports = Document("", True, tuple(Cell(True, line, f"import {n}") for n, line in lines))
-        return plan(imports, files, scripts, {id: self._sought[id] for id in self._files})
+        return plan(imports, files, scripts, {id: self._required[id] for id in self._files})
 
     def answer_texts(self, question: str) -> list[AnswerText]:
         if question not in self._files:
             return super().answer_texts(question)
         module, authored = (
             self._modules[self._files[question]],
-            self.exam.assignment.question(question),
+            self.compiled.assignment.question(question),
         )
         return [AnswerText(stub_of(module, authored), definition_in(module, question))]
 
@@ -185,16 +189,18 @@ class PackageHandout(OwnHandout):
     def modules(self) -> set[str]:
         code = (compile(text, name, "exec") for name, text in self._modules.items())
         found = super().modules().union(*map(imported_modules, code))
-        return {name for name in found if name and name not in self.exam.assignment.tree.modules}
+        return {
+            name for name in found if name and name not in self.compiled.assignment.tree.modules
+        }
 
 
-def _with_attributes(question: FrozenQuestion, exam: Exam) -> Sought:
+def _with_attributes(question: CompiledQuestion, compiled: CompiledAssignment) -> RequiredNames:
     """A check that reads `operators.add` needs `add`, although it only names the module."""
     texts = [check.probe.source for check in question.checks]
     texts += [c.cases[0].expected["shown"] for c in question.checks if c.probe.is_a_test]
-    named = set(re.findall(r"\.(\w+)", " ".join(texts))) & exam.assignment.in_the_package.keys()
-    sought = exam.sought[question.id]
-    return sought._replace(uses=(*sought.uses, *sorted(named)))
+    named = set(re.findall(r"\.(\w+)", " ".join(texts))) & compiled.assignment.in_the_package.keys()
+    required = compiled.required[question.id]
+    return required._replace(uses=(*required.uses, *sorted(named)))
 
 
 def _text(name: str, data: bytes) -> str:

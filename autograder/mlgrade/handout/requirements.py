@@ -85,13 +85,13 @@ def modules_of(assignment: Assignment) -> set[str]:
 
 def modules_to_preload(handout: Handout) -> list[str]:
     """Its requirements, and what its solution imports, which most students' answers will too."""
-    exam, modules = handout.exam, handout.modules()
-    arguments = [case.arguments for question in exam.questions for case in question.cases]
+    compiled, modules = handout.compiled, handout.modules()
+    arguments = [case.arguments for question in compiled.questions for case in question.cases]
     for library in ("pandas", "torch"):
         if any(holds(data, library) for data in arguments):
             modules.add(library)
-    if not exam.assignment.is_imported:  # whose list is often a whole environment
+    if not compiled.assignment.is_imported:  # whose list is often a whole environment
         with suppress(AuthoringError):  # then the answer that needs it says so
-            modules.update(name for name in modules_of(exam.assignment) if name[0] != "_")
+            modules.update(name for name in modules_of(compiled.assignment) if name[0] != "_")
     modules.update(*(_LOADED_LATE.get(module.partition(".")[0], ()) for module in modules))
     return sorted(modules)

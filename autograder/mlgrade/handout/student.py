@@ -31,12 +31,12 @@ from mlgrade.handout.requirements import (
     modules_of,
     packages,
 )
-from mlgrade.importers.compiled import Exam, require_passing
+from mlgrade.importers.compiled import CompiledAssignment, require_passing
 from mlgrade.importers.load import Loaded
 from mlgrade.older_numpy import RENAMED
 from mlgrade.submissions import written
 from mlgrade_checks.checks import question_file
-from mlgrade_checks.checks.model import FrozenQuestion, KnownMistake
+from mlgrade_checks.checks.model import CompiledQuestion, KnownMistake
 from mlgrade_checks.portability import GRADER_FILE, GraderSetup
 
 CHECKS_PACKAGE = "mlgrade_checks"
@@ -47,15 +47,15 @@ def document_name(assignment: Assignment, format: Format) -> str:
     return assignment.name + (".py" if format == "script" else ".ipynb")
 
 
-def own_support_files(exam: Exam, format: Format) -> Files:
+def own_support_files(compiled: CompiledAssignment, format: Format) -> Files:
     """The public checks and the data: all that differs between assignments but the document."""
-    assignment = exam.assignment
+    assignment = compiled.assignment
     files: Files = {}
     # A package often has a `tests` folder of its own.
     tests = f"{CHECKS_PACKAGE}/questions" if assignment.tree.paths else "tests"
-    for question in exam.questions:
-        with errors_naming(exam.loaded.file, question.id), beside_the_data(assignment):
-            data = question_file.dump(*_without_the_solution(question, exam), source_of_rule)
+    for question in compiled.questions:
+        with errors_naming(compiled.loaded.file, question.id), beside_the_data(assignment):
+            data = question_file.dump(*_without_the_solution(question, compiled), source_of_rule)
             # Lifted out of its module, a rule must still give the same verdict.
             require_passing(question_file.load(data)[0], assignment)
             files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
@@ -63,24 +63,24 @@ def own_support_files(exam: Exam, format: Format) -> Files:
                 public = [check for check in question.checks if not check.hidden]
                 test = render(assignment, "otter_test.py.j2", question=question, checks=public)
                 files[f"{tests}/{question.id}.py"] = f"{test}\n".encode()
-    with errors_naming(exam.loaded.file):
+    with errors_naming(compiled.loaded.file):
         if format == "script":
             ids = [question.id for question in assignment.in_the_lesson]
             script = document_name(assignment, format)
             test = render(assignment, "test_public.py.j2", ids=ids, script=script)
             files |= {"test_public.py": f"{test}\n".encode()} if ids else {}
-        needed = for_students(exam.loaded, uses_otter=format != "script")
-        files["requirements.txt"] = as_a_file(exam.loaded, needed)
+        needed = for_students(compiled.loaded, uses_otter=format != "script")
+        files["requirements.txt"] = as_a_file(compiled.loaded, needed)
         given = data_files(assignment)
-        files[f"{CHECKS_PACKAGE}/{GRADER_FILE}"] = _about_the_grader(exam, format, list(given))
+        files[f"{CHECKS_PACKAGE}/{GRADER_FILE}"] = _about_the_grader(compiled, format, list(given))
         if taken := given.keys() & {*files, document_name(assignment, format)}:
             raise AuthoringError(f"the data file {min(taken)} has the name of a built file.")
     return {**files, **given}
 
 
 def _without_the_solution(
-    question: FrozenQuestion, exam: Exam
-) -> tuple[FrozenQuestion, list[KnownMistake]]:
+    question: CompiledQuestion, compiled: CompiledAssignment
+) -> tuple[CompiledQuestion, list[KnownMistake]]:
     """Where there are no inputs, a mistake in the form alone would hold the solution too."""
     checks = tuple(
         replace(check, cases=tuple(map(form_of, check.cases)))
@@ -88,14 +88,14 @@ def _without_the_solution(
         else check
         for check in question.checks
     )
-    authored = exam.assignment.question(question.id)
+    authored = compiled.assignment.question(question.id)
     is_telling = any(shows_only_a_form(authored, c.probe) for c in checks if not c.hidden)
-    return replace(question, checks=checks), [] if is_telling else exam.mistakes(question)
+    return replace(question, checks=checks), [] if is_telling else compiled.mistakes(question)
 
 
-def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:
-    assignment = exam.assignment
-    versions = dict(exam.loaded.versions)
+def _about_the_grader(compiled: CompiledAssignment, format: Format, data: list[str]) -> bytes:
+    assignment = compiled.assignment
+    versions = dict(compiled.loaded.versions)
     # The zip's, and the one on which `grade` is likely to run.
     pythons = [pins.pythons_for(versions)[0], f"3.{sys.version_info.minor}"]
     grader = GraderSetup(
@@ -106,7 +106,7 @@ def _about_the_grader(exam: Exam, format: Format, data: list[str]) -> bytes:
         data=data,
         written=[
             (cell.answers, cell.text, following.text.partition("\n")[0])
-            for cell, following in pairwise(lesson(exam.loaded, format))
+            for cell, following in pairwise(lesson(compiled.loaded, format))
             if cell.answers and not cell.is_code
         ],
         figures=[part.draw.__name__ for part in assignment.parts if isinstance(part, Figure)],

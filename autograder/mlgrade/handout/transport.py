@@ -1,4 +1,4 @@
-"""An exam and our own packages as files, for the zip or a cluster to carry to another machine."""
+"""A compiled assignment and our own packages as files, for the zip or a cluster to carry."""
 
 import functools
 import json
@@ -9,33 +9,37 @@ from pathlib import Path
 from mlgrade.authoring.data import files_in
 from mlgrade.file_io import Content
 from mlgrade.handout.archive import files_under, package_folder
-from mlgrade.importers.compiled import Exam, thaw
+from mlgrade.importers.compiled import CompiledAssignment, load_compiled
 from mlgrade.importers.load import COURSE, Loaded, built_in_names, load
 
 PACKAGES = ("mlgrade", "mlgrade_checks", "mlgrade_template", "mlgrade_reference", COURSE)
 _LIMITS = ("memory_mb", "disk_mb", "statement_seconds", "submission_seconds")
 
 
-def exam_files(exam: Exam) -> dict[str, Content]:
-    """What `open_exam` reads, on a machine that has the same packages."""
-    own, entry = _own_files(exam.loaded)
-    assignment = exam.assignment
+def compiled_files(compiled: CompiledAssignment) -> dict[str, Content]:
+    """What `open_compiled` reads, on a machine that has the same packages."""
+    own, entry = _own_files(compiled.loaded)
+    assignment = compiled.assignment
     manifest = {
         "assignment": entry,
         "limits": {name: getattr(assignment, name) for name in _LIMITS},
         "calls": {question.id: question.seconds for question in assignment.questions},
-        "versions": exam.loaded.versions,
+        "versions": compiled.loaded.versions,
     }
-    return {"manifest.json": json.dumps(manifest).encode(), "cases.dat": exam.dump_cases(), **own}
+    return {
+        "manifest.json": json.dumps(manifest).encode(),
+        "cases.dat": compiled.dump_cases(),
+        **own,
+    }
 
 
-def open_exam(folder: Path) -> Exam:
+def open_compiled(folder: Path) -> CompiledAssignment:
     manifest = json.loads((folder / "manifest.json").read_bytes())
     entry = manifest["assignment"]
     loaded = load(folder / entry if "/" in entry else entry)
     assignment = loaded.assignment.with_limits(manifest["limits"], manifest["calls"])
     loaded = replace(loaded, assignment=assignment, versions=manifest["versions"])
-    return thaw(loaded, (folder / "cases.dat").read_bytes())
+    return load_compiled(loaded, (folder / "cases.dat").read_bytes())
 
 
 @functools.cache

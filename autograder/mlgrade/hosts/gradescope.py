@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from mlgrade.file_io import write_atomically
-from mlgrade.grading.results import QuestionVerdict
+from mlgrade.grading.results import QuestionResult
 from mlgrade.handout.autograder_zip import BUNDLE, LATE_POLICY
-from mlgrade.handout.transport import open_exam
-from mlgrade.importers.compiled import Exam
+from mlgrade.handout.transport import open_compiled
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.lms.gradescope import submitters
 from mlgrade.reports.gradescope import summary, to_gradescope, without_a_mark
 from mlgrade.store.lateness import Lateness, lateness
@@ -32,10 +32,10 @@ def main(arguments: list[str]) -> NoReturn:
     root, for_plugin = Path(arguments[0]), "--report" in arguments[1:]
     failure = ""
     try:
-        exam = open_exam(root / "source" / BUNDLE)
+        compiled = open_compiled(root / "source" / BUNDLE)
         gc.freeze()
         gc.enable()
-        card = _grade(exam, root)
+        card = _grade(compiled, root)
         gc.disable()
         if card.total is None and (for_plugin or not card.result.was_run):
             failure = card.result.message
@@ -46,7 +46,8 @@ def main(arguments: list[str]) -> NoReturn:
             from mlgrade.hosts.otter import scored_rows
 
             _write(
-                root, to_gradescope(Outline.of(exam.assignment), card, scored_rows(report(card)))
+                root,
+                to_gradescope(Outline.of(compiled.assignment), card, scored_rows(report(card))),
             )
     except Exception:
         failure = traceback.format_exc()
@@ -59,7 +60,7 @@ def main(arguments: list[str]) -> NoReturn:
 
 def stage(bundle: Path) -> None:
     """Have a worker stage any large data while the image is built, and not for each student."""
-    with closing(Grader(open_exam(bundle))) as grader:
+    with closing(Grader(open_compiled(bundle))) as grader:
         grader.sandbox.greeting()
 
 
@@ -67,8 +68,8 @@ def _write(root: Path, results: dict[str, Any]) -> None:
     write_atomically(root / "results" / "results.json", json.dumps(results, indent=1))
 
 
-def _grade(exam: Exam, root: Path) -> Scorecard:
-    with closing(Grader(exam, [root], is_seen_at_once=True)) as grader:
+def _grade(compiled: CompiledAssignment, root: Path) -> Scorecard:
+    with closing(Grader(compiled, [root], is_seen_at_once=True)) as grader:
         result = grader.grade(receive(list_upload(root / "submission")))
     late = _lateness(root)
     # Gradescope shows this output to staff alone. A hidden row would hide the student's total.
@@ -95,7 +96,7 @@ def report(card: Scorecard) -> dict[str, Any]:
     return {"output": html.escape(summary(card), quote=False), "questions": questions}
 
 
-def _checks(question: QuestionVerdict) -> list[dict[str, Any]]:
+def _checks(question: QuestionResult) -> list[dict[str, Any]]:
     """Otter shows the public ones at once, so those are as the public pass found them."""
     public = question.public
     advice = {False: [*public.advice(), public.note], True: [*question.advice(), question.note]}

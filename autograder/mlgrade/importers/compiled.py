@@ -19,22 +19,22 @@ from mlgrade.cpu_limit import OutOfTime, cpu_limit
 from mlgrade.errors import AuthoringError
 from mlgrade.importers.load import Loaded
 from mlgrade.importers.validate import validate
-from mlgrade.submissions.program import Sought
-from mlgrade_checks.checks.judging import Trial, all_trials, explain, first_failure, judge
-from mlgrade_checks.checks.model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Probe
+from mlgrade.submissions.program import RequiredNames
+from mlgrade_checks.checks.judging import CaseResult, all_results, explain, first_failure, judge
+from mlgrade_checks.checks.model import Case, CompiledCheck, CompiledQuestion, KnownMistake, Probe
 from mlgrade_checks.checks.observing import Namespace, observe_here
 from mlgrade_checks.values.plain import decode, encode
 
 
 @dataclass(frozen=True, eq=False)
-class Exam:
-    """An assignment with its cases frozen: all that the judge needs.
+class CompiledAssignment:
+    """An assignment with its cases compiled: all that the judge needs.
 
     `failures` says, by question, why an imported solution fails its own tests.
     """
 
     loaded: Loaded
-    questions: tuple[FrozenQuestion, ...]
+    questions: tuple[CompiledQuestion, ...]
     failures: Mapping[str, str] = field(default_factory=dict)
     _mistakes: dict[str, list[KnownMistake]] = field(default_factory=dict)
 
@@ -43,16 +43,17 @@ class Exam:
         return self.loaded.assignment
 
     @cached_property
-    def sought(self) -> dict[str, Sought]:
+    def required(self) -> dict[str, RequiredNames]:
         pairs = zip(self.assignment.questions, self.questions, strict=True)
         return {
-            question.id: Sought(question.names, tuple(frozen.uses)) for question, frozen in pairs
+            question.id: RequiredNames(question.names, tuple(checked.uses))
+            for question, checked in pairs
         }
 
-    def question(self, id: str) -> FrozenQuestion:
+    def question(self, id: str) -> CompiledQuestion:
         return next(question for question in self.questions if question.id == id)
 
-    def mistakes(self, question: FrozenQuestion) -> list[KnownMistake]:
+    def mistakes(self, question: CompiledQuestion) -> list[KnownMistake]:
         """What the question's listed mistakes do, worked out when first needed."""
         listed = self.assignment.question(question.id).mistakes
         if listed and question.id not in self._mistakes:
@@ -60,7 +61,7 @@ class Exam:
                 self._mistakes[question.id] = [self._known(question, one) for one in listed]
         return self._mistakes.get(question.id, [])
 
-    def _known(self, question: FrozenQuestion, mistake: Mistake) -> KnownMistake:
+    def _known(self, question: CompiledQuestion, mistake: Mistake) -> KnownMistake:
         if mistake.endless:
             return KnownMistake(mistake.hint, None)
         authored = self.assignment.question(question.id)
@@ -69,13 +70,13 @@ class Exam:
                 cpu_limit(2 * question.seconds),
                 answers_at(self.assignment, authored, question.uses, mistake.function) as wrong,
             ):
-                trials = all_trials(_trials(question, wrong))
+                results = all_results(_results(question, wrong))
         except OutOfTime:
             raise AuthoringError(
                 f"the mistake with the hint {mistake.hint!r} does not finish. Mark it "
                 "`endless=True`."
             ) from None
-        return KnownMistake(mistake.hint, [one.outcome if one.fault else None for one in trials])
+        return KnownMistake(mistake.hint, [one.output if one.fault else None for one in results])
 
     def dump_cases(self) -> bytes:
         return encode(
@@ -89,7 +90,7 @@ class Exam:
         )
 
 
-def freeze(loaded: Loaded) -> Exam:
+def compile_assignment(loaded: Loaded) -> CompiledAssignment:
     """Draw the cases and have the reference answer them."""
     validate(loaded)
     assignment, questions = loaded.assignment, []
@@ -104,7 +105,7 @@ def freeze(loaded: Loaded) -> Exam:
                 cases = list(cases_of(question, probes, answers, assignment.provided, uses_torch))
             questions.append(_assemble(assignment, question, cases))
             require_passing(questions[-1], assignment)
-    return Exam(loaded, tuple(questions))
+    return CompiledAssignment(loaded, tuple(questions))
 
 
 def _uses_torch(question: Question, assignment: Assignment, probes: list[str]) -> bool:
@@ -115,8 +116,8 @@ def _uses_torch(question: Question, assignment: Assignment, probes: list[str]) -
     return any("torch" in text for text in (solution, *probes))
 
 
-def thaw(loaded: Loaded, dumped_cases: bytes) -> Exam:
-    """The exam whose `dump_cases` gave these bytes. Nothing is drawn again."""
+def load_compiled(loaded: Loaded, dumped_cases: bytes) -> CompiledAssignment:
+    """The compiled assignment whose `dump_cases` gave these bytes. Nothing is drawn again."""
     cases = {
         id: [[Case(*fields) for fields in check] for check in checks]
         for id, checks in decode(dumped_cases).items()
@@ -124,22 +125,24 @@ def thaw(loaded: Loaded, dumped_cases: bytes) -> Exam:
     return with_cases(loaded, cases)
 
 
-def with_cases(loaded: Loaded, cases: Mapping[str, list[list[Case]]]) -> Exam:
+def with_cases(loaded: Loaded, cases: Mapping[str, list[list[Case]]]) -> CompiledAssignment:
     """`cases` has those of each of a question's checks, the public ones first."""
     assignment = loaded.assignment
-    return Exam(loaded, tuple(_assemble(assignment, q, cases[q.id]) for q in assignment.questions))
+    return CompiledAssignment(
+        loaded, tuple(_assemble(assignment, q, cases[q.id]) for q in assignment.questions)
+    )
 
 
-def require_passing(question: FrozenQuestion, assignment: Assignment) -> None:
+def require_passing(question: CompiledQuestion, assignment: Assignment) -> None:
     """Raise AuthoringError unless the reference passes every check."""
     authored = assignment.question(question.id)
     with redirect_stdout(io.StringIO()), answers_at(assignment, authored, question.uses) as answers:
-        checks = _trials(question, answers)
-    if failure := first_failure(all_trials(checks)):
+        checks = _results(question, answers)
+    if failure := first_failure(all_results(checks)):
         raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{explain(failure)}")
 
 
-def _trials(question: FrozenQuestion, namespace: Namespace) -> list[list[Trial]]:
+def _results(question: CompiledQuestion, namespace: Namespace) -> list[list[CaseResult]]:
     # Bans are the sandbox's to enforce; the build sends the solution through it.
     experiments = [check.experiment for check in question.checks]
     return judge(question, list(observe_here(namespace, experiments)))
@@ -160,14 +163,14 @@ def _probes(assignment: Assignment, question: Question) -> list[tuple[Check, Pro
 
 def _assemble(
     assignment: Assignment, question: Question, cases: list[list[Case]]
-) -> FrozenQuestion:
+) -> CompiledQuestion:
     probes = _probes(assignment, question)
     shares = _shares(question.points, [_weight(check) for check, _ in probes])
     checks = []
     for seed, (check, probe) in enumerate(probes):
         holds = getattr(check, "holds", None)
         checks.append(
-            FrozenCheck(
+            CompiledCheck(
                 check.name,
                 check.hidden,
                 shares[seed],
@@ -182,7 +185,7 @@ def _assemble(
                 failure=check.failure,
             )
         )
-    return FrozenQuestion(
+    return CompiledQuestion(
         id=question.id,
         name=question.name,
         noun=question.noun,

@@ -41,9 +41,9 @@ class Matcher:
 
     def match(self, claims: Sequence[Claim]) -> list[list[Person]]:
         matches, students = list(map(self._rows_of, claims)), [one.student for one in claims]
-        rivals = Counter(person.row.line for matched in matches for person in matched)
+        candidates = Counter(person.row.line for matched in matches for person in matched)
         for student, matched in zip(students, matches, strict=True):
-            for person in [person for person in matched if rivals[person.row.line] > 1]:
+            for person in [person for person in matched if candidates[person.row.line] > 1]:
                 self.notices.append(
                     f"{student.key} is one of several submissions that fit {person}, "
                     "so none is entered. Drop all but one of them."

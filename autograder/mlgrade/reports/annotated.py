@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mlgrade.grading.results import QuestionVerdict
+from mlgrade.grading.results import QuestionResult
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
@@ -62,7 +62,7 @@ def remarks(outline: Outline, card: Scorecard, show_hidden: bool) -> Iterator[Re
         yield Remark(f"{part.title}: {given} / {number(part.points)}", _from_staff(mark), "", signs)
 
 
-def _signs(question: QuestionVerdict) -> Iterator[str]:
+def _signs(question: QuestionResult) -> Iterator[str]:
     yield from (question.code.strip(), question.code.strip().partition("\n")[0])
     for misspelt in re.findall(r"You define `(\w+)`", question.note):
         yield from (f"def {misspelt}(", f"class {misspelt}", f"{misspelt} =")
@@ -77,7 +77,7 @@ def _from_staff(mark: Mark | None) -> list[str]:
     return list(filter(None, [*items, mark.comment, stale]))
 
 
-def _from_the_grader(question: QuestionVerdict, show_hidden: bool) -> Iterator[str]:
+def _from_the_grader(question: QuestionResult, show_hidden: bool) -> Iterator[str]:
     yield from filter(None, [*question.advice(), question.note])
     for check in question.checks if question.signature else ():
         yield f"{'Passed' if check.passed else 'FAILED'}: {check.name}{' (hidden)' * check.hidden}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mlgrade.grading.results import GRADER_ERROR, QuestionVerdict
+from mlgrade.grading.results import GRADER_ERROR, QuestionResult
 from mlgrade.store.scorecard import Scorecard
 from mlgrade.submissions.belonging import ANOTHER_ASSIGNMENT
 from mlgrade.submissions.submission import TOO_LARGE
@@ -67,7 +67,7 @@ def _about_the_upload(card: Scorecard) -> Iterator[str]:
         yield f"{unread[0]} It may hold the missing answers. {_ASK_AGAIN.format('it', key)}"
 
 
-def _about_an_answer(question: QuestionVerdict) -> Iterator[str]:
+def _about_an_answer(question: QuestionResult) -> Iterator[str]:
     said = " ".join([question.note, *(check.detail for check in question.checks)])
     if question.for_staff:
         yield question.for_staff

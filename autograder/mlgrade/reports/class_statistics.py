@@ -18,7 +18,7 @@ PASSED, UNATTEMPTED, DIAGNOSED, UNDIAGNOSED = "passed", "unattempted", "diagnose
 DEDUCTED = "deducted"
 
 
-class Standing(NamedTuple):
+class SummaryRow(NamedTuple):
     """One student's. `answers` has each question's id, mark, state and behaviour."""
 
     key: str
@@ -33,7 +33,7 @@ class Standing(NamedTuple):
     scores: dict[str, float | None]
 
     @classmethod
-    def of(cls, card: Scorecard, scores: dict[str, float | None]) -> "Standing":
+    def of(cls, card: Scorecard, scores: dict[str, float | None]) -> "SummaryRow":
         result, answers = card.result, []
         for one in result.questions if result.was_run else ():
             if (score := card.code_scores[one.id]) is None:
@@ -66,13 +66,13 @@ class Group:
     cause: str
     code: str
     failure: str
-    lines: list[Standing] = field(default_factory=list)
+    lines: list[SummaryRow] = field(default_factory=list)
 
 
-class Insight:
+class ClassStatistics:
     """`result_of` is asked only for the students whose answers are shown as samples."""
 
-    def __init__(self, lines: Iterable[Standing], result_of: Callable[[str], Result]) -> None:
+    def __init__(self, lines: Iterable[SummaryRow], result_of: Callable[[str], Result]) -> None:
         self.lines = list(lines)
         self.attention = [(line, line.reasons) for line in self.lines if line.reasons]
         self.missing_protections = {
@@ -84,7 +84,7 @@ class Insight:
         self.earned = defaultdict[str, float](float)
         self._result_of = result_of
         self._scores = [one.auto for one in self.lines if one.status == GRADED or one.answers]
-        self._by_state: dict[str, dict[tuple[str, str], list[Standing]]] = defaultdict(
+        self._by_state: dict[str, dict[tuple[str, str], list[SummaryRow]]] = defaultdict(
             lambda: defaultdict(list)
         )
         for line in self.lines:
@@ -131,10 +131,10 @@ class Insight:
         groups = [*named, *(self._group(id, lines) for (id, _), lines in others)]
         return sorted(groups, key=lambda group: -len(group.lines))
 
-    def _commonest(self, state: str) -> list[tuple[tuple[str, str], list[Standing]]]:
+    def _commonest(self, state: str) -> list[tuple[tuple[str, str], list[SummaryRow]]]:
         return sorted(self._by_state[state].items(), key=lambda item: -len(item[1]))
 
-    def _group(self, id: str, lines: list[Standing]) -> Group:
+    def _group(self, id: str, lines: list[SummaryRow]) -> Group:
         # The student may have been graded again since their standing was noted.
         question = next((q for q in self._result_of(lines[0].key).questions if q.id == id), None)
         if not question or question.passed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from mlgrade.grading.results import QuestionVerdict, RunRecord
+from mlgrade.grading.results import QuestionResult, RunRecord
 from mlgrade.rendering import number
 from mlgrade.store.scorecard import Mark, Scorecard
 
@@ -42,7 +42,7 @@ def _by_staff(mark: Mark | None) -> Iterator[str]:
         yield from [indent(mark.comment, "    ")] if mark.comment else []
 
 
-def _by_the_grader(question: QuestionVerdict) -> Iterator[str]:
+def _by_the_grader(question: QuestionResult) -> Iterator[str]:
     shown = {""}
     for run in question.runs:
         yield f"  {_in_words(run)}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
-from mlgrade.grading.results import GRADER_ERROR, PublicVerdict, QuestionVerdict
+from mlgrade.grading.results import GRADER_ERROR, PublicResult, QuestionResult
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
@@ -82,10 +82,10 @@ def summary(card: Scorecard) -> str:
     return "\n\n".join(filter(None, paragraphs))[:MAX_OUTPUT_CHARACTERS]
 
 
-def feedback(verdict: QuestionVerdict | PublicVerdict) -> str:
+def feedback(result: QuestionResult | PublicResult) -> str:
     """Its advice and its checks, as text."""
-    paragraphs = [*verdict.advice(), verdict.note]
-    for check in verdict.checks:
+    paragraphs = [*result.advice(), result.note]
+    for check in result.checks:
         if check.passed or check.detail:
             line = f"{'Passed' if check.passed else 'FAILED'}: {check.name}"
             paragraphs.append(f"{line}\n{indent(check.detail, '    ')}".strip())
@@ -96,7 +96,7 @@ def _row(name: str, output: str, visibility: str) -> Row:
     return {"name": name, "output": output[:MAX_OUTPUT_CHARACTERS], "visibility": visibility}
 
 
-def _scored_row(question: QuestionVerdict) -> Row:
+def _scored_row(question: QuestionResult) -> Row:
     row = _row(question.id, feedback(question), "after_published")
     row["extra_data"] = {"hint": question.hint, "line": question.line.text if question.line else ""}
     # Gradescope shows 0 out of 0 as a pass.
@@ -119,7 +119,7 @@ def _remarks(mark: Mark) -> str:
     return "\n".join(filter(None, [*items, mark.comment]))
 
 
-def _public_row(id: str, public: PublicVerdict) -> Row:
+def _public_row(id: str, public: PublicResult) -> Row:
     row = _row(f"{id}: public checks", feedback(public), "visible")
     return row | {"status": "passed" if public.passed else "failed"}
 

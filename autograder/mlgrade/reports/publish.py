@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from mlgrade.file_io import write_atomically
 from mlgrade.reports import gradebook
-from mlgrade.reports.class_statistics import Insight, Standing
+from mlgrade.reports.class_statistics import ClassStatistics, SummaryRow
 from mlgrade.reports.gradescope import FAULT, to_gradescope
 from mlgrade.reports.pages import page
 from mlgrade.store import backups
@@ -62,7 +62,7 @@ class Publisher:
                     revision=revision,
                     header=self._header,
                     line=to_csv([gradebook.row(folder.outline, card)]),
-                    standing_json=Standing.of(card, gradebook.scores(card)),
+                    standing_json=SummaryRow.of(card, gradebook.scores(card)),
                 )
 
     def gradebook(self) -> None:
@@ -92,19 +92,19 @@ class Publisher:
             backups.keep_up(self._database)
         return found
 
-    def insight(self) -> Insight:
+    def statistics(self) -> ClassStatistics:
         rows = self._database.run(
             "SELECT standing_json FROM published JOIN enrolled ON student = key"
         )
         lines = sorted(
-            (Standing(*json.loads(row[0])) for row in rows), key=lambda one: in_order(one.key)
+            (SummaryRow(*json.loads(row[0])) for row in rows), key=lambda one: in_order(one.key)
         )
-        return Insight(lines, lambda key: self._folder.records[key].result)
+        return ClassStatistics(lines, lambda key: self._folder.records[key].result)
 
     def report(self) -> dict[str, Any]:
         """What the class report is made from."""
         return {
-            "insight": self.insight(),
+            "insight": self.statistics(),
             "notices": self._database.setting("notices", []),
             "warnings": self.warnings(),
         }

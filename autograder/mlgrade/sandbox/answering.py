@@ -37,11 +37,11 @@ from mlgrade.sandbox.messages import (
 )
 from mlgrade.sandbox.replacing import Replacer
 from mlgrade_checks.checks.inspection import stray_global
-from mlgrade_checks.checks.model import TIMED_OUT, Experiment, Inputs, Probe, Spot
+from mlgrade_checks.checks.model import TIMED_OUT, Experiment, Inputs, Location, Probe
 from mlgrade_checks.checks.observing import observe
 from mlgrade_checks.checks.randomness import repeatable_randomness, reseed
 from mlgrade_checks.checks.wording import statement_failure
-from mlgrade_checks.hints.lines.edit_runner import Workbench
+from mlgrade_checks.hints.lines.edit_runner import EditRunner
 from mlgrade_checks.values.plain import encode
 
 _NO_COPY = re.compile(r"copy *= *False")
@@ -73,7 +73,7 @@ class _Answerer:
         self._judge = judge
         self._limits = limits
         self._namespace: dict[str, Any] = {}
-        self._workbench: Workbench | None = None
+        self._edit_runner: EditRunner | None = None
         self._is_serving = self._has_tests = False
 
     def run(self, scratch: str, load: Load) -> None:
@@ -95,15 +95,15 @@ class _Answerer:
         self._replacer.at_checkpoint("")
         self._serve([FINISHED, getattr(program, "was_cut_short", False)])
 
-    def starting(self, spot: Spot) -> None:
-        self._report([STARTING, *spot])
-        self._replacer.before(spot)
+    def starting(self, location: Location) -> None:
+        self._report([STARTING, *location])
+        self._replacer.before(location)
 
-    def failed(self, spot: Spot, error: BaseException) -> None:
-        self.problem(spot, statement_failure(error))
+    def failed(self, location: Location, error: BaseException) -> None:
+        self.problem(location, statement_failure(error))
 
-    def problem(self, spot: Spot, text: str) -> None:
-        self._report([FAILED, *spot, text])
+    def problem(self, location: Location, text: str) -> None:
+        self._report([FAILED, *location, text])
 
     def checking(self, question: str) -> None:
         if not self._is_serving and threading.current_thread() is threading.main_thread():
@@ -146,8 +146,8 @@ class _Answerer:
     def _try_edits(self, ask: TryEdits) -> None:
         """A process that has tried an edit is used for nothing else."""
         signal.setitimer(signal.ITIMER_PROF, ask.seconds)
-        self._workbench = self._workbench or Workbench(self._namespace, ask.uses)
-        self._judge.send(encode(self._workbench.run(ask.batch)))
+        self._edit_runner = self._edit_runner or EditRunner(self._namespace, ask.uses)
+        self._judge.send(encode(self._edit_runner.run(ask.batch)))
 
     def _report_timeout(self, number: int, frame: FrameType | None) -> None:
         # Leaving from here, not raising, gets past a loop that catches everything.

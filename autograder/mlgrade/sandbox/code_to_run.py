@@ -6,7 +6,7 @@ from mlgrade.sandbox.messages import Slice
 from mlgrade.sandbox.options import Manner, RunOptions
 from mlgrade.submissions.program import MAIN, Program, module_name
 from mlgrade.submissions.statements import Kind, Statement
-from mlgrade_checks.checks.model import Script, Spot
+from mlgrade_checks.checks.model import Location, Script
 
 
 def statements_for(program: Program, options: RunOptions) -> Collection[Statement]:
@@ -15,10 +15,10 @@ def statements_for(program: Program, options: RunOptions) -> Collection[Statemen
     return {step for id in options.group for step in program.needs[id]}
 
 
-def code_for(program: Program, options: RunOptions, skipped: set[Spot]) -> Slice | Script:
+def code_for(program: Program, options: RunOptions, skipped: set[Location]) -> Slice | Script:
     if options.manner is Manner.QUICK:
         wanted = statements_for(program, options)
-        return _slice(program, {step for step in wanted if step.spot not in skipped})
+        return _slice(program, {step for step in wanted if step.location not in skipped})
     return Script(
         program.cells,
         our_figures={name for step in program.ours for name in step.binds},
@@ -34,7 +34,13 @@ def _slice(program: Program, wanted: set[Statement]) -> Slice:
     answers = tuple(name for names in program.names.values() for name in names)
     steps = {
         file: [
-            (*step.spot, step.code, step.binds, not _only_defines(step), step.kind is Kind.IMPORT)
+            (
+                *step.location,
+                step.code,
+                step.binds,
+                not _only_defines(step),
+                step.kind is Kind.IMPORT,
+            )
             for step in statements
             if step in wanted
         ]

@@ -20,7 +20,7 @@ from mlgrade.sandbox.messages import Load, Request, Started
 from mlgrade.sandbox.meter import Clock, Meter, Peaks
 from mlgrade.sandbox.quota import deleted_but_held, is_short_of_room, written_in
 from mlgrade.sandbox.sandbox import Sandbox
-from mlgrade_checks.checks.model import CRASHED, TIMED_OUT, Outcome
+from mlgrade_checks.checks.model import CRASHED, TIMED_OUT, Output
 from mlgrade_checks.checks.wording import timed_out
 from mlgrade_checks.values.plain import NotPlain, decode
 
@@ -31,14 +31,14 @@ QUOTA_SECONDS, LITTLE_OF_IT = 0.03, 0.05
 # The process reports its own timeout, with the line it was on; the judge steps in this much later.
 GRACE_SECONDS = 1
 
-JUNK = Outcome(CRASHED, None, "It wrote to the grader's connection, which spoiled the reply.")
+JUNK = Output(CRASHED, None, "It wrote to the grader's connection, which spoiled the reply.")
 
 
 class Stopped(Exception):
-    """The process has ended, for the reason in `outcome`."""
+    """The process has ended, for the reason in `output`."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
+    def __init__(self, output: Output) -> None:
+        self.output = output
 
 
 class Connection:
@@ -89,9 +89,9 @@ class Connection:
         self._channel.close()
         return code
 
-    def stop(self, outcome: Outcome) -> Stopped:
+    def stop(self, output: Output) -> Stopped:
         self.close()
-        return Stopped(outcome)
+        return Stopped(output)
 
     def send(self, request: Request) -> None:
         try:
@@ -136,7 +136,7 @@ class Connection:
         share = max(megabytes / limits.disk_mb, written.names / most_names)
         if share > 1:
             limit = f"the limit of {limits.disk_mb:,} MB or {limits.files:,} files"
-            raise self.stop(Outcome(CRASHED, None, f"It wrote more than {limit}."))
+            raise self.stop(Output(CRASHED, None, f"It wrote more than {limit}."))
         self._peaks.disk_mb = max(self._peaks.disk_mb, share * limits.disk_mb)
         # Thousands of files take long to count.
         spent = time.thread_time() - before
@@ -156,7 +156,7 @@ class Connection:
         meter.find_processes(at_most=PROCESSES + 1)
         if len(meter.processes) > PROCESSES:
             detail = f"It started more than the limit of {PROCESSES} processes."
-            raise self.stop(Outcome(CRASHED, None, detail))
+            raise self.stop(Output(CRASHED, None, detail))
         if is_first_look:
             meter.restart()
         meter.read()
@@ -164,13 +164,13 @@ class Connection:
             if meter.asleep <= meter.busy:
                 raise self.stop(timed_out(seconds, traceback.StackSummary()))
             detail = f"It was stopped at the limit of {seconds:g} s for one call, mostly asleep."
-            raise self.stop(Outcome(TIMED_OUT, None, detail))
+            raise self.stop(Output(TIMED_OUT, None, detail))
         self.enforce_quota()
         limit, peaks = self._limits.memory_mb, self._peaks
         memory = max(meter.memory_mb(), self._held_in_memory_mb)
         if memory > 1.5 * limit:
             detail = f"It used more than the limit of {limit:,} MB of memory."
-            raise self.stop(Outcome(CRASHED, None, detail))
+            raise self.stop(Output(CRASHED, None, detail))
         peaks.memory_mb = max(peaks.memory_mb, memory)
         peaks.seconds = max(peaks.seconds, meter.busy + meter.asleep)
         if self._is_dead() and not self._incoming.poll(0):  # a child may hold its socket open
@@ -184,7 +184,7 @@ class Connection:
         if self._clock.was_starved:
             raise GraderFault("The machine was too busy to run this submission in time.")
         limit = f"the {self._limits.submission_seconds:g} s limit for a submission"
-        raise Stopped(Outcome(TIMED_OUT, None, f"It used up its share of {limit}."))
+        raise Stopped(Output(TIMED_OUT, None, f"It used up its share of {limit}."))
 
     def _crashed(self) -> Stopped:
         has_died = self._has_died()
@@ -197,7 +197,7 @@ class Connection:
             raise GraderFault("The student's process was killed from outside. Is memory short?")
         # An exit code is of the student's choosing, so it could spell out a hidden input.
         how = f" ({signal.strsignal(-code)})" if code < 0 else ""
-        return Stopped(Outcome(CRASHED, None, f"The Python interpreter crashed or quit{how}."))
+        return Stopped(Output(CRASHED, None, f"The Python interpreter crashed or quit{how}."))
 
     def _has_died(self) -> bool:
         """Asked before we kill it ourselves. Its socket closes a moment before it is seen dead."""

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from mlgrade.sandbox.messages import CompiledStatement, Slice
-from mlgrade_checks.checks.model import Spot
+from mlgrade_checks.checks.model import Location
 from mlgrade_checks.checks.wording import statement_failure
 
 _DATA = (type(None), bool, int, float, str, list, tuple, dict, set, np.ndarray, np.generic)
@@ -36,9 +36,9 @@ def prepare_builtins() -> None:
 
 
 class Reporter(Protocol):
-    def starting(self, spot: Spot) -> None: ...
+    def starting(self, location: Location) -> None: ...
 
-    def problem(self, spot: Spot, text: str) -> None:
+    def problem(self, location: Location, text: str) -> None:
         """What went wrong there, or "" if it has since been mended."""
 
 
@@ -88,24 +88,26 @@ class Loader:
                 waiting = [earlier for earlier in waiting if earlier.binds.isdisjoint(step.binds)]
         # A cell that was moved above one that it needs gets a second chance, unless superseded.
         for step in waiting:
-            self._reporter.problem(Spot(step.place, step.line), "")
+            self._reporter.problem(Location(step.place, step.line), "")
             self._fails_on_a_name(step, namespace)
 
     def _fails_on_a_name(self, step: CompiledStatement, namespace: dict[str, Any]) -> bool:
-        spot, before = Spot(step.place, step.line), {}
+        location, before = Location(step.place, step.line), {}
         if step.is_risky:
-            self._reporter.starting(spot)
+            self._reporter.starting(location)
             before = {n: namespace.get(n, vars(builtins).get(n)) for n in self._program.used}
         try:
             exec(marshal.loads(step.code), namespace)
         except BaseException as error:
-            self._reporter.problem(spot, statement_failure(error))
+            self._reporter.problem(location, statement_failure(error))
             return isinstance(error, NameError)
         finally:
             for name, old in before.items():
                 if self._spoils(step, name, old, namespace.get(name, old)):
                     namespace[name] = old
-                    self._reporter.problem(spot, f"was undone: the answers need the old `{name}`.")
+                    self._reporter.problem(
+                        location, f"was undone: the answers need the old `{name}`."
+                    )
         return False
 
     def _spoils(self, step: CompiledStatement, name: str, old: Any, new: Any) -> bool:

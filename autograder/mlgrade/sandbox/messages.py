@@ -89,7 +89,7 @@ class Inspect(NamedTuple):
 
 
 class Ask(NamedTuple):
-    """Asks for one outcome for each case of these experiments."""
+    """Asks for one output for each case of these experiments."""
 
     experiments: list[Experiment]
     banned: tuple[str, ...]
@@ -97,7 +97,7 @@ class Ask(NamedTuple):
 
 
 class TryEdits(NamedTuple):
-    """Asks what a Workbench for the names in `uses` makes of a batch."""
+    """Asks what an EditRunner for the names in `uses` makes of a batch."""
 
     uses: list[str]
     batch: Batch

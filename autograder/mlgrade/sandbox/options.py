@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from mlgrade_checks.checks.model import Spot
+from mlgrade_checks.checks.model import Location
 
 
 class Manner(Enum):
@@ -37,7 +37,7 @@ class StandIn(NamedTuple):
     module: str = ""
     reads: tuple[str, ...] = ()
     checkpoints: tuple[str, ...] = ()
-    before: Spot | None = None
+    before: Location | None = None
 
 
 class RunOptions(NamedTuple):

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mlgrade.sandbox.options import Manner, RunOptions
-from mlgrade_checks.checks.model import Spot
+from mlgrade_checks.checks.model import Location
 
 
 class Problem(NamedTuple):
     """A statement raised, or `was_stopped`. Where the process knew secrets, `text` may too."""
 
     options: RunOptions
-    spot: Spot
+    location: Location
     text: str
     knew_secrets: bool = False
     was_stopped: bool = False
@@ -31,31 +31,31 @@ class Problems:
         )
 
     @property
-    def raised(self) -> dict[Spot, str]:
+    def raised(self) -> dict[Location, str]:
         """For staff alone, since it may quote a secret."""
-        return {one.spot: one.text for one in self.found if not one.was_stopped}
+        return {one.location: one.text for one in self.found if not one.was_stopped}
 
     @property
-    def stopped(self) -> dict[Spot, str]:
-        return {one.spot: one.text for one in self.found if one.was_stopped}
+    def stopped(self) -> dict[Location, str]:
+        return {one.location: one.text for one in self.found if one.was_stopped}
 
-    def for_the_student(self, *manners: Manner) -> dict[Spot, str]:
+    def for_the_student(self, *manners: Manner) -> dict[Location, str]:
         """Those of their own code, when run in these manners."""
         return {
-            one.spot: one.text
+            one.location: one.text
             for one in self.found
             if one.options.manner in manners and not (one.knew_secrets or one.options.stand_ins)
         }
 
-    def of_the_whole_program(self) -> dict[Spot, str]:
+    def of_the_whole_program(self) -> dict[Location, str]:
         """In a quick run, a statement may fail only for want of one that was left out."""
         was_run_whole = any(options.manner is Manner.AS_JUPYTER for options in self.runs)
         return self.for_the_student(Manner.AS_JUPYTER if was_run_whole else Manner.QUICK)
 
-    def to_skip(self, options: RunOptions) -> set[Spot]:
+    def to_skip(self, options: RunOptions) -> set[Location]:
         """What has ended a run like this. A statement may yet finish with other stand-ins."""
         return {
-            one.spot
+            one.location
             for one in (self.public() if options.is_public else self).found
             if one.was_stopped
             and one.options.stand_ins == options.stand_ins

@@ -17,7 +17,7 @@ from typing import Any
 from mlgrade.sandbox.options import StandIn, Supplies
 from mlgrade_checks.checks.bans import redirect
 from mlgrade_checks.checks.inspection import reach
-from mlgrade_checks.checks.model import Spot
+from mlgrade_checks.checks.model import Location
 from mlgrade_checks.checks.ownership import is_own_code
 from mlgrade_checks.checks.randomness import reseed
 from mlgrade_checks.checks.wording import describe_error
@@ -46,8 +46,8 @@ class Replacer:
                 f"It needs `{name}`." for name in stand_in.reads if home and name not in home
             )
 
-    def before(self, spot: Spot) -> None:
-        self._place([one for one in self._variables if one.before == spot])
+    def before(self, location: Location) -> None:
+        self._place([one for one in self._variables if one.before == location])
 
     def at_checkpoint(self, question: str) -> None:
         self._place([one for one in self._variables if question in one.checkpoints])

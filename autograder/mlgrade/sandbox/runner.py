@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from mlgrade.authoring.data import contents_of
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.sandbox.code_to_run import code_for, statements_for
 from mlgrade.sandbox.connection import Connection, Stopped
 from mlgrade.sandbox.messages import Load
@@ -21,7 +21,14 @@ from mlgrade.sandbox.sandbox import REPLAY, SLOW_TO_IMPORT, Sandbox
 from mlgrade.sandbox.session import Session
 from mlgrade.submissions.program import Program
 from mlgrade_checks.checks.checkpoints import Checkpoint
-from mlgrade_checks.checks.model import SHORT_TRY, TIMED_OUT, Case, FrozenQuestion, Outcome, Spot
+from mlgrade_checks.checks.model import (
+    SHORT_TRY,
+    TIMED_OUT,
+    Case,
+    CompiledQuestion,
+    Location,
+    Output,
+)
 from mlgrade_checks.checks.observing import padded
 from mlgrade_checks.hints.lines.edit_runner import Batch, Tried
 
@@ -36,7 +43,7 @@ class Run(NamedTuple):
     could not be put in place.
     """
 
-    outcomes: list[Outcome]
+    outputs: list[Output]
     process: int
     was_shared: bool = False
     had_children: bool = False
@@ -46,10 +53,10 @@ class Run(NamedTuple):
 class Runner:
     """Runs one program. What the public pass is told never depends on a marking run."""
 
-    def __init__(self, sandbox: Sandbox, exam: Exam, program: Program) -> None:
-        self.exam = exam
+    def __init__(self, sandbox: Sandbox, compiled: CompiledAssignment, program: Program) -> None:
+        self.compiled = compiled
         self.program = program
-        self.clock = Clock(exam.assignment.submission_seconds)
+        self.clock = Clock(compiled.assignment.submission_seconds)
         self.peaks = Peaks()
         self.problems = Problems()
         self._sandbox = sandbox
@@ -70,37 +77,39 @@ class Runner:
     def denied(self) -> str:
         return self._sandbox.greeting().denied
 
-    def run(self, question: FrozenQuestion, options: RunOptions) -> Run:
+    def run(self, question: CompiledQuestion, options: RunOptions) -> Run:
         """After a hang or a crash, each later check is still tried, in a new process."""
-        outcomes: list[Outcome] = []
+        outputs: list[Output] = []
         seconds, was_shared, had_children, error = question.seconds, False, False, ""
         ends = list(accumulate(len(check.cases) for check in question.checks))
-        while len(outcomes) < ends[-1]:
-            checks = question.checks[sum(end <= len(outcomes) for end in ends) :]
+        while len(outputs) < ends[-1]:
+            checks = question.checks[sum(end <= len(outputs) for end in ends) :]
             try:
                 session = self._session_at(options)
                 was_shared |= bool(session.answered - {question.id})
                 error = session.stand_in_error
-                session.ask(question, checks, seconds, outcomes)
+                session.ask(question, checks, seconds, outputs)
             except Stopped as stopped:
                 had_children |= self._has_children
-                fatal = (options.is_public, options.stand_ins, question.cases[len(outcomes)])
+                fatal = (options.is_public, options.stand_ins, question.cases[len(outputs)])
                 self._fatal_tests[options.is_public].add(question.id)
-                outcomes.append(stopped.outcome)
-                outcomes = padded(outcomes, next(end for end in ends if end >= len(outcomes)))
+                outputs.append(stopped.output)
+                outputs = padded(outputs, next(end for end in ends if end >= len(outputs)))
                 if fatal in self._fatal_cases or self.clock.has_run_out:
                     break  # it would most likely wait as long again, to learn the same
                 self._fatal_cases.add(fatal)
-                if stopped.outcome.kind == TIMED_OUT:
+                if stopped.output.kind == TIMED_OUT:
                     seconds = SHORT_TRY * question.seconds
         process = len(self.problems.runs)
-        return Run(padded(outcomes, ends[-1]), process, was_shared, had_children, error)
+        return Run(padded(outputs, ends[-1]), process, was_shared, had_children, error)
 
-    def try_edits(self, question: FrozenQuestion, options: RunOptions, batch: Batch) -> list[Tried]:
+    def try_edits(
+        self, question: CompiledQuestion, options: RunOptions, batch: Batch
+    ) -> list[Tried]:
         """Raises Stopped."""
         return self._session_at(options, is_for_edits=True).try_edits(question, batch)
 
-    def stray_global(self, question: FrozenQuestion) -> str:
+    def stray_global(self, question: CompiledQuestion) -> str:
         """A variable of the notebook's that the answer just run reads in place of an argument."""
         if not (self._session and self._session.connection.is_open):
             return ""
@@ -153,7 +162,7 @@ class Runner:
                 is_stuck = session.running in (None, *self.problems.to_skip(options))
                 if is_stuck or self.clock.has_run_out:
                     raise
-                self._note_stop(session, options, stopped.outcome)
+                self._note_stop(session, options, stopped.output)
                 return False
         return True
 
@@ -166,7 +175,9 @@ class Runner:
             return True
         if fatal.intersection([id, *self.program.helpers_of(id)]):
             return True
-        question = self.exam.question(id).public if options.is_public else self.exam.question(id)
+        question = (
+            self.compiled.question(id).public if options.is_public else self.compiled.question(id)
+        )
         try:
             session.ask(question, question.checks, question.seconds, [])
         except Stopped:
@@ -174,15 +185,17 @@ class Runner:
             return False
         return True
 
-    def _note_error(self, session: Session, options: RunOptions, spot: Spot, text: str) -> None:
-        self.problems.found.append(Problem(options, spot, text, session.knows_secrets))
+    def _note_error(
+        self, session: Session, options: RunOptions, location: Location, text: str
+    ) -> None:
+        self.problems.found.append(Problem(options, location, text, session.knows_secrets))
 
-    def _note_stop(self, session: Session, options: RunOptions, outcome: Outcome) -> None:
+    def _note_stop(self, session: Session, options: RunOptions, output: Output) -> None:
         """Where the answers that it had given may be to blame, it is first tried without them."""
         if session.answered and (self._has_children or not self.program.tests):
             self._fatal_tests[options.is_public] |= session.answered
         elif session.running:
-            reason = outcome.detail.partition("\n")[0].replace(" for one call", "")
+            reason = output.detail.partition("\n")[0].replace(" for one call", "")
             text = f"was skipped: {reason[0].lower()}{reason[1:]}"
             self.problems.found.append(Problem(options, session.running, text, was_stopped=True))
 
@@ -215,4 +228,4 @@ class Runner:
 
     @cached_property
     def _secret_files(self) -> dict[str, bytes]:
-        return contents_of(self.exam.assignment.for_the_tests)
+        return contents_of(self.compiled.assignment.for_the_tests)

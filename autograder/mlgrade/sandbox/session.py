@@ -10,7 +10,7 @@ from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.messages import Ask, GoOn, Inspect, Load, TryEdits
 from mlgrade_checks.checks import model
 from mlgrade_checks.checks.checkpoints import Checkpoint
-from mlgrade_checks.checks.model import FrozenCheck, FrozenQuestion, Outcome, Spot
+from mlgrade_checks.checks.model import CompiledCheck, CompiledQuestion, Location, Output
 from mlgrade_checks.checks.wording import MAX_FRAMES, timed_out
 from mlgrade_checks.hints.lines.edit_runner import Batch, Tried
 from mlgrade_checks.values.plain import MAX_RESULT_BYTES
@@ -37,7 +37,7 @@ class Session:
     def __init__(self, connection: Connection, load: Load, limits: Limits) -> None:
         self.connection = connection
         self.checkpoints: list[Checkpoint] = []
-        self.running: Spot | None = None
+        self.running: Location | None = None
         self.answered: set[str] = set()
         self.knows_secrets = self.has_tried_edits = False
         self.stand_in_error = ""
@@ -49,7 +49,7 @@ class Session:
     def has_ended(self) -> bool:
         return bool(self.checkpoints) and self.checkpoints[-1].is_end
 
-    def advance(self, on_error: Callable[[Spot, str], None]) -> None:
+    def advance(self, on_error: Callable[[Location, str], None]) -> None:
         """Run the program to its next checkpoint. If Stopped, `running` is where it was."""
         since = {self.running} if self.running else set()
         if self.checkpoints:
@@ -60,11 +60,11 @@ class Session:
                 case [messages.STARTING, str(place), int(line)] if place in self._sources:
                     if self.running and self.running.place != place:
                         self.connection.enforce_quota()
-                    self.running = Spot(place, line)
+                    self.running = Location(place, line)
                     since.add(self.running)
                 case [messages.FAILED, str(place), int(line), str(text)] if place in self._sources:
                     self.connection.rule_out_a_full_disk(text)
-                    on_error(Spot(place, line), self._with_limit(text[:700], " "))
+                    on_error(Location(place, line), self._with_limit(text[:700], " "))
                 case [messages.NOT_IN_PLACE, str(error)]:
                     self.stand_in_error = error[:700]
                 case [messages.CHECKING, str(question)]:
@@ -80,31 +80,31 @@ class Session:
         self.connection.enforce_quota()
         self.checkpoints.append(checkpoint)
 
-    def stray_global(self, question: FrozenQuestion) -> str:
+    def stray_global(self, question: CompiledQuestion) -> str:
         self.connection.send(Inspect(question.name))
         name = self.connection.receive(MAX_NOTE_BYTES, question.seconds)
         return name[:60] if isinstance(name, str) else ""
 
     def ask(
         self,
-        question: FrozenQuestion,
-        checks: Sequence[FrozenCheck],
+        question: CompiledQuestion,
+        checks: Sequence[CompiledCheck],
         seconds: float,
-        outcomes: list[Outcome],
+        outputs: list[Output],
     ) -> None:
-        """Append the outcome of each case of these checks, until Stopped."""
+        """Append the output of each case of these checks, until Stopped."""
         self.answered.add(question.id)
         self.knows_secrets |= any(check.hidden for check in checks)
         self.connection.send(Ask([check.experiment for check in checks], question.banned, seconds))
         cases = [case for check in checks for case in check.cases]
         for case in cases:
             reply = self.connection.receive(case.inputs.result_limit, seconds)
-            outcome = self._outcome(reply, seconds)
+            output = self._output_of(reply, seconds)
             if case is cases[-1]:
                 self.connection.enforce_quota()
-            outcomes.append(outcome)
+            outputs.append(output)
 
-    def try_edits(self, question: FrozenQuestion, batch: Batch) -> list[Tried]:
+    def try_edits(self, question: CompiledQuestion, batch: Batch) -> list[Tried]:
         self.knows_secrets = self.has_tried_edits = True
         self.connection.send(TryEdits(question.uses, batch, question.seconds))
         tried = []
@@ -115,14 +115,14 @@ class Session:
                     tried.append((replies, max(steps, 0)))
         return tried
 
-    def _outcome(self, reply: Any, seconds: float) -> Outcome:
+    def _output_of(self, reply: Any, seconds: float) -> Output:
         match reply:
             case [model.TIMED_OUT, places, _]:
                 raise self.connection.stop(timed_out(seconds, self._frames(places)))
             case [str(kind), value, str(detail), str(error_types), frames] if kind in _REPORTABLE:
                 self.connection.rule_out_a_full_disk(detail)
                 detail = self._with_limit(detail[:MAX_DETAIL_CHARACTERS], "\n")
-                return Outcome(kind, value, detail, error_types, _raised_at(frames))
+                return Output(kind, value, detail, error_types, _raised_at(frames))
         raise self.connection.stop(JUNK)
 
     def _with_limit(self, error: str, space: str) -> str:

@@ -7,7 +7,7 @@ import hashlib
 import unicodedata
 from collections.abc import Mapping
 
-from mlgrade.grading.results import QuestionVerdict, Result
+from mlgrade.grading.results import QuestionResult, Result
 
 
 def digest(text: str) -> str:
@@ -36,7 +36,7 @@ def score_of(answer_id: str) -> float:
     return float(answer_id.partition("@")[2] or 0)
 
 
-def is_the_same_code(old: QuestionVerdict, new: QuestionVerdict) -> bool:
+def is_the_same_code(old: QuestionResult, new: QuestionResult) -> bool:
     """An earlier release kept only the text of a wrong answer and its helpers."""
     if old.work and new.work:
         return old.work == new.work

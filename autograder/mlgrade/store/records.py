@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from mlgrade.grading.results import GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.grading.results import GRADER_ERROR, QuestionResult, Result
 from mlgrade.store import answers
 from mlgrade.store.database import Database
 from mlgrade.store.lateness import Lateness
@@ -28,7 +28,7 @@ class Record:
     origin: Origin = field(default_factory=Origin)
 
 
-def behaviour(question: QuestionVerdict) -> str:
+def behaviour(question: QuestionResult) -> str:
     """The same for wrong answers that do the same."""
     return question.hint or question.signature or question.note
 
@@ -106,10 +106,10 @@ class Records:
                 origin_json=vars(record.origin),
             )
             result = record.result.to_json()
-            database.put("results", student=key, exam_digest=record.exam, result_json=result)
+            database.put("results", student=key, assignment_digest=record.exam, result_json=result)
             database.run("DELETE FROM answers WHERE student = ?", key)
             for id in outline.out_of:
-                row = ids[id], _pile(record, id, alias), _is_blank(record.result, id)
+                row = ids[id], _answer_group(record, id, alias), _is_blank(record.result, id)
                 database.run("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", key, id, *row)
 
     def _answer_ids_of(self, record: Record, outline: Outline) -> dict[str, str]:
@@ -140,7 +140,7 @@ class Records:
         update = "UPDATE answers SET answer_id = ? WHERE student = ? AND question = ?"
         self._database.run(update, answer_id, key, question)
 
-    def pile_of(self, key: str, question: str) -> str | None:
+    def answer_group_of(self, key: str, question: str) -> str | None:
         query = "SELECT pile FROM answers WHERE student = ? AND question = ?"
         row = self._database.row(query, key, question)
         return row[0] if row else None
@@ -163,28 +163,28 @@ def _student(row: sqlite3.Row) -> Student:
 
 def _work_ids(record: Record, ids: Iterable[str]) -> dict[str, str]:
     """Where no code was found, the upload stands for it."""
-    verdicts = {verdict.id: verdict.work for verdict in record.result.questions}
+    results = {result.id: result.work for result in record.result.questions}
     return {
-        id: (verdicts[id] or record.upload)
-        if id in verdicts
+        id: (results[id] or record.upload)
+        if id in results
         else answers.of_writing(record.result, id)
         for id in ids
     }
 
 
 def _is_the_same(old: Record, new: Record, id: str) -> bool:
-    verdicts = [q for record in (old, new) for q in record.result.questions if q.id == id]
-    if len(verdicts) == 2:
-        return old.upload == new.upload or answers.is_the_same_code(*verdicts)
+    results = [q for record in (old, new) for q in record.result.questions if q.id == id]
+    if len(results) == 2:
+        return old.upload == new.upload or answers.is_the_same_code(*results)
     return answers.of_writing(old.result, id) == answers.of_writing(new.result, id)
 
 
-def _pile(record: Record, id: str, alias: str) -> str | None:
+def _answer_group(record: Record, id: str, alias: str) -> str | None:
     result, team = record.result, record.student.group
-    if not (verdict := next((one for one in result.questions if one.id == id), None)):
+    if not (marked := next((one for one in result.questions if one.id == id), None)):
         return answers.digest(f"{team} {record.upload}") if team else alias
-    is_wrong = result.was_run and verdict.attempted and not verdict.passed
-    return answers.digest(f"{verdict.score} {behaviour(verdict)}") if is_wrong else None
+    is_wrong = result.was_run and marked.attempted and not marked.passed
+    return answers.digest(f"{marked.score} {behaviour(marked)}") if is_wrong else None
 
 
 def _is_blank(result: Result, id: str) -> bool:

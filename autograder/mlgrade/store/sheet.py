@@ -223,10 +223,10 @@ class _Taker:
             parts = ("" if points is None else f"{points:g}", comment and repr(comment))
             return " with ".join(filter(None, parts))
 
-        standing = described(self._rows.points(subject, entry), entry.comment)
+        summary_row = described(self._rows.points(subject, entry), entry.comment)
         notice = (
             f"{MARKS} gave {subject[0]} {described(typed.points, typed.comment)} for {subject[1]}, "
-            f"but {self._folder.history[entry.version]} had given {standing}, which stands. To "
+            f"but {self._folder.history[entry.version]} had given {summary_row}, which stands. To "
             "settle it, save that mark at the desk, or open the sheet afresh and type the other."
         )
         self._keep_notice(subject, entry.version, notice)

@@ -14,7 +14,7 @@ from mlgrade.submissions.documents import Document
 from mlgrade.submissions.f_strings import for_this_python
 from mlgrade.submissions.parsing import written_file
 from mlgrade.submissions.statements import Kind, Statement, statements_of
-from mlgrade_checks.checks.model import Spot
+from mlgrade_checks.checks.model import Location
 
 MAIN = ""
 _LEAST_TO_MOST_TELLING = (
@@ -27,7 +27,7 @@ _LEAST_TO_MOST_TELLING = (
 )
 
 
-class Sought(NamedTuple):
+class RequiredNames(NamedTuple):
     """The `names` that a question's answer defines, and all that its probes read."""
 
     names: tuple[str, ...]
@@ -87,7 +87,7 @@ class Program:
     def rests_on_computed_state(self, question: str) -> bool:
         return any(step.kind is Kind.OTHER for step in self.needs[question])
 
-    def first_need_of(self, names: Collection[str]) -> Spot | None:
+    def first_need_of(self, names: Collection[str]) -> Location | None:
         """Where another answer first computes with one of these, once it has its last value."""
         steps = [step for step in self.by_file[MAIN] if step.kind is not Kind.STUB]
         last = {name: n for n, step in enumerate(steps) for name in step.binds if name in names}
@@ -98,26 +98,28 @@ class Program:
         for position, step in enumerate(steps):
             reads_one = any(n < position and name in step.uses for name, n in last.items())
             if step.kind is Kind.OTHER and reads_one and step.binds & others:
-                return step.spot
+                return step.location
         return None
 
-    def at(self, spot: Spot) -> list[Statement]:
-        return self._by_spot.get(spot, [])
+    def at(self, location: Location) -> list[Statement]:
+        return self._by_location.get(location, [])
 
     @cached_property
-    def _by_spot(self) -> dict[Spot, list[Statement]]:
+    def _by_location(self) -> dict[Location, list[Statement]]:
         found = defaultdict(list)
         for step in self.statements:
-            found[step.spot].append(step)
+            found[step.location].append(step)
         return found
 
-    def may_affect(self, question: str, spots: Iterable[Spot]) -> bool:
-        """Whether running the statements at `spots` could change what an answer does."""
+    def may_affect(self, question: str, locations: Iterable[Location]) -> bool:
+        """Whether running the statements at `locations` could change what an answer does."""
 
         def is_idle(step: Statement) -> bool:
             return step in self.idle and step.binds.isdisjoint(self.reaches[question])
 
-        return not all(self.at(spot) and all(map(is_idle, self.at(spot))) for spot in spots)
+        return not all(
+            self.at(location) and all(map(is_idle, self.at(location))) for location in locations
+        )
 
     def helpers_of(self, question: str) -> list[str]:
         """The questions that this answer uses. Of two that use each other, the earlier helps."""
@@ -160,7 +162,7 @@ class Program:
         """The student's own definitions that it uses, other than answers."""
         answers = {name for names in self.names.values() for name in names}
         texts = (
-            f"# {step.spot}\n{step.text}"
+            f"# {step.location}\n{step.text}"
             for step in self.statements
             if step.kind is Kind.DEFINITION and step not in self.ours and not step.is_retry
             if step.binds.isdisjoint(answers) and not step.binds.isdisjoint(self.reaches[question])
@@ -172,7 +174,7 @@ def plan(
     document: Document,
     files: Mapping[str, bytes],
     scripts: Mapping[str, Document],
-    questions: Mapping[str, Sought],
+    questions: Mapping[str, RequiredNames],
     handout: Collection[str] = (),
 ) -> Program:
     """The program that defines `questions`.
@@ -200,7 +202,7 @@ def plan(
     by_file = _with_imported_helpers(main, helpers)
     imported = [path for path in by_file if path != MAIN]
     exported = {name for path in imported for step in by_file[path] for name in step.binds}
-    own_names = {id: sought.names for id, sought in questions.items()}
+    own_names = {id: required.names for id, required in questions.items()}
     runnable = _runnable(by_file, {name for names in own_names.values() for name in names})
     graph = Dependencies(runnable, exported)
     reaches = {id: graph.names_behind([*one.names, *one.uses]) for id, one in questions.items()}

@@ -15,7 +15,7 @@ from types import CodeType
 
 from mlgrade.submissions.parsing import PARSE_ERRORS, Broken, broken, parse
 from mlgrade.submissions.separating import SCOPES, inside, one_import_each, unless_bound
-from mlgrade_checks.checks.model import Spot
+from mlgrade_checks.checks.model import Location
 from mlgrade_checks.checks.names import attribute_names, first_line, global_names
 
 _DEFINED = re.compile(r"(?m)^(?:[ \t]*def +|class +|type +|(?=\w+ *=[^=]))(\w+)")
@@ -59,8 +59,8 @@ class Statement:
     is_retry: bool = False
 
     @property
-    def spot(self) -> Spot:
-        return Spot(self.place, self.line)
+    def location(self) -> Location:
+        return Location(self.place, self.line)
 
 
 # Most of a class's cells are the handout's own, unchanged.

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mlgrade.submissions.documents import Document, TooMuchCode, Unreadable, read_document
-from mlgrade.submissions.program import Program, Sought, plan
+from mlgrade.submissions.program import Program, RequiredNames, plan
 from mlgrade.submissions.upload import Upload
 from mlgrade.submissions.written import Answer
 
@@ -40,23 +40,23 @@ class Submission:
     code: Mapping[str, str] = field(default_factory=dict)
 
 
-Rivals = list[Submission]
+Candidates = list[Submission]
 """Readings for the same questions, of which the best counts."""
 
 
 def read_submissions(
     upload: Upload,
-    sought: Mapping[str, Sought],
+    required: Mapping[str, RequiredNames],
     handout: Collection[str],
     wanted: Collection[str] | None = None,
     only_imported: Collection[str] = (),
-) -> list[Rivals]:
+) -> list[Candidates]:
     """The documents that answer the most questions, then those that answer what they leave.
 
-    Of the questions that are `sought`, only the `wanted` count. The files that are `only_imported`
-    answer none by themselves.
+    Of the questions that are `required`, only the `wanted` count. The files that are
+    `only_imported` answer none by themselves.
     """
-    questions = list(sought if wanted is None else wanted)
+    questions = list(required if wanted is None else wanted)
     documents, errors = documents_in(upload)
     notes = not_graded(upload, errors)
 
@@ -70,7 +70,7 @@ def read_submissions(
     if len(documents) > MAX_CANDIDATES:
         likeliest.sort(key=mentions, reverse=True)
     programs = {
-        document.path: plan(document, upload.files, scripts, sought, handout)
+        document.path: plan(document, upload.files, scripts, required, handout)
         for document in likeliest[:MAX_CANDIDATES]
     }
     answered = {path: set(filter(program.defines, questions)) for path, program in programs.items()}
@@ -92,15 +92,15 @@ def read_submissions(
 
     def submission(chosen: Document) -> Submission:
         others = [document for document in documents if document is not chosen]
-        rivals = [
+        choices = [
             d.path
             for d in others
             if d in candidates and d not in used and (d.is_notebook or answered[d.path])
         ]
         count = f"answers the most questions ({len(answered[chosen.path])} of {len(questions)})"
         reason = "earns at least as much as any other" if len(tied) > 1 else count
-        choice = f"Graded {chosen.path}, which {reason}, rather than {', '.join(rivals)}."
-        own_notes = [*notes, choice] if rivals else notes
+        choice = f"Graded {chosen.path}, which {reason}, rather than {', '.join(choices)}."
+        own_notes = [*notes, choice] if choices else notes
         ids = answered[chosen.path] | left
         return Submission(programs[chosen.path], [chosen, *others], own_notes, ids)
 

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 from mlgrade.errors import MlgradeError
 from mlgrade.reports.pages import pages
 from mlgrade.reports.publish import Publisher
-from mlgrade.store.answer_groups import Piles
+from mlgrade.store.answer_groups import AnswerGroups
 from mlgrade.store.database import StoreError
 from mlgrade.store.history import Collision
 from mlgrade.web import marking, students
@@ -40,13 +40,15 @@ def create_app(path: Path, guard: Guard) -> Flask:
 def front() -> str:
     opened = folder()
     aliases = dict(map(tuple, opened.database.run("SELECT key, alias FROM students")))
-    piles = {id: Piles(opened.database, id) for id in opened.outline.out_of}
+    answer_groups = {id: AnswerGroups(opened.database, id) for id in opened.outline.out_of}
     return show(
         "front",
         **Publisher(opened).report(),
         link=lambda key: f"{url_for('students.search')}/{aliases[key]}",
-        progress={id: one.progress() for id, one in piles.items()},
-        markers={id: sorted(set(one.with_others("").values())) for id, one in piles.items()},
+        progress={id: one.progress() for id, one in answer_groups.items()},
+        markers={
+            id: sorted(set(one.with_others("").values())) for id, one in answer_groups.items()
+        },
         is_finished=opened.database.setting("finished"),
     )
 

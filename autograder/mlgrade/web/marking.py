@@ -1,4 +1,4 @@
-"""Marking one question: a pile at a time, by its rubric."""
+"""Marking one question: an answer group at a time, by its rubric."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from flask import Blueprint, abort, flash, redirect, request, session, url_for
 from werkzeug.wrappers import Response
 
 from mlgrade.errors import MlgradeError
-from mlgrade.store.answer_groups import Member, Piles
+from mlgrade.store.answer_groups import AnswerGroups, Member
 from mlgrade.store.database import StoreError
 from mlgrade.store.history import Collision
 from mlgrade.store.marks import DESK, Entry, Rubric, deducts, require_in_range
@@ -21,7 +21,7 @@ routes = Blueprint("marking", __name__, url_prefix="/mark/<path:question>")
 
 
 class Seen(NamedTuple):
-    """A student in the pile, and their mark as it is shown."""
+    """A student in the answer group, and their mark as it is shown."""
 
     member: Member
     entry: Entry
@@ -41,67 +41,77 @@ def _commonest(seen: list[Seen]) -> Seen:
     return max(seen, key=lambda one: marks[one.entry[:3]])
 
 
-def _piles(question: str) -> Piles:
+def _answer_groups(question: str) -> AnswerGroups:
     require_question(question)
-    return Piles(folder().database, question)
+    return AnswerGroups(folder().database, question)
 
 
-def _next_after(question: str, pile: str) -> str:
-    if found := _piles(question).claim_next(session["browser"], marker(), pile):
-        return url_for(".pile", question=question, pile=found, **_for_the_rest(question, found))
+def _next_after(question: str, answer_group: str) -> str:
+    if found := _answer_groups(question).claim_next(session["browser"], marker(), answer_group):
+        return url_for(
+            ".answer_group", question=question, answer_group=found, **_for_the_rest(question, found)
+        )
     return url_for(".overview", question=question)
 
 
-def _for_the_rest(question: str, pile: str) -> dict[str, Any]:
+def _for_the_rest(question: str, answer_group: str) -> dict[str, Any]:
     """The next answer to mark may be a group's, of which some members have their mark."""
-    entries = (folder().marks.entry(one.key, question) for one in _piles(question).members(pile))
+    entries = (
+        folder().marks.entry(one.key, question)
+        for one in _answer_groups(question).members(answer_group)
+    )
     marked = [entry.is_a_mark for entry in entries]
     return {"rest": 1} if len(marked) > 1 and any(marked) else {}
 
 
 @routes.get("/all")
 def overview(question: str) -> str:
-    piles, marks = _piles(question), folder().marks
-    found, rubric, entries = piles.all(), marks.rubric(question), marks.entries()
+    answer_groups, marks = _answer_groups(question), folder().marks
+    found, rubric, entries = answer_groups.all(), marks.rubric(question), marks.entries()
     members = {
-        pile: [Seen(one, entries.get((one.key, question), Entry())) for one in inside]
-        for pile, inside in piles.everyone().items()
+        answer_group: [Seen(one, entries.get((one.key, question), Entry())) for one in inside]
+        for answer_group, inside in answer_groups.everyone().items()
     }
-    firsts = {pile: _commonest(seen) for pile, seen in members.items()}
+    firsts = {answer_group: _commonest(seen) for answer_group, seen in members.items()}
     return show(
         "question",
         part=folder().outline.part(question),
-        piles=found,
-        progress=piles.progress(),
-        firsts={pile: one.member for pile, one in firsts.items()},
+        answer_groups=found,
+        progress=answer_groups.progress(),
+        firsts={answer_group: one.member for answer_group, one in firsts.items()},
         given={
-            pile: folder().mark(entry, question, member.answer_id)
-            for pile, (member, entry) in firsts.items()
+            answer_group: folder().mark(entry, question, member.answer_id)
+            for answer_group, (member, entry) in firsts.items()
         },
-        left={pile: sum(not one.entry.is_a_mark for one in seen) for pile, seen in members.items()},
-        taken=piles.with_others(session["browser"]),
+        left={
+            answer_group: sum(not one.entry.is_a_mark for one in seen)
+            for answer_group, seen in members.items()
+        },
+        taken=answer_groups.with_others(session["browser"]),
         blanks=len(_unmarked_blanks(question)),
         rubric=rubric,
     )
 
 
 @routes.get("/next")
-def next_pile(question: str) -> Response:
+def next_answer_group(question: str) -> Response:
     if request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin"):
         abort(403, "The desk does not answer to other sites.")
     return redirect(_next_after(question, request.args.get("after", "")), 303)
 
 
-@routes.get("/answer/<pile>")
-def pile(question: str, pile: str) -> str:
-    return _pile_page(question, pile)
+@routes.get("/answer/<answer_group>")
+def answer_group(question: str, answer_group: str) -> str:
+    return _answer_group_page(question, answer_group)
 
 
-def _pile_page(question: str, pile: str, typed: Entry | None = None, **context: Any) -> str:
-    piles, marks, name = _piles(question), folder().marks, marker()
-    if not (members := piles.members(pile)):
+def _answer_group_page(
+    question: str, answer_group: str, typed: Entry | None = None, **context: Any
+) -> str:
+    answer_groups, marks, name = _answer_groups(question), folder().marks, marker()
+    if not (members := answer_groups.members(answer_group)):
         abort(404, "That answer is no longer here. It may have been graded again.")
-    others = piles.open(pile, session["browser"], name)
+    others = answer_groups.open(answer_group, session["browser"], name)
     seen = [Seen(member, marks.entry(member.key, question)) for member in members]
     waiting = [one for one in seen if not one.is_marked]
     chosen = [one for one in seen if one.member.alias == request.args.get("sample")]
@@ -113,11 +123,11 @@ def _pile_page(question: str, pile: str, typed: Entry | None = None, **context: 
     entry = typed or first.entry
     result = folder().records[(chosen or [first])[0].member.key].result
     part, rubric = folder().outline.part(question), marks.rubric(question)
-    verdict = next((one for one in result.questions if one.id == question), None)
+    marked = next((one for one in result.questions if one.id == question), None)
     return show(
-        "pile",
+        "answer_group",
         part=part,
-        pile=pile,
+        answer_group=answer_group,
         seen=seen,
         first=first,
         sample=(chosen or [first])[0].member,
@@ -127,49 +137,51 @@ def _pile_page(question: str, pile: str, typed: Entry | None = None, **context: 
         if typed
         else (entry.points, entry.items) == (part.points, ()),
         result=result,
-        verdict=verdict,
-        start=verdict.score if verdict else part.points * rubric.starts_full,
+        marked=marked,
+        start=marked.score if marked else part.points * rubric.starts_full,
         rubric=rubric,
         entry=entry,
         mark=folder().mark(first.entry, question, first.member.answer_id),
         given_by=folder().history[first.entry.version] if first.entry.version else None,
         comments=marks.comments(question, MAX_COMMENTS),
-        progress=piles.progress(),
+        progress=answer_groups.progress(),
         others=others,
         **{"problem": "", "is_a_collision": False, **context},
     )
 
 
-@routes.post("/answer/<pile>")
-def save(question: str, pile: str) -> Response | tuple[str, int]:
+@routes.post("/answer/<answer_group>")
+def save(question: str, answer_group: str) -> Response | tuple[str, int]:
     require_question(question)
     name, form = marker(), request.form
     items = tuple(form.getlist("item", type=int))
     typed = Entry(None, items, form.get("comment", "").replace("\r\n", "\n").strip(), source=DESK)
     try:
         typed = typed._replace(points=number("The points", form.get("points", "")))
-        change, message = _save(question, pile, typed, name)
+        change, message = _save(question, answer_group, typed, name)
     except StoreError:
         raise
     except MlgradeError as error:
         is_a_collision = isinstance(error, Collision)
-        page = _pile_page(question, pile, typed, problem=str(error), is_a_collision=is_a_collision)
+        page = _answer_group_page(
+            question, answer_group, typed, problem=str(error), is_a_collision=is_a_collision
+        )
         return page, 409 if is_a_collision else 400
-    here = url_for(".pile", question=question, pile=pile)
+    here = url_for(".answer_group", question=question, answer_group=answer_group)
     try:
-        then = _next_after(question, pile)
+        then = _next_after(question, answer_group)
     except StoreError:
         then = url_for(".overview", question=question)
     return saved(change, message, then, here)
 
 
-def _save(question: str, pile: str, typed: Entry, name: str) -> tuple[int, str]:
+def _save(question: str, answer_group: str, typed: Entry, name: str) -> tuple[int, str]:
     marks, out_of = folder().marks, folder().outline.out_of[question]
     with folder().database.writing(is_precious=True):
         rubric = marks.rubric(question)
         if rubric.version != request.form.get("rubric", type=int):
             raise Collision(f"{folder().history[rubric.version]} changed the rubric meanwhile.")
-        chosen = _chosen(question, pile)
+        chosen = _chosen(question, answer_group)
         entry = _completed(typed, question, rubric, chosen[0][0])
         mark = entry.as_mark(rubric, out_of, "")
         assert mark
@@ -183,9 +195,9 @@ def _save(question: str, pile: str, typed: Entry, name: str) -> tuple[int, str]:
     return change, summary
 
 
-def _chosen(question: str, pile: str) -> list[tuple[Member, int]]:
+def _chosen(question: str, answer_group: str) -> list[tuple[Member, int]]:
     """The students who were ticked, each with the version of their mark that was on show."""
-    members = {member.alias: member for member in _piles(question).members(pile)}
+    members = {member.alias: member for member in _answer_groups(question).members(answer_group)}
     chosen = []
     for stamp in request.form.getlist("student"):
         alias, version, answer_id = [*stamp.split(" "), "", ""][:3]
@@ -215,7 +227,8 @@ def _completed(typed: Entry, question: str, rubric: Rubric, member: Member) -> E
 
 def _unmarked_blanks(question: str) -> list[Seen]:
     blanks = (
-        Seen(one, folder().marks.entry(one.key, question)) for one in _piles(question).blanks()
+        Seen(one, folder().marks.entry(one.key, question))
+        for one in _answer_groups(question).blanks()
     )
     return [one for one in blanks if not one.entry.is_a_mark]
 

@@ -47,7 +47,7 @@ def student(alias: str) -> str:
         documents={path: document_in(path, data) for path, data in files.items()},
         as_answer=_as_answer,
         explain=explain_question,
-        pile_of=lambda question: folder().records.pile_of(key, question) or alias,
+        answer_group_of=lambda question: folder().records.answer_group_of(key, question) or alias,
         is_dropped=folder().is_dropped(key),
         changes=folder().history.latest(MAX_CHANGES, student=key),
     )

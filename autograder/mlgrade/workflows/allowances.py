@@ -11,13 +11,13 @@ from mlgrade.authoring.assignment import Assignment
 from mlgrade.authoring.data import files_in
 from mlgrade.authoring.usual import Usual
 from mlgrade.handout.choosing import handout_of
-from mlgrade.importers.compiled import Exam, with_cases
+from mlgrade.importers.compiled import CompiledAssignment, with_cases
 from mlgrade.importers.lockfile import Measured
 from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.options import Manner, RunOptions
 from mlgrade.sandbox.runner import Runner
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 MEASURING_SECONDS = 600
 TIMES_SLOWER, TIMES_LARGER = 10, 2
@@ -83,33 +83,33 @@ def _allowing(
     )
 
 
-def limited(exam: Exam, assignment: Assignment) -> Exam:
-    """The exam of this copy of its assignment, which differs only in its limits."""
-    cases = {q.id: [list(check.cases) for check in q.checks] for q in exam.questions}
-    changed = with_cases(replace(exam.loaded, assignment=assignment), cases)
-    return replace(changed, failures=exam.failures)
+def limited(compiled: CompiledAssignment, assignment: Assignment) -> CompiledAssignment:
+    """The compiled assignment of this copy of its assignment, which differs only in its limits."""
+    cases = {q.id: [list(check.cases) for check in q.checks] for q in compiled.questions}
+    changed = with_cases(replace(compiled.loaded, assignment=assignment), cases)
+    return replace(changed, failures=compiled.failures)
 
 
-def measure(exam: Exam) -> tuple[Measured, bool]:
+def measure(compiled: CompiledAssignment) -> tuple[Measured, bool]:
     """Run the solution from the top, and check each answer. Also says whether all of it ran."""
-    handout, assignment = handout_of(exam), exam.assignment
+    handout, assignment = handout_of(compiled), compiled.assignment
     taken, has_all_run = Measured(), True
     in_the_lesson = {question.id for question in assignment.in_the_lesson}
-    in_the_package = [q for q in exam.questions if q.id not in in_the_lesson]
+    in_the_package = [q for q in compiled.questions if q.id not in in_the_lesson]
     with closing(open_sandbox(handout)) as sandbox:
-        for questions in ([q for q in exam.questions if q.id in in_the_lesson], in_the_package):
+        for questions in ([q for q in compiled.questions if q.id in in_the_lesson], in_the_package):
             if not questions:
                 continue
             texts = handout.answer_texts(last := questions[-1].id)
             program = handout.program_to_check(last, [text.solution for text in texts])
-            with closing(Runner(sandbox, exam, program)) as runner:
+            with closing(Runner(sandbox, compiled, program)) as runner:
                 calls = {question.id: _slowest_call(runner, question) for question in questions}
             taken = taken.with_another(taken_by(runner, calls))
             has_all_run &= not runner.problems.found
     return taken, has_all_run
 
 
-def _slowest_call(runner: Runner, question: FrozenQuestion) -> float:
+def _slowest_call(runner: Runner, question: CompiledQuestion) -> float:
     runner.checkpoint(RunOptions(Manner.AS_JUPYTER))
     runner.peaks.seconds = 0
     runner.run(question, RunOptions(Manner.AS_JUPYTER))

@@ -12,7 +12,7 @@ from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.file_io import blocks_of, size_of, write_tree
 from mlgrade.grading.results import Result
 from mlgrade.handout import pins, transport
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.store.digests import digest_of
 from mlgrade.submissions.upload import Upload
 from mlgrade.workflows.grade_one import Grader, grader_error
@@ -28,7 +28,7 @@ _one_at_a_time = threading.Lock()
 
 
 def grade_on_cluster(
-    exam: Exam, work: Iterable[tuple[Ticket, Upload]], address: str
+    compiled: CompiledAssignment, work: Iterable[tuple[Ticket, Upload]], address: str
 ) -> Generator[tuple[Ticket, Result], None, None]:
     """Results as they finish. Dask runs again whatever a lost worker was doing."""
     try:
@@ -38,7 +38,7 @@ def grade_on_cluster(
             '--scheduler needs Dask: install mlgrade with its "cluster" extra.'
         ) from error
     dask: Any = distributed
-    files = transport.exam_files(exam)
+    files = transport.compiled_files(compiled)
     if (size := sum(map(size_of, files.values()))) > MAX_BYTES:
         raise MlgradeError(
             f"The assignment is {size / 1e9:.1f} GB, and a cluster is sent at most "
@@ -55,7 +55,7 @@ def grade_on_cluster(
         except (TimeoutError, dask.TimeoutError) as error:
             raise MlgradeError(f"The scheduler at {address} has no workers.") from error
         # A task, not scattered data, so that it can be made again if its holder dies.
-        packed = client.submit(bytes, encode([_version(), exam.loaded.versions, contents]))
+        packed = client.submit(bytes, encode([_version(), compiled.loaded.versions, contents]))
         waiting, tickets = iter(work), dict[Any, Ticket]()
         finished = dask.as_completed(loop=client.loop)
         while True:
@@ -70,7 +70,7 @@ def grade_on_cluster(
             try:
                 result = Result.from_json(future.result())
             except Exception as error:
-                result = grader_error(exam, error)
+                result = grader_error(compiled, error)
             yield tickets.pop(future), result
 
 
@@ -92,4 +92,4 @@ def _grader(packed: bytes) -> tuple[Grader, tempfile.TemporaryDirectory[str]]:
         raise GraderFault(f"A worker lacks {', '.join(unmet)}. Install the same on each.")
     folder = tempfile.TemporaryDirectory()
     write_tree(Path(folder.name), files)
-    return Grader(transport.open_exam(Path(folder.name))), folder
+    return Grader(transport.open_compiled(Path(folder.name))), folder

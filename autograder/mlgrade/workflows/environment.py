@@ -46,13 +46,13 @@ def call_with(
         try:
             sent = {name: value for name, value in options.items() if name != "progress"}
             ours.send((function, arguments, sent, "progress" in options))
-            return _outcome(ours, progress)
+            return _output_of(ours, progress)
         finally:
             ours.close()
             child.wait()
 
 
-def _outcome(child: Connection, progress: Callable[[int, int], None]) -> Any:
+def _output_of(child: Connection, progress: Callable[[int, int], None]) -> Any:
     """The child is our own code, and holds none of a student's, so it may send pickles."""
     while True:
         try:

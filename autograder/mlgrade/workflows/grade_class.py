@@ -13,7 +13,7 @@ from mlgrade.errors import MlgradeError
 from mlgrade.grading.results import Result
 from mlgrade.handout import transport
 from mlgrade.handout.choosing import handout_of
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.lms.intake import Download, open_class
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.digests import digest_of
@@ -73,27 +73,29 @@ class ClassSummary:
     unmarked: int = 0
 
 
-def grade_into(exam: Exam, path: Path, out: Path, options: Options) -> ClassSummary:
-    handout = handout_of(exam)  # a bad template stops here, not once for each student
+def grade_into(
+    compiled: CompiledAssignment, path: Path, out: Path, options: Options
+) -> ClassSummary:
+    handout = handout_of(compiled)  # a bad template stops here, not once for each student
     solutions = {
         question.id: "\n\n".join(text.solution for text in handout.answer_texts(question.id))
-        for question in exam.questions
+        for question in compiled.questions
     }
-    outline = Outline.of(exam.assignment, solutions)
-    run = _ClassRun(exam, path, out, options)
-    package = list(files_in(exam.assignment.tree.paths))
+    outline = Outline.of(compiled.assignment, solutions)
+    run = _ClassRun(compiled, path, out, options)
+    package = list(files_in(compiled.assignment.tree.paths))
     with open_class(path, out, outline.name, package) as download:
         if not download.hand_ins:
             raise MlgradeError(" ".join([f"{path} holds no submissions.", *download.notices]))
         if not options.force:
-            _stop_at_a_slip(exam, outline, download, path, out)
+            _stop_at_a_slip(compiled, outline, download, path, out)
         with OutputFolder.for_grading(out, outline) as folder:
             run.notices += download.notices
             return run.into(folder, outline, download.hand_ins)
 
 
 def _stop_at_a_slip(
-    exam: Exam, outline: Outline, download: Download, path: Path, out: Path
+    compiled: CompiledAssignment, outline: Outline, download: Download, path: Path, out: Path
 ) -> None:
     if download.doubt:
         raise Slip(download.doubt)
@@ -105,19 +107,23 @@ def _stop_at_a_slip(
             if known:
                 require_its_questions(folder.outline, outline, str(out))
     present = by_student(download.hand_ins, known, [])
-    require_its_uploads(exam, present, {student.key for student in known}, path.name)
+    require_its_uploads(compiled, present, {student.key for student in known}, path.name)
 
 
 class _ClassRun:
     """Everyone in the folder is brought to this assignment and policy, handed in now or not."""
 
-    def __init__(self, exam: Exam, path: Path, out: Path, options: Options) -> None:
-        self.notices = [*exam.assignment.notices, *exam.failures.values()]
-        self._exam = exam
+    def __init__(
+        self, compiled: CompiledAssignment, path: Path, out: Path, options: Options
+    ) -> None:
+        self.notices = [*compiled.assignment.notices, *compiled.failures.values()]
+        self._compiled = compiled
         self._path = path
         self._secrets = [path.resolve(), out.resolve()]
         self._options = options
-        self._exam_digest = digest_of({**transport.exam_files(exam), **transport.package_files()})
+        self._assignment_digest = digest_of(
+            {**transport.compiled_files(compiled), **transport.package_files()}
+        )
         self._policy: LatePolicy | None = None
         if options.late:
             from mlgrade.store.policy_file import read_policy
@@ -140,10 +146,10 @@ class _ClassRun:
         flags = [f"--{name}" for name in ("late", "times") if getattr(self._options, name)]
         if folder.database.setting("finished"):
             # What staff have changed since then has not been moved by this run.
-            now = {line.key: line.scores for line in Publisher(folder).insight().lines}
+            now = {line.key: line.scores for line in Publisher(folder).statistics().lines}
             folder.database.set(scores=folder.database.setting("scores", {}) | now)
         folder.start_a_run(outline, flags)
-        templates = self._exam.assignment.templates
+        templates = self._compiled.assignment.templates
         own = (
             {f.name: f.read_text("utf-8") for f in Path(templates).glob("*.j2")}
             if templates
@@ -192,13 +198,13 @@ class _ClassRun:
         options, regraded, faulty = self._options, 0, list[str]()
         options.progress(0, self._expected)
         if options.scheduler:
-            results = grade_on_cluster(self._exam, work, options.scheduler)
+            results = grade_on_cluster(self._compiled, work, options.scheduler)
         else:
             jobs = min(options.jobs, self._expected)
-            results = grade_locally(self._exam, work, self._secrets, jobs)
+            results = grade_locally(self._compiled, work, self._secrets, jobs)
         with closing(results):
             for received, result in results:
-                self._store(_record(received, self._exam_digest, result), received.upload)
+                self._store(_record(received, self._assignment_digest, result), received.upload)
                 key = received.hand_in.student.key
                 _log.info("%s: %s, %g of %g", key, result.status, result.score, result.points)
                 faulty += [key] if result.faults and result.was_run else []
@@ -220,7 +226,7 @@ class _ClassRun:
             old, hand_ins = folder.records.get(key), present.get(key, [])
             received = latest(hand_ins, old, folder.uploads.all_of(key), is_alone)
             replaced += [key] if hand_ins and not received else []
-            is_current = old and old.exam == self._exam_digest and not old.result.met_a_fault
+            is_current = old and old.exam == self._assignment_digest and not old.result.met_a_fault
             if old and not received and not is_current:
                 received = self._as_stored(old)
             if old and not received:
@@ -278,7 +284,7 @@ class _ClassRun:
             "run. To take one out, use `mlgrade drop`": away,
             "An earlier release graded these, and did not keep their uploads. If the checks have "
             "changed since, grade the whole download again": [
-                key for key in away if records[key].exam != self._exam_digest
+                key for key in away if records[key].exam != self._assignment_digest
             ],
             "These stay dropped until `mlgrade drop --undo`": [
                 k for k in present if k not in enrolled
@@ -292,34 +298,34 @@ class _ClassRun:
         self.notices += [f"{text}: {_listed(keys)}." for text, keys in notices.items() if keys]
 
     def _finish(self) -> ClassSummary:
-        insight, database = self._publisher.insight(), self._folder.database
+        statistics, database = self._publisher.statistics(), self._folder.database
         before = database.setting("scores", {})
         written = {part.id for part in self._folder.outline.written}
         moves = [
             Move(line.key, id, before[line.key].get(id), line.scores.get(id))
-            for line in insight.lines
+            for line in statistics.lines
             for id in (before[line.key] | line.scores if line.key in before else ())
             if before[line.key].get(id) != line.scores.get(id)
         ]
-        database.set(finished=True, scores={line.key: line.scores for line in insight.lines})
+        database.set(finished=True, scores={line.key: line.scores for line in statistics.lines})
         return ClassSummary(
-            statuses={line.key: line.status for line in insight.lines},
-            totals={line.key: line.total for line in insight.lines},
+            statuses={line.key: line.status for line in statistics.lines},
+            totals={line.key: line.total for line in statistics.lines},
             # A written mark that staff have only now entered has not moved.
             moves=[
                 move for move in moves if move.before is not None or move.question not in written
             ],
             notices=[*self.notices, *self._publisher.warnings()],
-            missing_protections=list(insight.missing_protections),
-            need_a_person=len(insight.attention),
-            unmarked=insight.unmarked,
+            missing_protections=list(statistics.missing_protections),
+            need_a_person=len(statistics.attention),
+            unmarked=statistics.unmarked,
         )
 
 
-def _record(received: Received, exam_digest: str, result: Result) -> Record:
+def _record(received: Received, assignment_digest: str, result: Result) -> Record:
     one = received.hand_in
     notes = list(one.notes)
-    return Record(one.student, received.digest, exam_digest, result, notes, origin=one.origin)
+    return Record(one.student, received.digest, assignment_digest, result, notes, origin=one.origin)
 
 
 def _listed(keys: list[str]) -> str:

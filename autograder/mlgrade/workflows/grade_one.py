@@ -15,14 +15,14 @@ from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.grading.advice import joined
 from mlgrade.grading.core import mark
 from mlgrade.grading.marking import unanswered
-from mlgrade.grading.results import GRADED, GRADER_ERROR, QuestionVerdict, Result
+from mlgrade.grading.results import GRADED, GRADER_ERROR, QuestionResult, Result
 from mlgrade.grading.solution import Solution
 from mlgrade.grading.versions import note_on_versions
 from mlgrade.handout.base import Handout
 from mlgrade.handout.choosing import handout_of
 from mlgrade.handout.pins import installed
 from mlgrade.handout.requirements import modules_to_preload
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.messages import Settings
 from mlgrade.sandbox.runner import Runner
@@ -33,7 +33,7 @@ from mlgrade.submissions.program import Program
 from mlgrade.submissions.submission import (
     NOTHING_TO_GRADE,
     TOO_LARGE,
-    Rivals,
+    Candidates,
     Submission,
     Ungradable,
 )
@@ -54,12 +54,12 @@ def open_sandbox(
     handout: Handout, secrets: Iterable[Path] = (), preload: Sequence[str] = ()
 ) -> Sandbox:
     """A sandbox that hides the assignment's source, and `secrets` too."""
-    exam = handout.exam
-    assignment = exam.assignment
+    compiled = handout.compiled
+    assignment = compiled.assignment
     return Sandbox(
         Settings(
-            secrets=[str(path) for path in (exam.loaded.file.parent, *secrets)],
-            banned=sorted({name for question in exam.questions for name in question.banned}),
+            secrets=[str(path) for path in (compiled.loaded.file.parent, *secrets)],
+            banned=sorted({name for question in compiled.questions for name in question.banned}),
             preload=[*preload, *modules_to_preload(handout)],
             limits=Limits(*(getattr(assignment, name) for name in Limits._fields)),
             data={name: str(path) for name, path in data_files(assignment).items()},
@@ -68,11 +68,11 @@ def open_sandbox(
     )
 
 
-def without_marks(exam: Exam, status: str, message: str) -> Result:
-    return Result(status, [unanswered(question, "") for question in exam.questions], message)
+def without_marks(compiled: CompiledAssignment, status: str, message: str) -> Result:
+    return Result(status, [unanswered(question, "") for question in compiled.questions], message)
 
 
-def grader_error(exam: Exam, error: BaseException) -> Result:
+def grader_error(compiled: CompiledAssignment, error: BaseException) -> Result:
     cause = (
         str(error)
         if isinstance(error, MlgradeError)
@@ -80,7 +80,7 @@ def grader_error(exam: Exam, error: BaseException) -> Result:
     )
     fault = "".join(traceback.format_exception(error))
     _log.info("%s", fault)
-    return replace(without_marks(exam, GRADER_ERROR, cause.strip()), faults=[fault])
+    return replace(without_marks(compiled, GRADER_ERROR, cause.strip()), faults=[fault])
 
 
 class Grader:
@@ -90,15 +90,18 @@ class Grader:
     """
 
     def __init__(
-        self, exam: Exam, secrets: Iterable[Path] = (), is_seen_at_once: bool = False
+        self,
+        compiled: CompiledAssignment,
+        secrets: Iterable[Path] = (),
+        is_seen_at_once: bool = False,
     ) -> None:
-        self.exam = exam
-        self._handout = handout_of(exam)
+        self.compiled = compiled
+        self._handout = handout_of(compiled)
         self._solution = Solution(self._handout)
         self._is_seen_at_once = is_seen_at_once
         self.sandbox = open_sandbox(self._handout, secrets)
         self._versions = {"python": platform.python_version()}
-        self._versions |= {name: installed(name) for name in exam.loaded.versions}
+        self._versions |= {name: installed(name) for name in compiled.loaded.versions}
 
     def close(self) -> None:
         self.sandbox.close()
@@ -107,29 +110,29 @@ class Grader:
         try:
             with cpu_limit(READING_SECONDS):
                 parts = self._handout.read(upload)
-                is_anothers = is_for_another_assignment(upload, self.exam.sought)
-            result = self._whole([self._best(rivals) for rivals in parts])
+                is_anothers = is_for_another_assignment(upload, self.compiled.required)
+            result = self._whole([self._best(candidates) for candidates in parts])
             if is_anothers and result.status == GRADED and result.score < result.points:
                 return replace(result, file_notes=[ANOTHER_ASSIGNMENT, *result.file_notes])
             return result
         except OutOfTime:
             message = f"The upload was refused. Reading it takes more than {READING_SECONDS} s."
-            return without_marks(self.exam, TOO_LARGE, message)
+            return without_marks(self.compiled, TOO_LARGE, message)
         except Ungradable as reason:
-            return without_marks(self.exam, reason.status, str(reason))
+            return without_marks(self.compiled, reason.status, str(reason))
         except Exception as error:
-            return grader_error(self.exam, error)
+            return grader_error(self.compiled, error)
 
     def _whole(self, parts: list[Result]) -> Result:
         """One result from those of the documents that the answers are spread over."""
         found = {id: text for part in parts for id, text in part.written.items()}
-        written = {one.id: found.get(one.id, "") for one in self.exam.assignment.written}
+        written = {one.id: found.get(one.id, "") for one in self.compiled.assignment.written}
         if failed := [part for part in parts if part.status == GRADER_ERROR]:
             return replace(failed[0], written=written)
-        verdicts = {verdict.id: verdict for part in parts for verdict in part.questions}
+        results = {marked.id: marked for part in parts for marked in part.questions}
         result = Result(
             GRADED,
-            [verdicts.get(q.id) or unanswered(q, _NOT_HANDED_IN) for q in self.exam.questions],
+            [results.get(q.id) or unanswered(q, _NOT_HANDED_IN) for q in self.compiled.questions],
             file=", ".join(dict.fromkeys(part.file for part in parts)),
             file_notes=[note for part in parts for note in part.file_notes],
             code_notes=list(dict.fromkeys(note for part in parts for note in part.code_notes)),
@@ -140,7 +143,7 @@ class Grader:
             attachments={id: one for part in parts for id, one in part.attachments.items() if one},
             faults=[fault for part in parts for fault in part.faults],
         )
-        if any(verdict.is_withheld for verdict in result.questions):
+        if any(marked.is_withheld for marked in result.questions):
             return replace(result, status=GRADER_ERROR, message=_NOT_ALL_MARKED)
         is_ours = any(part.status == GRADED for part in parts)
         if is_ours or any(written.values()):
@@ -148,17 +151,17 @@ class Grader:
         message = f"{result.file} holds none of this assignment's answers. Is it the right file?"
         return replace(result, status=NOTHING_TO_GRADE, message=message)
 
-    def _best(self, rivals: Rivals) -> Result:
-        best = self._grade(rivals[0])
-        for rival in rivals[1:]:
+    def _best(self, candidates: Candidates) -> Result:
+        best = self._grade(candidates[0])
+        for candidate in candidates[1:]:
             if best.status != GRADER_ERROR and best.score < best.points:
-                best = max(best, self._grade(rival), key=self._merit)
+                best = max(best, self._grade(candidate), key=self._merit)
         return best
 
     def _merit(self, result: Result) -> tuple[bool, float]:
         """A fault wins, since that document might have earned more. A copy is no second guess."""
-        counted = {q.id for q in self.exam.assignment.questions if not q.has_one_try}
-        earned = sum(verdict.score for verdict in result.questions if verdict.id in counted)
+        counted = {q.id for q in self.compiled.assignment.questions if not q.has_one_try}
+        earned = sum(marked.score for marked in result.questions if marked.id in counted)
         return result.status == GRADER_ERROR, round(earned, 2)
 
     def _grade(self, submission: Submission) -> Result:
@@ -167,13 +170,13 @@ class Grader:
         try:
             marked = self._mark_with_a_second_try(submission.program, submission.questions)
         except MlgradeError as error:
-            return replace(grader_error(self.exam, error), written=written)
-        verdicts = [_finished(verdict, submission, self._versions) for verdict in marked.questions]
-        is_ours = submission.code or any(v.attempted or v.code for v in verdicts)
+            return replace(grader_error(self.compiled, error), written=written)
+        results = [_finished(result, submission, self._versions) for result in marked.questions]
+        is_ours = submission.code or any(v.attempted or v.code for v in results)
         return replace(
             marked,
             status=GRADED if is_ours else NOTHING_TO_GRADE,
-            questions=verdicts,
+            questions=results,
             pictures=marked.pictures | {id: one.pictures for id, one in submission.written.items()},
             attachments={
                 id: answer.with_pictures_from(submission.program.files).attachments
@@ -195,25 +198,25 @@ class Grader:
     def _mark(self, program: Program, ids: Collection[str]) -> Result:
         if not ids:
             return Result(GRADED, [])
-        with closing(Runner(self.sandbox, self.exam, program)) as runner:
+        with closing(Runner(self.sandbox, self.compiled, program)) as runner:
             return mark(runner, self._solution, ids, self._is_seen_at_once)
 
 
 def _finished(
-    verdict: QuestionVerdict, submission: Submission, ours: dict[str, str]
-) -> QuestionVerdict:
+    result: QuestionResult, submission: Submission, ours: dict[str, str]
+) -> QuestionResult:
     program, python = submission.program, submission.documents[0].python
-    versions = note_on_versions(verdict.public, verdict.attempted, ours, program.files, python)
-    code = submission.code.get(verdict.id, program.answer_text(verdict.id))
-    is_untouched = submission.code.get(verdict.id) == "" and not verdict.passed
+    versions = note_on_versions(result.public, result.attempted, ours, program.files, python)
+    code = submission.code.get(result.id, program.answer_text(result.id))
+    is_untouched = submission.code.get(result.id) == "" and not result.passed
     return replace(
-        verdict,
-        attempted=verdict.attempted and not is_untouched,
-        note=verdict.note if verdict.passed else joined([verdict.note, versions]),
-        public=replace(verdict.public, note=joined([verdict.public.note, versions])),
+        result,
+        attempted=result.attempted and not is_untouched,
+        note=result.note if result.passed else joined([result.note, versions]),
+        public=replace(result.public, note=joined([result.public.note, versions])),
         code=code[:MAX_CODE_SHOWN],
-        work=digest("\n".join([code, *program.code_behind(verdict.id)])) if code else "",
+        work=digest("\n".join([code, *program.code_behind(result.id)])) if code else "",
         file=submission.documents[0].path,
-        place=program.answer_place(verdict.id),
-        helpers="" if verdict.passed else program.helper_text(verdict.id)[:MAX_CODE_SHOWN],
+        place=program.answer_place(result.id),
+        helpers="" if result.passed else program.helper_text(result.id)[:MAX_CODE_SHOWN],
     )

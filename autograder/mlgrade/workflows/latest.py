@@ -30,7 +30,7 @@ def by_student(
     found: dict[str, list[HandIn]] = defaultdict(list)
     for hand_in in sorted(hand_ins, key=lambda one: not one.student.ids):
         student = hand_in.student
-        fits = (list(owners[sign].values()) for sign in _sought(student))
+        fits = (list(owners[sign].values()) for sign in _required(student))
         if owner := next((one[0] for one in fits if len(one) == 1), None):
             student = _as_known(student, owner)
         elif stems[student.name] > 1 and student.key.startswith(f"{student.name}."):
@@ -60,7 +60,7 @@ def _signs(student: Student) -> list[tuple[str, ...]]:
     return [("key", student.key), *_lms_ids(student), *called, *plain]
 
 
-def _sought(student: Student) -> list[tuple[str, ...]]:
+def _required(student: Student) -> list[tuple[str, ...]]:
     """Surest first. A plain file is a student's if it is named after their key or an id."""
     if student.ids:
         plain = [("plain", identity(name)) for name in (student.key, *student.ids.values())]

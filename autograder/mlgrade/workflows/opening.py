@@ -13,7 +13,7 @@ from mlgrade.errors import AuthoringError, OtherVersions
 from mlgrade.file_io import write_atomically
 from mlgrade.handout import pins, transport
 from mlgrade.importers import lockfile
-from mlgrade.importers.compiled import Exam, freeze, thaw
+from mlgrade.importers.compiled import CompiledAssignment, compile_assignment, load_compiled
 from mlgrade.importers.load import Loaded, entry_file, load
 from mlgrade.importers.validate import validate
 from mlgrade.store.digests import digest_of
@@ -72,7 +72,7 @@ def lock_of(loaded: Loaded) -> Path:
     )
 
 
-def exam_of(loaded: Loaded) -> Exam:
+def compiled_with(loaded: Loaded) -> CompiledAssignment:
     """Its solution is measured only when it has changed, so that the limits stay as they are."""
     lock = lockfile.read(path := lock_of(loaded))
     if not transport.own_paths(loaded):  # the course's solutions are within the usual limits
@@ -83,17 +83,19 @@ def exam_of(loaded: Loaded) -> Exam:
     if loaded.assignment.is_imported:
         from mlgrade.workflows.solving import solve
 
-        exam, taken, has_all_run = solve(roomy)
+        compiled, taken, has_all_run = solve(roomy)
     else:
-        exam = freeze(roomy)
+        compiled = compile_assignment(roomy)
     if measured.solution != solution:
         if not loaded.assignment.is_imported:
-            taken, has_all_run = allowances.measure(exam)
+            taken, has_all_run = allowances.measure(compiled)
         measured = replace(taken, solution=solution)
         if has_all_run:
             with suppress(OSError):  # one that is only graded may be on a read-only disk
                 lockfile.update(path, measured=measured)
-    return allowances.limited(exam, allowances.following(loaded.assignment, measured, lock.limits))
+    return allowances.limited(
+        compiled, allowances.following(loaded.assignment, measured, lock.limits)
+    )
 
 
 def _solution_digest(loaded: Loaded) -> str:
@@ -107,7 +109,7 @@ def _solution_digest(loaded: Loaded) -> str:
     return digest_of({"": b"\0".join([*parts, str(loaded.versions).encode()])})
 
 
-def _remembered(loaded: Loaded) -> Exam:
+def _remembered(loaded: Loaded) -> CompiledAssignment:
     """An instructor's own may rest on any file or setting, so only ours can be known unchanged."""
     file = cache_folder() / f"{loaded.assignment.name}.cases"
     versions = " ".join([sys.version, *map(version, _USED_BY_THE_COURSE)])
@@ -115,8 +117,8 @@ def _remembered(loaded: Loaded) -> Exam:
     with suppress(OSError, ValueError):
         made_from, _, cases = file.read_bytes().partition(b" ")
         if made_from == sources:
-            return thaw(loaded, cases)
-    exam = freeze(loaded)
+            return load_compiled(loaded, cases)
+    compiled = compile_assignment(loaded)
     with suppress(OSError):
-        write_atomically(file, sources + b" " + exam.dump_cases())
-    return exam
+        write_atomically(file, sources + b" " + compiled.dump_cases())
+    return compiled

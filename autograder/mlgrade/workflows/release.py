@@ -19,7 +19,7 @@ from mlgrade.handout.autograder_zip import BUNDLE, zip_files
 from mlgrade.handout.base import Files, Folders, Format
 from mlgrade.handout.choosing import handout_of
 from mlgrade.importers import lockfile
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.reports.gradescope import without_a_mark
 from mlgrade.submissions.listing import list_folder
 from mlgrade.submissions.upload import Upload
@@ -35,42 +35,44 @@ TERMS = f"{BUNDLE}/terms.txt"
 _UPLOAD_FROM_A_TRIAL = re.compile(r"_\d{4}_\d\d_\d\dT[\d_]+\.zip$")
 
 
-def release(exam: Exam, out: Path, format: Format, late_policy: Path | None) -> list[str]:
+def release(
+    compiled: CompiledAssignment, out: Path, format: Format, late_policy: Path | None
+) -> list[str]:
     """Returns warnings: of Gradescope's limits, and of what only an imported one may get wrong."""
     _require_nothing_to_lose(out)
-    handout, assignment = handout_of(exam), exam.assignment
+    handout, assignment = handout_of(compiled), compiled.assignment
     folders = handout.folders(format)
     handout.rehearse(format)
-    with errors_naming(exam.loaded.file):
+    with errors_naming(compiled.loaded.file):
         fallback = json.dumps(without_a_mark("The grader did not finish."))
-        grader_files = zip_files(exam, late_policy, fallback)
-    warnings = [*_prove(exam, grader_files, folders), *open_to_forgery(exam)]
+        grader_files = zip_files(compiled, late_policy, fallback)
+    warnings = [*_prove(compiled, grader_files, folders), *open_to_forgery(compiled)]
 
     files = {f"student/{name}": data for name, data in folders.student.items()}
     files |= {f"solution/{name}": data for name, data in folders.solution.items()}
-    lock = lock_of(exam.loaded)
-    grader_files |= {RELEASED: json.dumps(sorted(files)).encode(), TERMS: _terms(exam)}
+    lock = lock_of(compiled.loaded)
+    grader_files |= {RELEASED: json.dumps(sorted(files)).encode(), TERMS: _terms(compiled)}
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as staging:
         new = Path(staging, "new")
         write_tree(new, files)
         write_zip(new / ZIP, grader_files)
-        lockfile.update(lock, versions=dict(exam.loaded.versions))
+        lockfile.update(lock, versions=dict(compiled.loaded.versions))
         _swap(new, out, Path(staging))
     if assignment.is_imported and (old := pins.too_old(pins.parsed(assignment.requirements))):
         warnings.append(
             f"It lists {old[0]}, which is too old for mlgrade, so newer ones are pinned."
         )
     warnings += allowances.past_gradescope(assignment, lockfile.read(lock).measured)
-    return [*assignment.notices, *exam.failures.values(), *warnings]
+    return [*assignment.notices, *compiled.failures.values(), *warnings]
 
 
-def _terms(exam: Exam) -> bytes:
-    versions = exam.loaded.versions
+def _terms(compiled: CompiledAssignment) -> bytes:
+    versions = compiled.loaded.versions
     listed = ", ".join(f"{name} {version}" for name, version in versions.items())
     return (
         f"Versions:        {listed}, for {pins.in_words(pins.pythons_for(versions))}\n"
-        f"Limits:          {allowances.in_words(exam.assignment)}"
+        f"Limits:          {allowances.in_words(compiled.assignment)}"
     ).encode()
 
 
@@ -96,7 +98,7 @@ def _require_nothing_to_lose(out: Path) -> None:
             )
 
 
-def _prove(exam: Exam, grader_files: Files, folders: Folders) -> Iterator[str]:
+def _prove(compiled: CompiledAssignment, grader_files: Files, folders: Folders) -> Iterator[str]:
     """Grade both with the zip's own copy of the assignment, which shows that it is complete."""
     stub, solution = (
         Upload({n: b"".join(blocks_of(folder[n])) for n in folders.handed_in if n in folder})
@@ -105,13 +107,13 @@ def _prove(exam: Exam, grader_files: Files, folders: Folders) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as unpacked:
         inside = Path(unpacked).resolve()
         write_tree(inside, {n: data for n, data in grader_files.items() if "/lib/mlgrade" not in n})
-        with errors_naming(exam.loaded.file):
+        with errors_naming(compiled.loaded.file):
             copy = _open_copy(inside)
         with closing(Grader(copy)) as grader:
             solved, untouched = _graded(grader, solution), _graded(grader, stub)
     for right, blank in zip(solved.questions, untouched.questions, strict=True):
-        with errors_naming(exam.loaded.file, right.id):
-            if not right.passed and right.id not in exam.failures:
+        with errors_naming(compiled.loaded.file, right.id):
+            if not right.passed and right.id not in compiled.failures:
                 why = next(check.detail for check in right.checks if not check.passed)
                 lines = [
                     "the solution does not earn full marks.",
@@ -119,15 +121,15 @@ def _prove(exam: Exam, grader_files: Files, folders: Folders) -> Iterator[str]:
                     why,
                 ]
                 raise AuthoringError("\n".join(filter(None, lines)))
-            if blank.score and exam.assignment.is_imported:
+            if blank.score and compiled.assignment.is_imported:
                 yield f"{blank.id}: the untouched stub earns {blank.score:g} of {blank.points:g}."
             elif blank.score:
                 raise AuthoringError(f"the untouched stub earns {blank.score} points.")
 
 
-def _open_copy(inside: Path) -> Exam:
+def _open_copy(inside: Path) -> CompiledAssignment:
     try:
-        copy = transport.open_exam(inside / BUNDLE)
+        copy = transport.open_compiled(inside / BUNDLE)
     except AuthoringError as error:
         raise AuthoringError(
             "it does not load from the zip. List each file that it reads in `files` or "

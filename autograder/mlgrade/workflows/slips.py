@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from mlgrade.errors import MlgradeError
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.store.answers import plain
 from mlgrade.store.outline import Outline
 from mlgrade.store.people import HandIn
@@ -40,7 +40,10 @@ def require_its_questions(stored: Outline, now: Outline, folder: str) -> None:
 
 
 def require_its_uploads(
-    exam: Exam, present: Mapping[str, Sequence[HandIn]], known: Collection[str], name: str
+    compiled: CompiledAssignment,
+    present: Mapping[str, Sequence[HandIn]],
+    known: Collection[str],
+    name: str,
 ) -> None:
     """Among a class, one student's wrong file is theirs to mend, and is only listed."""
     keys = list(present)[:: -(-len(present) // LOOKED_AT)]
@@ -48,11 +51,11 @@ def require_its_uploads(
     others = [
         key
         for key, upload in zip(keys, uploads, strict=True)
-        if is_for_another_assignment(upload, exam.sought)
+        if is_for_another_assignment(upload, compiled.required)
     ]
     would_replace = any(key in known for key in others)
     if 2 * len(others) > len(keys) and (would_replace or len(keys) >= A_CLASS):
         raise Slip(
             f"{len(others)} of the {len(keys)} uploads that were looked at in {name} are not for "
-            f"{exam.assignment.name}, such as that of {others[0]}. Is it the right download?"
+            f"{compiled.assignment.name}, such as that of {others[0]}. Is it the right download?"
         )

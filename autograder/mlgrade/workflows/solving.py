@@ -1,4 +1,4 @@
-"""Freezing an imported assignment, by running its solution as a student's work would be run."""
+"""Compiling an imported assignment, by running its solution as a student's work would be run."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,7 +10,7 @@ from mlgrade.authoring.splitting.check import TestCell
 from mlgrade.errors import AuthoringError
 from mlgrade.grading.notes import failed_statements
 from mlgrade.handout.choosing import handout_of
-from mlgrade.importers.compiled import Exam, with_cases
+from mlgrade.importers.compiled import CompiledAssignment, with_cases
 from mlgrade.importers.imported import Imported
 from mlgrade.importers.load import Loaded
 from mlgrade.importers.lockfile import Measured
@@ -20,7 +20,7 @@ from mlgrade.sandbox.sandbox import Sandbox
 from mlgrade.workflows.allowances import taken_by
 from mlgrade.workflows.grade_one import open_sandbox
 from mlgrade_checks.checks.judging import explain, judge_check
-from mlgrade_checks.checks.model import Case, Outcome
+from mlgrade_checks.checks.model import Case, Output
 from mlgrade_checks.checks.wording import NO_NETWORK
 
 _OUR_TROUBLE = ("ModuleNotFoundError", "PermissionError", NO_NETWORK)
@@ -28,7 +28,7 @@ _OUR_TROUBLE = ("ModuleNotFoundError", "PermissionError", NO_NETWORK)
 Key = tuple[str, str]
 
 
-def solve(loaded: Loaded) -> tuple[Exam, Measured, bool]:
+def solve(loaded: Loaded) -> tuple[CompiledAssignment, Measured, bool]:
     """Split its tests, and leave whole each one that the solution then fails.
 
     Also gives what the solution takes, and whether it was left to do all that it tried.
@@ -39,49 +39,51 @@ def solve(loaded: Loaded) -> tuple[Exam, Measured, bool]:
         (q.id, c.name): c for q in assignment.questions for c in q.checks if isinstance(c, TestCell)
     }
 
-    def exam_of(cases: dict[Key, Case]) -> Exam:
+    def compiled_with(cases: dict[Key, Case]) -> CompiledAssignment:
         by_question = {
             q.id: [[cases[q.id, c.name]] for c in q.checks] for q in assignment.questions
         }
         return with_cases(loaded, by_question)
 
     with errors_naming(loaded.file):
-        recorder = exam_of({key: recording(test.code) for key, test in tests.items()})
+        recorder = compiled_with({key: recording(test.code) for key, test in tests.items()})
     with closing(open_sandbox(handout_of(recorder))) as sandbox, errors_naming(loaded.file):
-        recorded = _Solved(recorder, sandbox).outcomes
+        recorded = _Solved(recorder, sandbox).outputs
         cases = {
             key: split(test.code, recorded[key], test.hidden, test.weight)
             for key, test in tests.items()
         }
-        solved = _Solved(exam_of(cases), sandbox)
+        solved = _Solved(compiled_with(cases), sandbox)
         if failing := solved.failures():
             cases |= {
                 key: unsplit(tests[key].code, recorded[key], tests[key].weight) for key in failing
             }
-            solved = _Solved(exam_of(cases), sandbox)
+            solved = _Solved(compiled_with(cases), sandbox)
     failures = solved.failures()
     reasons = "\n".join([*failures.values(), *solved.problems])
     if failures and (assignment.runs_the_solution or any(sign in reasons for sign in _OUR_TROUBLE)):
         raise AuthoringError(f"{loaded.file}: {reasons}")
-    exam = replace(exam_of(cases), failures={id: why for (id, _), why in failures.items()})
-    return exam, solved.taken, not solved.was_hindered
+    compiled = replace(
+        compiled_with(cases), failures={id: why for (id, _), why in failures.items()}
+    )
+    return compiled, solved.taken, not solved.was_hindered
 
 
 class _Solved:
-    """The solution's `outcomes`, its statements' `problems`, and the most that is `taken`."""
+    """The solution's `outputs`, its statements' `problems`, and the most that is `taken`."""
 
-    def __init__(self, exam: Exam, sandbox: Sandbox) -> None:
-        self.outcomes: dict[Key, Outcome] = {}
+    def __init__(self, compiled: CompiledAssignment, sandbox: Sandbox) -> None:
+        self.outputs: dict[Key, Output] = {}
         self.problems: list[str] = []
         self.taken = Measured()
         self.was_hindered = False
-        self._exam = exam
-        handout = handout_of(exam)
+        self._compiled = compiled
+        handout = handout_of(compiled)
         while ids := [
-            q.id for q in exam.questions if (q.id, q.checks[0].name) not in self.outcomes
+            q.id for q in compiled.questions if (q.id, q.checks[0].name) not in self.outputs
         ]:
             program = handout.program_with(ids[0], [])
-            with closing(Runner(sandbox, exam, program)) as runner:
+            with closing(Runner(sandbox, compiled, program)) as runner:
                 self._run(runner)
             raised, stopped = runner.problems.raised, runner.problems.stopped
             self.problems += failed_statements(program, raised | stopped)
@@ -90,23 +92,23 @@ class _Solved:
 
     def _run(self, runner: Runner) -> None:
         for number, id in enumerate(runner.program.tests.values()):
-            question = self._exam.question(id)
-            outcomes = runner.run(question, RunOptions(Manner.AS_JUPYTER, number)).outcomes
+            question = self._compiled.question(id)
+            outputs = runner.run(question, RunOptions(Manner.AS_JUPYTER, number)).outputs
             names = [(id, check.name) for check in question.checks]
-            self.outcomes.update(zip(names, outcomes, strict=True))
+            self.outputs.update(zip(names, outputs, strict=True))
 
     def failures(self) -> dict[Key, str]:
         found = {}
-        for question in self._exam.questions:
+        for question in self._compiled.questions:
             for check in question.checks:
-                [trial] = judge_check(question, check, [self.outcomes[question.id, check.name]])
-                if trial.fault:
+                [result] = judge_check(question, check, [self.outputs[question.id, check.name]])
+                if result.fault:
                     heading = f"The solution of {question.id} fails its {check.name}."
-                    found[question.id, check.name] = f"{heading}\n{explain(trial)}"
+                    found[question.id, check.name] = f"{heading}\n{explain(result)}"
         return found
 
 
-def forgeable_tests(exam: Exam) -> dict[str, list[str]]:
+def forgeable_tests(compiled: CompiledAssignment) -> dict[str, list[str]]:
     """The names of the tests whose verdict is still made beside the student's code, by question."""
     found = {
         question.id: [
@@ -114,14 +116,14 @@ def forgeable_tests(exam: Exam) -> dict[str, list[str]]:
             for check in question.checks
             if check.probe.is_a_test and any(map(is_open_to_forgery, check.cases))
         ]
-        for question in exam.questions
+        for question in compiled.questions
     }
     return {id: names for id, names in found.items() if names}
 
 
-def open_to_forgery(exam: Exam) -> Iterator[str]:
-    if found := forgeable_tests(exam):
-        total = sum(check.probe.is_a_test for q in exam.questions for check in q.checks)
+def open_to_forgery(compiled: CompiledAssignment) -> Iterator[str]:
+    if found := forgeable_tests(compiled):
+        total = sum(check.probe.is_a_test for q in compiled.questions for check in q.checks)
         listed = "; ".join(f"{id} ({', '.join(names)})" for id, names in found.items())
         yield (
             f"{sum(map(len, found.values()))} of {total} tests run in part or whole beside the "

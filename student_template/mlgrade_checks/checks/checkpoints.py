@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .model import FrozenQuestion, Spot
+from .model import CompiledQuestion, Location
 
 # How many of its checks an answer is judged at. Each is a guess at a variable's hidden value.
 MAX_CHECKS = {"function": 10, "class": 10, "variable": 3}
@@ -18,7 +18,7 @@ class Checkpoint(NamedTuple):
     """
 
     question: str
-    since: Collection[Spot] = ()
+    since: Collection[Location] = ()
     is_end: bool = False
     was_cut_short: bool = False
 
@@ -29,10 +29,10 @@ class Tries:
     def __init__(self) -> None:
         self._taken: Counter[str] = Counter()
 
-    def is_due(self, question: FrozenQuestion, checkpoint: Checkpoint) -> bool:
+    def is_due(self, question: CompiledQuestion, checkpoint: Checkpoint) -> bool:
         is_checked = checkpoint.question in (question.id, "")
         has_tries = self._taken[question.id] < MAX_CHECKS[question.noun]
         return checkpoint.is_end or (is_checked and has_tries)
 
-    def take(self, question: FrozenQuestion) -> None:
+    def take(self, question: CompiledQuestion) -> None:
         self._taken[question.id] += 1

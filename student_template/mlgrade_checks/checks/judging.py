@@ -17,9 +17,9 @@ from .model import (
     RETURNED,
     UNWRITTEN,
     Case,
-    FrozenCheck,
-    FrozenQuestion,
-    Outcome,
+    CompiledCheck,
+    CompiledQuestion,
+    Output,
     Rule,
 )
 from .pasting import pasteable
@@ -27,24 +27,24 @@ from .pasting import pasteable
 COST_OF_A_CHANGE = 0.25
 
 
-class Trial(NamedTuple):
-    """A case and its outcome. `fault` says what is wrong, and is empty if nothing is.
+class CaseResult(NamedTuple):
+    """A case and its output. `fault` says what is wrong, and is empty if nothing is.
 
     `credit` is the fraction that a rule gave in spite of the fault.
     """
 
-    check: FrozenCheck
+    check: CompiledCheck
     case: Case
-    outcome: Outcome
+    output: Output
     fault: str
     credit: float = 0
 
 
 def judge(
-    question: FrozenQuestion, outcomes: Sequence[Outcome], judged: Sequence[list[Trial]] = ()
-) -> list[list[Trial]]:
-    """The trials of each check. `outcomes` has one for each case, after those already `judged`."""
-    remaining = iter(outcomes)
+    question: CompiledQuestion, outputs: Sequence[Output], judged: Sequence[list[CaseResult]] = ()
+) -> list[list[CaseResult]]:
+    """The results of each check. `outputs` has one for each case, after those already `judged`."""
+    remaining = iter(outputs)
     # A student's kernel may have made warnings into errors.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
@@ -55,66 +55,66 @@ def judge(
     return _with_changes_charged([*judged, *checks])
 
 
-def _with_changes_charged(checks: list[list[Trial]]) -> list[list[Trial]]:
+def _with_changes_charged(checks: list[list[CaseResult]]) -> list[list[CaseResult]]:
     """The checks that fail only for a changed argument share a quarter of the question's points."""
-    faults = [[trial for trial in trials if trial.fault] for trials in checks]
+    faults = [[result for result in results if result.fault] for results in checks]
     sharing = [found[0].check for found in faults if found and all(map(is_only_changed, found))]
     if not (at_stake := sum(check.points for check in sharing)):
         return checks
-    cost = COST_OF_A_CHANGE * sum(trials[0].check.points for trials in checks)
+    cost = COST_OF_A_CHANGE * sum(results[0].check.points for results in checks)
     credit = max(0, 1 - cost / at_stake)
     return [
-        [trial._replace(credit=credit) for trial in trials]
-        if trials[0].check in sharing
-        else trials
-        for trials in checks
+        [result._replace(credit=credit) for result in results]
+        if results[0].check in sharing
+        else results
+        for results in checks
     ]
 
 
-def is_only_changed(trial: Trial) -> bool:
+def is_only_changed(result: CaseResult) -> bool:
     """Whether the values are right, and the one fault is an argument changed in place."""
-    return trial.outcome.kind == CHANGED and trial.fault == trial.outcome.detail
+    return result.output.kind == CHANGED and result.fault == result.output.detail
 
 
 def judge_check(
-    question: FrozenQuestion, check: FrozenCheck, outcomes: Sequence[Outcome]
-) -> list[Trial]:
-    trials, results = [], []
-    for case, outcome in zip(check.cases, outcomes, strict=True):
+    question: CompiledQuestion, check: CompiledCheck, outputs: Sequence[Output]
+) -> list[CaseResult]:
+    case_results, results = [], []
+    for case, output in zip(check.cases, outputs, strict=True):
         try:
-            results.append(_conformed(question, check, case, outcome))
+            results.append(_conformed(question, check, case, output))
             fault, credit = _assess(check, case, results[-1])
         except Mismatch as mismatch:
             fault, credit = str(mismatch), 0
-        trials.append(Trial(check, case, outcome, fault[:1].upper() + fault[1:], credit))
-    if check.holds and not first_failure(trials):
+        case_results.append(CaseResult(check, case, output, fault[:1].upper() + fault[1:], credit))
+    if check.holds and not first_failure(case_results):
         calls = [decode(case.arguments) for case in check.cases]
         fault, credit = _apply(check.holds, results, calls)
-        trials = [trial._replace(fault=fault, credit=credit) for trial in trials]
+        case_results = [result._replace(fault=fault, credit=credit) for result in case_results]
     return [
-        trial._replace(fault=trial.outcome.detail or "It changed its arguments.")
-        if trial.outcome.kind == CHANGED and not trial.fault
-        else trial
-        for trial in trials
+        result._replace(fault=result.output.detail or "It changed its arguments.")
+        if result.output.kind == CHANGED and not result.fault
+        else result
+        for result in case_results
     ]
 
 
-def _conformed(question: FrozenQuestion, check: FrozenCheck, case: Case, outcome: Outcome) -> Any:
-    if case.raises in outcome.error_types.split():
+def _conformed(question: CompiledQuestion, check: CompiledCheck, case: Case, output: Output) -> Any:
+    if case.raises in output.error_types.split():
         return None
-    if case.raises and outcome.kind in (RETURNED, CHANGED):
+    if case.raises and output.kind in (RETURNED, CHANGED):
         raise Mismatch(f"it should raise {case.raises}, but raised nothing")
-    if outcome.kind not in (RETURNED, CHANGED):
-        raise Mismatch(outcome.detail or "The call failed.")
+    if output.kind not in (RETURNED, CHANGED):
+        raise Mismatch(output.detail or "The call failed.")
     takes_any_shape = question.any_shape or check.probe.is_a_test
-    if outcome.value is not None and takes_any_shape and (check.accept or check.holds):
-        return outcome.value
+    if output.value is not None and takes_any_shape and (check.accept or check.holds):
+        return output.value
     # Whether the rows are in a right order is for a rule to say.
     tables = case.tables._replace(row_order=False) if check.accept or check.holds else case.tables
-    return conform(outcome.value, case.expected, tables=tables)
+    return conform(output.value, case.expected, tables=tables)
 
 
-def _assess(check: FrozenCheck, case: Case, result: Any) -> tuple[str, float]:
+def _assess(check: CompiledCheck, case: Case, result: Any) -> tuple[str, float]:
     if case.raises:
         return "", 0
     if check.accept:
@@ -140,52 +140,52 @@ def _apply(rule: Rule, /, *arguments: Any, **keywords: Any) -> tuple[str, float]
             )
 
 
-def all_trials(checks: Iterable[list[Trial]]) -> list[Trial]:
-    return [trial for trials in checks for trial in trials]
+def all_results(checks: Iterable[list[CaseResult]]) -> list[CaseResult]:
+    return [result for results in checks for result in results]
 
 
-def first_failure(trials: Sequence[Trial]) -> Trial | None:
+def first_failure(results: Sequence[CaseResult]) -> CaseResult | None:
     """The smallest case that failed."""
-    return next((trial for trial in trials if trial.fault), None)
+    return next((result for result in results if result.fault), None)
 
 
-def fraction_earned(trials: Sequence[Trial]) -> float:
+def fraction_earned(results: Sequence[CaseResult]) -> float:
     """A check earns what its worst case does."""
-    return min(trial.credit if trial.fault else 1 for trial in trials)
+    return min(result.credit if result.fault else 1 for result in results)
 
 
-def explain(trial: Trial) -> str:
+def explain(result: CaseResult) -> str:
     """The lines to paste, what was expected, what came back, and where they differ."""
-    check = trial.check
-    if trial.outcome.kind in (UNWRITTEN, NOT_RUN):
-        return trial.fault
+    check = result.check
+    if result.output.kind in (UNWRITTEN, NOT_RUN):
+        return result.fault
     if check.probe.is_a_test:
-        return _explain_test(trial)
-    lines = ["Call:", indent(pasteable(check.probe, trial.case), "    ")]
+        return _explain_test(result)
+    lines = ["Call:", indent(pasteable(check.probe, result.case), "    ")]
     if not check.probe.summarises:
-        lines += _values(trial)
-    ends_a_sentence = "\n" in trial.fault or trial.fault[-1] in ".?!"
-    return "\n".join([*lines, trial.fault + ("" if ends_a_sentence else ".")])
+        lines += _values(result)
+    ends_a_sentence = "\n" in result.fault or result.fault[-1] in ".?!"
+    return "\n".join([*lines, result.fault + ("" if ends_a_sentence else ".")])
 
 
-def _explain_test(trial: Trial) -> str:
-    shown = trial.case.expected["shown"]
-    own_words = [trial.check.failure] if trial.check.failure and trial.check.hidden else []
+def _explain_test(result: CaseResult) -> str:
+    shown = result.case.expected["shown"]
+    own_words = [result.check.failure] if result.check.failure and result.check.hidden else []
     # A test of one line is quoted by its fault.
-    test = [] if shown in trial.fault else ["Test:", indent(shown, "    ")]
-    return "\n".join([*own_words, *test, trial.fault])
+    test = [] if shown in result.fault else ["Test:", indent(shown, "    ")]
+    return "\n".join([*own_words, *test, result.fault])
 
 
-def _values(trial: Trial) -> Iterator[str]:
-    check, case = trial.check, trial.case
+def _values(result: CaseResult) -> Iterator[str]:
+    check, case = result.check, result.case
     if case.raises:
         yield f"Expected: it raises {case.raises}"
     elif not (check.accept or check.holds):
         yield _labelled("Expected", case.expected)
     elif not check.expects_the_solution:
         yield _labelled("Expected, for example", case.expected)
-    if trial.outcome.kind in (RETURNED, CHANGED):
-        yield _labelled("Afterwards" if check.probe.changes else "Returned", trial.outcome.value)
+    if result.output.kind in (RETURNED, CHANGED):
+        yield _labelled("Afterwards" if check.probe.changes else "Returned", result.output.value)
 
 
 def _labelled(label: str, value: Any) -> str:

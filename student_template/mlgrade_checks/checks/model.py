@@ -1,4 +1,4 @@
-"""A question once its cases are frozen, and what comes of observing an answer to it."""
+"""A question once its cases are compiled, and what comes of observing an answer to it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -27,7 +27,7 @@ CRASHED = "crashed"
 NOT_RUN = "not run"
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     """Where a top-level statement starts. `place` is "cell 7", or a file's name."""
 
     place: str
@@ -47,14 +47,14 @@ class Script(NamedTuple):
 
     cells: Sequence[tuple[str, str]]
     our_figures: Collection[str]
-    skipped: Collection[Spot] = ()
+    skipped: Collection[Location] = ()
     past_errors: bool = False
     module_name: str = "__main__"
     tests: Mapping[str, str] = {}
     seeding: str = ""
 
 
-class Outcome(NamedTuple):
+class Output(NamedTuple):
     """What a probe observed on one case.
 
     For RAISED, `value` is the exception's last line, `error_types` names each of its classes, and
@@ -152,7 +152,7 @@ def split_keywords(
 
 
 @dataclass(frozen=True, eq=False)
-class FrozenCheck:
+class CompiledCheck:
     """One probe and its cases, smallest first, which pass or fail together.
 
     `accept` judges one result and `holds` all of them; with neither, values are compared.
@@ -180,7 +180,7 @@ class FrozenCheck:
 
 
 @dataclass(frozen=True, eq=False)
-class FrozenQuestion:
+class CompiledQuestion:
     """All that is needed to observe and judge an answer. Public checks come first.
 
     The student defines `name`, which is a `noun`: "function", "class" or "variable". They may hand
@@ -190,7 +190,7 @@ class FrozenQuestion:
     id: str
     name: str
     noun: str
-    checks: tuple[FrozenCheck, ...]
+    checks: tuple[CompiledCheck, ...]
     banned: tuple[str, ...]
     seconds: float
     any_shape: bool
@@ -203,7 +203,7 @@ class FrozenQuestion:
         return [case for check in self.checks for case in check.cases]
 
     @cached_property
-    def public(self) -> "FrozenQuestion":
+    def public(self) -> "CompiledQuestion":
         """With its public checks alone."""
         return replace(self, checks=tuple(check for check in self.checks if not check.hidden))
 
@@ -218,8 +218,8 @@ class FrozenQuestion:
 class KnownMistake:
     """What a mistake does on each case that it fails; None where it passes.
 
-    A mistake that never ends has no stored outcomes at all.
+    A mistake that never ends has no stored outputs at all.
     """
 
     hint: str
-    outcomes: list[Outcome | None] | None
+    outputs: list[Output | None] | None

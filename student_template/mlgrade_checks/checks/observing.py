@@ -22,7 +22,7 @@ from .model import (
     UNWRITTEN,
     Experiment,
     Inputs,
-    Outcome,
+    Output,
     Probe,
     split_keywords,
 )
@@ -60,7 +60,7 @@ def observe(
     banned: tuple[str, ...] = (),
     converts: bool = True,
 ) -> Generator[bytes, None, None]:
-    """Yield the encoded Outcome of each case. This is the only loop over cases.
+    """Yield the encoded Output of each case. This is the only loop over cases.
 
     It `converts` any unknown kind of array, which would drop a part of a reference's result.
     """
@@ -73,7 +73,7 @@ def observe(
             if not probe.is_a_test:
                 reseed(seed)
             for inputs in all_inputs:
-                yield _encoded(_outcome(guard, run, probe, inputs), inputs.result_limit, converts)
+                yield _encoded(_output_of(guard, run, probe, inputs), inputs.result_limit, converts)
 
 
 def observe_here(
@@ -81,19 +81,19 @@ def observe_here(
     experiments: Sequence[Experiment],
     banned: tuple[str, ...] = (),
     converts: bool = True,
-) -> Generator[Outcome, None, None]:
+) -> Generator[Output, None, None]:
     """`observe` in a process that is used for other things, whose random state is kept."""
     with repeatable_randomness(), warnings.catch_warnings():
         # Only hidden: an answer may rely on the filters that its notebook has set.
         warnings.showwarning = lambda *args, **kwargs: None
         for reply in observe(namespace, experiments, banned, converts):
-            yield Outcome(*decode(reply))
+            yield Output(*decode(reply))
 
 
-def padded(outcomes: list[Outcome], count: int) -> list[Outcome]:
-    """`outcomes`, made up to `count` with those of cases that were never reached."""
-    skipped = Outcome(NOT_RUN, None, "Not run, because an earlier call did not finish.")
-    return outcomes + [skipped] * (count - len(outcomes))
+def padded(outputs: list[Output], count: int) -> list[Output]:
+    """`outputs`, made up to `count` with those of cases that were never reached."""
+    skipped = Output(NOT_RUN, None, "Not run, because an earlier call did not finish.")
+    return outputs + [skipped] * (count - len(outputs))
 
 
 @functools.cache
@@ -109,7 +109,7 @@ def _compiled(expression: str) -> CodeType:
     return compile(expression, "<frozen argument>", "eval")
 
 
-def _outcome(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs) -> Outcome:
+def _output_of(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs) -> Output:
     given = decode(inputs.arguments, tensors=True)
     live = tuple(eval(_compiled(a.source), {"np": np}) if type(a) is Code else a for a in given)
     arguments, keywords = split_keywords(live, inputs.keywords)
@@ -118,20 +118,20 @@ def _outcome(guard: Guard, run: Callable[..., Any], probe: Probe, inputs: Inputs
     loops = LoopWatch()
     try:
         with loops if probe.bans_loops else nullcontext():
-            outcome = Outcome(RETURNED, guard.call(run, arguments, keywords))
+            output = Output(RETURNED, guard.call(run, arguments, keywords))
     except Unanswered as missing:
-        outcome = Outcome(UNWRITTEN, None, str(missing))
+        output = Output(UNWRITTEN, None, str(missing))
     except (Exception, SystemExit, BannedCall) as error:
-        outcome = raised(error)
+        output = raised(error)
     if guard.used:
         detail = f"It calls {guard.used}, which this question bans: write the method yourself."
-        return Outcome(BANNED, None, detail)
+        return Output(BANNED, None, detail)
     if loops.found:
         detail = f"It loops in Python, which this question bans. Use whole arrays.\n{loops.found}"
-        return Outcome(BANNED, None, detail)
-    if outcome.kind == RETURNED and (name := _first_changed(before)):
-        return Outcome(CHANGED, outcome.value, f"It changed its argument `{name}` in place.")
-    return outcome
+        return Output(BANNED, None, detail)
+    if output.kind == RETURNED and (name := _first_changed(before)):
+        return Output(CHANGED, output.value, f"It changed its argument `{name}` in place.")
+    return output
 
 
 def _first_changed(snapshots: Iterable[tuple[str, Any, Any]]) -> str:
@@ -154,12 +154,12 @@ def snapshot(argument: Any) -> Any:
     return None
 
 
-def _encoded(outcome: Outcome, limit: int, converts: bool) -> bytes:
+def _encoded(output: Output, limit: int, converts: bool) -> bytes:
     try:
-        return encode(list(outcome), limit, any_array if converts else None)
+        return encode(list(output), limit, any_array if converts else None)
     except TooLarge as error:
         detail = f"The result is far too large: {error}."
     except Exception as error:
         found = error if isinstance(error, NotPlain) else "an object that cannot be read"
         detail = f"The result is or holds {found}. Return numbers, text, arrays or tables."
-    return encode(list(Outcome(NOT_PLAIN, None, detail)))
+    return encode(list(Output(NOT_PLAIN, None, detail)))

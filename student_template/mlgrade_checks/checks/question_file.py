@@ -5,13 +5,13 @@ from dataclasses import asdict
 from typing import Any
 
 from ..values.plain import decode, encode
-from .model import Case, FrozenCheck, FrozenQuestion, KnownMistake, Outcome, Probe, Rule
+from .model import Case, CompiledCheck, CompiledQuestion, KnownMistake, Output, Probe, Rule
 
 RULES = ("accept", "holds")
 
 
 def dump(
-    question: FrozenQuestion, mistakes: Sequence[KnownMistake], source_of: Callable[[Rule], str]
+    question: CompiledQuestion, mistakes: Sequence[KnownMistake], source_of: Callable[[Rule], str]
 ) -> bytes:
     """Encode the public part of `question`. Its mistakes travel as their outputs.
 
@@ -19,33 +19,33 @@ def dump(
     """
     public = question.public
     fields = asdict(public)
-    for check, frozen in zip(fields["checks"], public.checks, strict=True):
-        check["cases"] = [case.stored() for case in frozen.cases]
+    for check, checked in zip(fields["checks"], public.checks, strict=True):
+        check["cases"] = [case.stored() for case in checked.cases]
         for key in RULES:
-            check[key] = check[key] and source_of(getattr(frozen, key))
+            check[key] = check[key] and source_of(getattr(checked, key))
     known = []
     for mistake in mistakes:
-        outcomes = mistake.outcomes and mistake.outcomes[: len(public.cases)]
-        if outcomes is None or any(outcomes):
+        whole_outputs = mistake.outputs and mistake.outputs[: len(public.cases)]
+        if whole_outputs is None or any(whole_outputs):
             # An error's detail quotes the mistake's own source.
-            outputs = [outcome and outcome[:2] for outcome in outcomes or ()]
+            outputs = [output and output[:2] for output in whole_outputs or ()]
             known.append((mistake.hint, outputs or None))
     return encode([fields, known])
 
 
-def load(data: bytes) -> tuple[FrozenQuestion, list[KnownMistake]]:
+def load(data: bytes) -> tuple[CompiledQuestion, list[KnownMistake]]:
     fields, known = decode(data)
     for check in fields["checks"]:
         check["probe"] = Probe(**check["probe"])
         check["cases"] = tuple(Case(**case) for case in check["cases"])
         for key in RULES:
             check[key] = check[key] and _define(check[key])
-    fields["checks"] = tuple(FrozenCheck(**check) for check in fields["checks"])
+    fields["checks"] = tuple(CompiledCheck(**check) for check in fields["checks"])
     mistakes = [
-        KnownMistake(hint, outcomes and [outcome and Outcome(*outcome) for outcome in outcomes])
-        for hint, outcomes in known
+        KnownMistake(hint, outputs and [output and Output(*output) for output in outputs])
+        for hint, outputs in known
     ]
-    return FrozenQuestion(**fields), mistakes
+    return CompiledQuestion(**fields), mistakes
 
 
 def _define(source: str) -> Any:

@@ -7,22 +7,22 @@ import sys
 import traceback
 from collections.abc import Iterable
 
-from .model import RAISED, TIMED_OUT, UNWRITTEN, FrozenQuestion, Outcome
+from .model import RAISED, TIMED_OUT, UNWRITTEN, CompiledQuestion, Output
 from .ownership import is_own_code
 
 NO_NETWORK = "Graded code has no network."
 MAX_FRAMES = 10
 
 
-def raised(error: BaseException) -> Outcome:
-    """The outcome of a probe that ended in `error`."""
+def raised(error: BaseException) -> Output:
+    """The output of a probe that ended in `error`."""
     last_line = describe_error(error)
     stack = list(traceback.walk_tb(error.__traceback__))
     own = [(frame, line) for frame, line in stack if is_own_code(frame.f_code.co_filename)]
     frames = traceback.StackSummary.extract(iter(own), lookup_lines=False)
     if isinstance(error, NotImplementedError) and stack[-1] in own:
         detail = f"`{frames[-1].name}` still raises NotImplementedError. Replace that line."
-        return Outcome(UNWRITTEN, None, detail)
+        return Output(UNWRITTEN, None, detail)
     lines = ["It raised an error:", *places(frames), last_line]
     if needs_the_network(error):
         lines.append(NO_NETWORK)
@@ -30,7 +30,7 @@ def raised(error: BaseException) -> Outcome:
         lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
     error_types = " ".join(kind.__name__ for kind in type(error).__mro__)
     raised_at = [(frame.filename, frame.lineno or 0) for frame in frames[-MAX_FRAMES:]]
-    return Outcome(RAISED, last_line, "\n".join(lines), error_types, raised_at)
+    return Output(RAISED, last_line, "\n".join(lines), error_types, raised_at)
 
 
 def needs_the_network(error: BaseException | None) -> bool:
@@ -49,12 +49,12 @@ def statement_failure(error: BaseException) -> str:
     return f"raised {describe_error(error).rstrip('.')}.{rule}"
 
 
-def timed_out(seconds: float, frames: traceback.StackSummary) -> Outcome:
-    """The outcome of a probe that was stopped at `frames`."""
+def timed_out(seconds: float, frames: traceback.StackSummary) -> Output:
+    """The output of a probe that was stopped at `frames`."""
     lines = [f"It was stopped at the limit of {seconds:g} s of CPU time for one call."]
     if stopped_at := places(frames):
         lines += ["It was running:", *stopped_at]
-    return Outcome(TIMED_OUT, None, "\n".join([*lines, "Look for a loop that never ends."]))
+    return Output(TIMED_OUT, None, "\n".join([*lines, "Look for a loop that never ends."]))
 
 
 def describe_error(error: BaseException) -> str:
@@ -84,7 +84,7 @@ def places(frames: traceback.StackSummary) -> list[str]:
     return list(dict.fromkeys(lines))[-4:]
 
 
-def not_defined(question: FrozenQuestion, defined: Iterable[str]) -> str:
+def not_defined(question: CompiledQuestion, defined: Iterable[str]) -> str:
     """Say that the answer is missing, and whether one of `defined` has nearly its name."""
     names = {name.lower(): name for name in defined if name not in question.siblings}
     near = difflib.get_close_matches(question.name.lower(), names, n=1, cutoff=0.8)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks.judging import Trial, is_only_changed
-from ..checks.model import CHANGED, RAISED, RETURNED, TIMED_OUT, KnownMistake, Outcome, Rule
+from ..checks.judging import CaseResult, is_only_changed
+from ..checks.model import CHANGED, RAISED, RETURNED, TIMED_OUT, KnownMistake, Output, Rule
 from ..values.compare import as_numbers, same
 from ..values.plain import decode
 from ..values.plain_tables import is_table
@@ -30,91 +30,97 @@ _REARRANGEMENTS: list[tuple[Callable[[np.ndarray], np.ndarray], str]] = [
 
 
 def diagnose(
-    trials: Sequence[Trial], mistakes: Sequence[KnownMistake], stray_global: str = ""
+    results: Sequence[CaseResult], mistakes: Sequence[KnownMistake], stray_global: str = ""
 ) -> str:
-    """A hint that explains all of `trials`, which start at the question's first case, or ""."""
-    if not any(trial.fault for trial in trials):
+    """A hint that explains all of `results`, which start at the question's first case, or ""."""
+    if not any(result.fault for result in results):
         return ""
     about_a_global = stray_global and (
         f"Your code reads the notebook's variable `{stray_global}`, which is not one of its "
         "arguments. The checks pass in other data, so compute from the arguments alone."
     )
     with np.errstate(all="ignore"):
-        return _listed_hint(trials, mistakes) or about_a_global or _general_hint(trials)
+        return _listed_hint(results, mistakes) or about_a_global or _general_hint(results)
 
 
-def has_a_known_cause(trials: Sequence[Trial], mistakes: Sequence[KnownMistake]) -> bool:
+def has_a_known_cause(results: Sequence[CaseResult], mistakes: Sequence[KnownMistake]) -> bool:
     """Whether these are the very values of a listed mistake, or the right ones but for one step."""
-    return bool(_listed_hint(trials, mistakes) or _hint_from_values(trials))
+    return bool(_listed_hint(results, mistakes) or _hint_from_values(results))
 
 
-def _listed_hint(trials: Sequence[Trial], mistakes: Sequence[KnownMistake]) -> str:
-    values = list(map(_apart_from_changes, trials))
-    for view, matches in ((trials, _matches), (values, _matches), (values, _mostly_matches)):
+def _listed_hint(results: Sequence[CaseResult], mistakes: Sequence[KnownMistake]) -> str:
+    values = list(map(_apart_from_changes, results))
+    for view, matches in ((results, _matches), (values, _matches), (values, _mostly_matches)):
         hints = {mistake.hint for mistake in mistakes if matches(view, mistake)}
         if len(hints) == 1:
             return hints.pop()
     return ""
 
 
-def _apart_from_changes(trial: Trial) -> Trial:
+def _apart_from_changes(result: CaseResult) -> CaseResult:
     """As if it had left its arguments alone, so that a change does not hide a wrong value."""
-    if trial.outcome.kind != CHANGED:
-        return trial
-    fault = "" if is_only_changed(trial) else trial.fault
-    return trial._replace(outcome=trial.outcome._replace(kind=RETURNED), fault=fault)
+    if result.output.kind != CHANGED:
+        return result
+    fault = "" if is_only_changed(result) else result.fault
+    return result._replace(output=result.output._replace(kind=RETURNED), fault=fault)
 
 
-def _matches(trials: Sequence[Trial], mistake: KnownMistake) -> bool:
-    if mistake.outcomes is None:
-        first = next((trial for trial in trials if trial.fault), trials[0])
-        return first.outcome.kind == TIMED_OUT and first is not trials[0]
+def _matches(results: Sequence[CaseResult], mistake: KnownMistake) -> bool:
+    if mistake.outputs is None:
+        first = next((result for result in results if result.fault), results[0])
+        return first.output.kind == TIMED_OUT and first is not results[0]
     # With no inputs there is only one case to go on.
-    evidence = ENOUGH_EVIDENCE if trials[0].check.expects_the_solution else 0
-    for trial, stored in zip(trials, mistake.outcomes, strict=False):
-        if (stored is not None) != bool(trial.fault):
+    evidence = ENOUGH_EVIDENCE if results[0].check.expects_the_solution else 0
+    for result, stored in zip(results, mistake.outputs, strict=False):
+        if (stored is not None) != bool(result.fault):
             return False
         if stored is not None:
-            if not _alike(trial, stored):
+            if not _alike(result, stored):
                 return False
             evidence += _evidence(stored.value) if stored.kind == RETURNED else ENOUGH_EVIDENCE
     return evidence >= ENOUGH_EVIDENCE
 
 
-def _mostly_matches(trials: Sequence[Trial], mistake: KnownMistake) -> bool:
+def _mostly_matches(results: Sequence[CaseResult], mistake: KnownMistake) -> bool:
     """A second slip, or rounding in a singular system, may show on a few of the cases."""
-    pairs = list(zip(trials, mistake.outcomes or (), strict=False))
-    if any(stored and not trial.fault for trial, stored in pairs):
+    pairs = list(zip(results, mistake.outputs or (), strict=False))
+    if any(stored and not result.fault for result, stored in pairs):
         return False
     shared = [s for t, s in pairs if s and _has_fractions(s.value) and _alike(t, s)]
     shared = [stored for stored in shared if np.isfinite(np.asarray(stored.value, float)).all()]
-    return len(shared) >= 2 and 2 * len(shared) >= sum(bool(trial.fault) for trial in trials)
+    return len(shared) >= 2 and 2 * len(shared) >= sum(bool(result.fault) for result in results)
 
 
-def _alike(trial: Trial, stored: Outcome) -> bool:
-    if trial.outcome.kind != stored.kind:
+def _alike(result: CaseResult, stored: Output) -> bool:
+    if result.output.kind != stored.kind:
         return False
     if stored.kind == RAISED:
-        return isinstance(trial.outcome.value, str) and trial.outcome.value == stored.value
-    if is_table(trial.outcome.value) != is_table(stored.value):
+        return isinstance(result.output.value, str) and result.output.value == stored.value
+    if is_table(result.output.value) != is_table(stored.value):
         return False
-    if trial.check.probe.summarises and trial.check.accept and stored.kind == RETURNED:
-        return _is_alike_by(trial.check.accept, trial, stored.value)
-    return _roughly(trial.outcome.value, stored.value, trial)
+    if result.check.probe.summarises and result.check.accept and stored.kind == RETURNED:
+        return _is_alike_by(result.check.accept, result, stored.value)
+    return _roughly(result.output.value, stored.value, result)
 
 
-def _is_alike_by(rule: Rule, trial: Trial, mistaken: Any) -> bool:
+def _is_alike_by(rule: Rule, result: CaseResult, mistaken: Any) -> bool:
     """Summaries differ in ways that do not count, and only the rule knows which."""
-    arguments, keywords = trial.case.call()
-    own, expected = trial.outcome.value, trial.case.expected
+    arguments, keywords = result.case.call()
+    own, expected = result.output.value, result.case.expected
     pairs = ((own, mistaken), (own, expected), (mistaken, expected))
     difference, fault, its_fault = (rule(*pair, *arguments, **keywords) for pair in pairs)
     return difference is None and fault == its_fault
 
 
-def _roughly(result: Any, other: Any, trial: Trial) -> bool:
+def _roughly(result: Any, other: Any, case_result: CaseResult) -> bool:
     """Looser than the check, because a wrong method need not be a well-conditioned one."""
-    return same(result, other, 10 * trial.case.rtol, 2 * trial.case.atol, trial.case.tables)
+    return same(
+        result,
+        other,
+        10 * case_result.case.rtol,
+        2 * case_result.case.atol,
+        case_result.case.tables,
+    )
 
 
 def _evidence(value: Any) -> int:
@@ -131,61 +137,64 @@ def _has_fractions(value: Any) -> bool:
     return array is not None and array.dtype.kind == "f" and bool((array != np.round(array)).any())
 
 
-def _general_hint(trials: Sequence[Trial]) -> str:
-    trials = [trial for trial in trials if not trial.case.raises]
-    if not (failed := [trial.outcome for trial in trials if trial.fault]):
+def _general_hint(results: Sequence[CaseResult]) -> str:
+    results = [result for result in results if not result.case.raises]
+    if not (failed := [result.output for result in results if result.fault]):
         return ""
-    if all(_left_its_argument(trial) for trial in trials if trial.fault):
+    if all(_left_its_argument(result) for result in results if result.fault):
         return (
             "Your function leaves its argument as it was. `a = a - b` only makes a new array; "
             "`a -= b` and `a[:] = ...` change the caller's."
         )
-    if all(outcome.kind in (RETURNED, CHANGED) and outcome.value is None for outcome in failed):
+    if all(output.kind in (RETURNED, CHANGED) and output.value is None for output in failed):
         return "Your function returns None. Printing is not returning: each path needs a `return`."
-    if all(is_only_changed(trial) for trial in trials if trial.fault):
+    if all(is_only_changed(result) for result in results if result.fault):
         return (
             "Your function changes an argument in place, which changes the caller's data too. "
             "`a += b` and `a[i] = b` do that to an array or a table; build a new one instead."
         )
-    first = next(trial for trial in trials if trial.fault)
+    first = next(result for result in results if result.fault)
     # The student can choose an error, so one on a hidden input could spell that input.
-    if first.outcome.kind == RAISED and not first.check.hidden:
-        return meaning_of(str(first.outcome.value))
-    return _hint_from_values(trials)
+    if first.output.kind == RAISED and not first.check.hidden:
+        return meaning_of(str(first.output.value))
+    return _hint_from_values(results)
 
 
-def _hint_from_values(trials: Sequence[Trial]) -> str:
+def _hint_from_values(results: Sequence[CaseResult]) -> str:
     valued = [
-        _apart_from_changes(trial)
-        for trial in trials
-        if not (trial.check.accept or trial.check.holds or trial.case.raises)
+        _apart_from_changes(result)
+        for result in results
+        if not (result.check.accept or result.check.holds or result.case.raises)
     ]
-    has_values = all(trial.outcome.kind == RETURNED for trial in valued)
-    if not (has_values and any(trial.fault for trial in valued)):
+    has_values = all(result.output.kind == RETURNED for result in valued)
+    if not (has_values and any(result.fault for result in valued)):
         return ""
-    if all(_is_swapped_pair(trial) for trial in valued):
+    if all(_is_swapped_pair(result) for result in valued):
         return "Your two results are right, but returned in the opposite order."
     return _numeric_hint(valued)
 
 
-def _left_its_argument(trial: Trial) -> bool:
-    probe = trial.check.probe
-    given = zip(probe.parameters, decode(trial.case.arguments), strict=False)
+def _left_its_argument(result: CaseResult) -> bool:
+    probe = result.check.probe
+    given = zip(probe.parameters, decode(result.case.arguments), strict=False)
     return any(
-        name in probe.changes and same(trial.outcome.value, old, 0, 0) for name, old in given
+        name in probe.changes and same(result.output.value, old, 0, 0) for name, old in given
     )
 
 
-def _is_swapped_pair(trial: Trial) -> bool:
-    expected, case = trial.case.expected, trial.case
+def _is_swapped_pair(result: CaseResult) -> bool:
+    expected, case = result.case.expected, result.case
     is_pair = isinstance(expected, tuple) and len(expected) == 2
-    return is_pair and same(trial.outcome.value, expected[::-1], case.rtol, case.atol)
+    return is_pair and same(result.output.value, expected[::-1], case.rtol, case.atol)
 
 
-def _numeric_hint(trials: Sequence[Trial]) -> str:
+def _numeric_hint(results: Sequence[CaseResult]) -> str:
     got, wanted = [], []
-    for trial in trials:
-        result, expected = as_numbers(trial.outcome.value), as_numbers(trial.case.expected)
+    for case_result in results:
+        result, expected = (
+            as_numbers(case_result.output.value),
+            as_numbers(case_result.case.expected),
+        )
         if result is None or expected is None:
             return ""
         got.append(result.astype(float))
@@ -194,10 +203,10 @@ def _numeric_hint(trials: Sequence[Trial]) -> str:
     def explained_by(predictions: Sequence[np.ndarray]) -> bool:
         # A change that changes nothing, such as transposing a number, explains no failure.
         return all(
-            _roughly(result, prediction, trial)
-            and not (trial.fault and _roughly(prediction, expected, trial))
-            for trial, result, prediction, expected in zip(
-                trials, got, predictions, wanted, strict=True
+            _roughly(result, prediction, case_result)
+            and not (case_result.fault and _roughly(prediction, expected, case_result))
+            for case_result, result, prediction, expected in zip(
+                results, got, predictions, wanted, strict=True
             )
         )
 
@@ -209,18 +218,18 @@ def _numeric_hint(trials: Sequence[Trial]) -> str:
                 "Your numbers are right but their shape is not. A column (n, 1), a row (1, n) and "
                 "a vector (n,) differ, as do an array of one number and the number itself."
             )
-    if sum(_evidence(b) for b, t in zip(wanted, trials, strict=True) if t.fault) < ENOUGH_EVIDENCE:
+    if sum(_evidence(b) for b, t in zip(wanted, results, strict=True) if t.fault) < ENOUGH_EVIDENCE:
         return ""
     for rearrange, hint in _REARRANGEMENTS:
         if explained_by([rearrange(expected) for expected in wanted]):
             return hint
     if shapes_differ:
         return ""
-    return _scale_hint(trials, got, wanted, explained_by)
+    return _scale_hint(results, got, wanted, explained_by)
 
 
 def _scale_hint(
-    trials: Sequence[Trial],
+    results: Sequence[CaseResult],
     got: list[np.ndarray],
     wanted: list[np.ndarray],
     explained_by: Callable[[Sequence[np.ndarray]], bool],
@@ -238,7 +247,7 @@ def _scale_hint(
     if abs(offset) > 1e-3 and explained_by([b + offset for b in wanted]):
         direction = "more" if offset > 0 else "less"
         return f"Your result is always {abs(offset):.4g} {direction} than the right one."
-    rows = [_rows(trial) for trial in trials]
+    rows = [_rows(result) for result in results]
     if explained_by([b * n for b, n in zip(wanted, rows, strict=True)]):
         return "Your result is n times the right one, for n rows. Is a sum meant to be a mean?"
     if explained_by([b / n for b, n in zip(wanted, rows, strict=True)]):
@@ -246,6 +255,6 @@ def _scale_hint(
     return ""
 
 
-def _rows(trial: Trial) -> int:
-    arrays = [a for a in decode(trial.case.arguments) if isinstance(a, np.ndarray) and a.ndim]
+def _rows(result: CaseResult) -> int:
+    arrays = [a for a in decode(result.case.arguments) if isinstance(a, np.ndarray) and a.ndim]
     return len(max(arrays, key=lambda array: array.ndim)) if arrays else 1

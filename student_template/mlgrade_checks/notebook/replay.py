@@ -19,7 +19,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import LSString, SList
 from traitlets.config import Config
 
-from ..checks.model import Script, Spot
+from ..checks.model import Location, Script
 from ..checks.names import blank_lines_before, first_line
 from . import shell_lines
 
@@ -29,9 +29,9 @@ _SCRIPTS = ("bash", "sh")
 
 
 class Listener(Protocol):
-    def starting(self, spot: Spot) -> None: ...
+    def starting(self, location: Location) -> None: ...
 
-    def failed(self, spot: Spot, error: BaseException) -> None: ...
+    def failed(self, location: Location, error: BaseException) -> None: ...
 
     def checking(self, question: str) -> None:
         """The notebook has called `grader.check`, or with "" `grader.check_all`."""
@@ -92,7 +92,7 @@ class Replay:
         self.was_cut_short = False
         self._script = script
         self._listener = listener
-        self._spot = Spot("", 0)
+        self._location = Location("", 0)
         self._shell = shell()
         self.namespace: dict[str, Any] = self._shell.user_ns
 
@@ -137,7 +137,7 @@ class Replay:
         for folder in (sys.path[0], os.getcwd()):
             sys.path_importer_cache.pop(folder, None)
         blank_lines = blank_lines_before(text)
-        self._spot = Spot(place, blank_lines + 1)
+        self._location = Location(place, blank_lines + 1)
         try:
             python, nodes = self._parsed(text, place, blank_lines)
         except Exception:
@@ -145,14 +145,14 @@ class Replay:
         cell = SimpleNamespace(raw_cell=text, transformed_cell=python)
         self._shell.events.trigger("pre_run_cell", cell)
         for node in nodes:
-            self._spot = Spot(place, first_line(node))
-            if self._spot in self._script.skipped:
+            self._location = Location(place, first_line(node))
+            if self._location in self._script.skipped:
                 continue
-            self._listener.starting(self._spot)
+            self._listener.starting(self._location)
             try:
                 value = self._evaluate(node, place)
             except BaseException as error:
-                self._listener.failed(self._spot, error)
+                self._listener.failed(self._location, error)
                 if self._script.past_errors:
                     continue
                 self.was_cut_short |= node is not nodes[-1] and isinstance(error, _MISSING_HERE)

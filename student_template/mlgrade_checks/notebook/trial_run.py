@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ..checks.checkpoints import Checkpoint, Tries
-from ..checks.model import Script, Spot
+from ..checks.model import Location, Script
 from ..checks.ownership import is_own_code
 from ..checks.watchdog import Watchdog
 from ..checks.wording import statement_failure
@@ -41,18 +41,18 @@ class _Trial:
             self.replay.run()
         self._judge_at(Checkpoint("", is_end=True))
 
-    def starting(self, spot: Spot) -> None:
+    def starting(self, location: Location) -> None:
         self._watchdog.restart()
 
-    def failed(self, spot: Spot, error: BaseException) -> None:
+    def failed(self, location: Location, error: BaseException) -> None:
         if isinstance(error, KeyboardInterrupt):
             self.too_slow.append(
-                f"✗ The code at {spot} takes more than the grader's limit of "
+                f"✗ The code at {location} takes more than the grader's limit of "
                 f"{the_grader().statement_seconds:g} s, so the grader will skip it. Any answer "
                 "that rests on it will lose marks."
             )
         else:
-            self.problems.append(f"The code at {spot} {statement_failure(error)}")
+            self.problems.append(f"The code at {location} {statement_failure(error)}")
 
     def checking(self, question: str) -> None:
         self._judge_at(Checkpoint(question))

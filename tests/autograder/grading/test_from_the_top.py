@@ -79,6 +79,28 @@ def test_it_earns_its_marks(how, grade):
     assert result.scores == FULL, feedback(result, "centre")
 
 
+# Each answer looks like a plain function over NumPy, and is right only after the other cell.
+NOT_SELF_CONTAINED = {
+    "a patched library": ("np.median = np.mean", "x - np.median(x)"),
+    "patched under another name": ("m = np\nm.median = np.mean", "x - np.median(x)"),
+    "patched in a call": ("def p():\n    np.median = np.mean\np()", "x - np.median(x)"),
+    "a global statement": ("def p():\n    global K\n    K = 1\np()", "K * x - x.mean()"),
+    "exec": ("exec('K = 1')", "K * x - x.mean()"),
+    "a magic": ("%%timeit\nglobal K\nK = 1", "K * x - x.mean()"),
+    "a builtin": ("import builtins\nbuiltins.max = np.mean", "x - max(x)"),
+    "a file written over": ("np.savetxt('table.csv', [9, 1, 1])", "np.loadtxt('table.csv', skiprows=1).min() * x - x.mean()"),
+    "print options": ("np.set_printoptions(precision=1)", "x - x.mean() + len(str(np.array([0.123]))) - 5"),
+    "the environment": ("import os\nos.environ['K'] = '1'", "int(os.getenv('K', 0)) * x - x.mean()"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("how", NOT_SELF_CONTAINED)
+def test_no_shortcut_is_taken_where_another_cell_could_matter(how, grade):
+    cell, value = NOT_SELF_CONTAINED[how]
+    result = grade(cell, before=["K = 0"], centre=f"def centre(x):\n    return {value}")
+    assert result.scores == FULL, feedback(result, "centre")
+
+
 def test_a_timed_cell_in_an_exported_script(grade_files):
     timed = f"get_ipython().run_cell_magic('time', '', {RIGHT['centre']!r})"
     exported = "".join(f"# In[{n}]:\n\n{c}\n\n" for n, c in enumerate(cells(centre=timed)))

@@ -54,6 +54,6 @@ def test_the_smallest_failing_input_can_be_pasted(grade, grader):
     )
     call = said[said.index("Call:") + 5 : said.index("Expected")].strip()
     given = eval(call, {"np": np, "energy": lambda x: x})
-    lengths = [len(case.expected) for case in grader.exam.questions[0].cases]
+    lengths = [len(case.expected) for case in grader.compiled.questions[0].cases]
     assert 4 < len(given) <= max(lengths)
     assert f"Expected: {len(given) * given.var():.6g}"[:15] in said

@@ -154,7 +154,7 @@ def test_what_is_seen_at_once_does_not_depend_on_a_hidden_check(signal, grade, g
         return result.scores["twice"], ([one.public for one in result.questions], result.notes)
 
     mark, early = seen()
-    monkeypatch.setitem(vars(grader.exam.question("twice").cases[-1]), "expected", 1.0)
+    monkeypatch.setitem(vars(grader.compiled.question("twice").cases[-1]), "expected", 1.0)
     other_mark, other_early = seen()
     assert (mark, other_mark) == (3, 1) and early == other_early
 
@@ -164,7 +164,9 @@ def processes(result):
 
 
 @pytest.mark.parametrize(
-    "extra", [[], ["print(centre(np.ones(2)))"]], ids=["tidy", "with experiments"]
+    "extra",
+    [[], ["print(centre(np.ones(2)))"], ["print(len(globals()))"]],
+    ids=["tidy", "with experiments", "with what could hide state"],
 )
 @pytest.mark.parametrize(
     ("answers", "most"),

@@ -16,9 +16,9 @@ class Imported:
 
     def __init__(self, source, folder):
         self.source, self.folder = source, folder
-        self.exam = open_assignment(source)
-        write_tree(folder, handout_of(self.exam).folders("notebook").student)
-        self.grader = Grader(self.exam)
+        self.compiled = open_assignment(source)
+        write_tree(folder, handout_of(self.compiled).folders("notebook").student)
+        self.grader = Grader(self.compiled)
         self.close = self.grader.close
 
     def books(self, answers):

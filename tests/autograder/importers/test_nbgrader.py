@@ -68,7 +68,7 @@ def test_the_release_has_no_secret_and_a_marker_has_the_scheme(nbgrader):
     assert "YOUR CODE HERE" in released and "YOUR ANSWER HERE" in released
     for secret in ("range(n)", "wanted", "7530", "n - 1", "labelled axes"):
         assert secret not in released
-    assert nbgrader.exam.assignment.written[1].notes == "One point for labelled axes."
+    assert nbgrader.compiled.assignment.written[1].notes == "One point for labelled axes."
 
 
 def without_metadata(cells):
@@ -125,7 +125,7 @@ def test_a_missing_notebook_costs_only_its_own_questions(nbgrader):
 
 
 def test_a_hang_costs_one_question_and_a_warning_none(nbgrader):
-    exam = nbgrader.exam
+    exam = nbgrader.compiled
     hurried = replace(exam, questions=tuple(replace(q, seconds=0.5) for q in exam.questions))
     hanging = "def evens(n):\n    while n > 0:\n        pass\n    raise ValueError"
     warning = (

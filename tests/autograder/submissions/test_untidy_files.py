@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mlgrade.submissions import upload
 from mlgrade.submissions.listing import ListedFile
-from mlgrade.submissions.program import Sought
+from mlgrade.submissions.program import RequiredNames
 from mlgrade.submissions.submission import Ungradable, read_submissions
 from support import FULL, RIGHT, cells, notebook, script, zip_of
 
@@ -211,7 +211,7 @@ JSON = st.recursive(
 def test_any_bytes_give_a_program_or_a_clean_error(data, name):
     received = upload.receive([ListedFile(name, len(data), lambda: io.BytesIO(data))])
     try:
-        assert read_submissions(received, {id: Sought((id,), ()) for id in RIGHT}, ())[0][
+        assert read_submissions(received, {id: RequiredNames((id,), ()) for id in RIGHT}, ())[0][
             0
         ].documents
     except Ungradable as reason:

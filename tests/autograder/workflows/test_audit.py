@@ -1,12 +1,21 @@
 import pytest
 
 import mlgrade as api
+from mlgrade.grading.solution import Solution
 from mlgrade.workflows.audit.mutants import mutants_of
 from support import SMALL, edited_small, mlgrade
 
 
 def test_a_fair_assignment_passes():
-    assert "4 of 4 questions are fair" in mlgrade("audit", SMALL).output
+    said = mlgrade("audit", SMALL).output
+    assert "4 of 4 questions are fair" in said and "Broken helpers charged once: 4 of 4" in said
+
+
+def test_a_mistake_that_would_be_charged_twice_is_found(monkeypatch):
+    monkeypatch.setattr(Solution, "may_stand_in", lambda *arguments: False)
+    [audit] = api.audit_assignment(SMALL, question="centre")
+    assert audit.problems == ["these lose marks too when it is unwritten: energy."]
+    assert audit.charged_once == (1, 2)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class History:
 
     def __init__(self, folder, seed):
         self.folder, self.out, self.random = folder, folder / "out", random.Random(seed)
-        self.exam, self.runs, self.last_change = open_assignment(SMALL), [], None
+        self.compiled, self.runs, self.last_change = open_assignment(SMALL), [], None
         self.work = {(key, "why"): "First." for key in STUDENTS}
         self.work |= {(key, "centre"): MEDIAN for key in STUDENTS}
         self.marks = {answer: [] for answer in self.work}
@@ -43,7 +43,9 @@ class History:
             data = answering(self.work[key, "why"], centre=self.work[key, "centre"])
             write_tree(self.folder / "class", {f"{key}.ipynb": data})
         path = self.folder / "class" / ("" if keys[1:] else f"{keys[0]}.ipynb")
-        grade_into(self.exam, path, self.out, Options(1, False, None, None, None, lambda *_: None))
+        grade_into(
+            self.compiled, path, self.out, Options(1, False, None, None, None, lambda *_: None)
+        )
 
     def hand_in(self, key, id):
         options = list(GRADERS_MARK) if id == "centre" else ["First.", "Second.", "Third."]

@@ -8,9 +8,11 @@ from support import SMALL, cells, gradebook, mlgrade, notebook
 
 
 def test_they_are_drawn_again_after_damage_or_an_upgrade(monkeypatch, tmp_path):
-    drawn, freeze = [], opening.freeze
+    drawn, compile_assignment = [], opening.freeze
     monkeypatch.setenv("MLGRADE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(opening, "freeze", lambda loaded: drawn.append(loaded) or freeze(loaded))
+    monkeypatch.setattr(
+        opening, "freeze", lambda loaded: drawn.append(loaded) or compile_assignment(loaded)
+    )
     first, second = (open_assignment("likelihood").dump_cases() for _ in range(2))
     assert (first, len(drawn)) == (second, 1)
     [kept] = tmp_path.glob("cache/*.cases")

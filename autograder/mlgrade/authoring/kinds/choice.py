@@ -8,7 +8,7 @@ from typing import Any
 from mlgrade.authoring.checks import Check, Example
 from mlgrade.authoring.kinds.value import Value, commented
 from mlgrade.authoring.question import Mistake
-from mlgrade.authoring.source import Function, Lifted, Provided
+from mlgrade.authoring.source import Function, Provided, SourceWithDependencies
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.checks.model import Probe
 from mlgrade_checks.checks.rules import chosen, only
@@ -80,14 +80,14 @@ class Choice(Value):
     def value_of(self, function: Function) -> Any:
         return function() if callable(function) else self.answer
 
-    def stub(self, provided: Provided) -> Lifted:
+    def stub(self, provided: Provided) -> SourceWithDependencies:
         how = "A list of all that apply, from" if self._is_multiple else "One of"
         options = [f"    {option!r}" for option in self.options]
         return commented(self.id, "\n".join([f"{how}:", *options]), f"{self.id} = ...")
 
-    def solution(self, provided: Provided) -> Lifted:
+    def solution(self, provided: Provided) -> SourceWithDependencies:
         answer = [o for o in self.options if o in self.answer] if self._is_multiple else self.answer
-        return Lifted(definitions={self.id: f"{self.id} = {answer!r}"})
+        return SourceWithDependencies(definitions={self.id: f"{self.id} = {answer!r}"})
 
 
 def _constant(value: Any) -> Function:

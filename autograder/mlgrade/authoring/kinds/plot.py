@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from mlgrade.authoring import probes
 from mlgrade.authoring.checks import Check, Example, Scenario
 from mlgrade.authoring.question import Question
-from mlgrade.authoring.source import Lifted, Provided
+from mlgrade.authoring.source import Provided, SourceWithDependencies
 from mlgrade_checks.checks.model import Probe, Rule
 from mlgrade_checks.values.compare_plots import draws_something, same_drawing
 
@@ -37,7 +37,7 @@ class Plot(Question):
             Example("draws the right thing", hidden=True),
         ]
 
-    def stub(self, provided: Provided) -> Lifted:
+    def stub(self, provided: Provided) -> SourceWithDependencies:
         stub = super().stub(provided)
         stub.imports.add("import matplotlib.pyplot as plt")
         return stub

@@ -12,7 +12,7 @@ import numpy as np
 from mlgrade.authoring.checks import Check, Example
 from mlgrade.authoring.kinds.value import Value
 from mlgrade.authoring.question import Question
-from mlgrade.authoring.source import Function, Lifted, Provided
+from mlgrade.authoring.source import Function, Provided, SourceWithDependencies
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.checks.model import Probe
 from mlgrade_checks.checks.rules import any_value, only
@@ -146,7 +146,7 @@ class Scored(Value):
     def value_of(self, function: Function) -> Any:
         return function if self.takes_inputs else super().value_of(function)
 
-    def stub(self, provided: Provided) -> Lifted:
+    def stub(self, provided: Provided) -> SourceWithDependencies:
         return Question.stub(self, provided) if self.takes_inputs else super().stub(provided)
 
     def guesses(self) -> list[Any]:

@@ -8,7 +8,13 @@ from typing import Any
 from mlgrade.authoring import probes
 from mlgrade.authoring.checks import Check, Example
 from mlgrade.authoring.question import Question
-from mlgrade.authoring.source import Function, Lifted, Provided, lift, source_of
+from mlgrade.authoring.source import (
+    Function,
+    Provided,
+    SourceWithDependencies,
+    source_of,
+    with_dependencies,
+)
 from mlgrade.authoring.stubs import as_comment, skeleton
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.checks.model import Probe
@@ -23,8 +29,8 @@ def computed(function: Function) -> Any:
         return function()
 
 
-def commented(id: str, contract: str, code: str) -> Lifted:
-    return Lifted(definitions={id: as_comment(contract) + code})
+def commented(id: str, contract: str, code: str) -> SourceWithDependencies:
+    return SourceWithDependencies(definitions={id: as_comment(contract) + code})
 
 
 @dataclass(frozen=True)
@@ -77,8 +83,8 @@ class Value(Question):
     def value_of(self, function: Function) -> Any:
         return computed(function)
 
-    def stub(self, provided: Provided) -> Lifted:
+    def stub(self, provided: Provided) -> SourceWithDependencies:
         if text := skeleton(source_of(self.reference), self.id, is_variable=True):
-            return lift(self.reference, provided, text)
+            return with_dependencies(self.reference, provided, text)
         blank = "..." if self.variable else f"{self.id} = ..."
         return commented(self.id, inspect.getdoc(self.reference) or "", blank)

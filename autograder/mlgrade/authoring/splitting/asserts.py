@@ -8,11 +8,11 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from mlgrade.authoring.checks import Call, CallsOrStrategy, Check
-from mlgrade.authoring.source import Function, Provided, decorators_of, lift, source_of
+from mlgrade.authoring.source import Function, Provided, decorators_of, source_of, with_dependencies
 from mlgrade.authoring.splitting.cases import probe_of, recording, split, unsplit
 from mlgrade.authoring.splitting.rewriting import TestCode
 from mlgrade.errors import AuthoringError
-from mlgrade_checks.checks.model import RETURNED, Case, Inputs, Outcome, Probe
+from mlgrade_checks.checks.model import RETURNED, Case, Inputs, Output, Probe
 from mlgrade_checks.checks.split_tests import judge_test
 from mlgrade_checks.values.plain import decode
 from mlgrade_checks.values.show import imports_for, literal
@@ -43,28 +43,28 @@ class Asserts(Check):
         vars(self).update(calls=_calls(function))
 
     def own_probe(self, reference: Function, provided: Provided) -> Probe:
-        used = lift(vars(self)["_function"], provided).provided
+        used = with_dependencies(vars(self)["_function"], provided).provided
         return probe_of(tuple(sorted(used)), required=True)
 
     def own_case(
-        self, inputs: Inputs, provided: Provided, observe: Callable[[Case], Outcome]
+        self, inputs: Inputs, provided: Provided, observe: Callable[[Case], Output]
     ) -> Case:
         function = vars(self)["_function"]
-        lifted = lift(function, provided)
-        definition = ast.parse(lifted.definitions.pop(function.__name__)).body[0]
+        gathered = with_dependencies(function, provided)
+        definition = ast.parse(gathered.definitions.pop(function.__name__)).body[0]
         assert isinstance(definition, ast.FunctionDef)
         values = dict(zip(inputs.keywords, map(literal, decode(inputs.arguments)), strict=True))
-        lifted.imports.update(imports_for(" ".join(values.values())))
-        lines = [lifted.text(), *(f"{name} = {value}" for name, value in values.items())]
+        gathered.imports.update(imports_for(" ".join(values.values())))
+        lines = [gathered.text(), *(f"{name} = {value}" for name, value in values.items())]
         if any(isinstance(node, ast.Return) for node in ast.walk(definition)):
             lines += [source_of(function), f"{function.__name__}({', '.join(values)})"]
         else:
             lines += map(ast.unparse, definition.body[bool(ast.get_docstring(definition)) :])
-        test = TestCode("\n".join(filter(None, lines)), defined=lifted.provided)
+        test = TestCode("\n".join(filter(None, lines)), defined=gathered.provided)
         recorded = observe(recording(test))
         case = split(test, recorded, self.hidden, 0)
-        outcome = observe(case)
-        is_sound = outcome.kind == RETURNED and not judge_test(outcome.value, case.expected, "")
+        output = observe(case)
+        is_sound = output.kind == RETURNED and not judge_test(output.value, case.expected, "")
         return case if is_sound else unsplit(test, recorded, 0)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from mlgrade.authoring.splitting.concealing import conceal
 from mlgrade.authoring.splitting.rewriting import PRINTED, Rewritten, TestCode
 from mlgrade.submissions.statements import bound_by
-from mlgrade_checks.checks.model import RETURNED, Case, Outcome, Probe
+from mlgrade_checks.checks.model import RETURNED, Case, Output, Probe
 from mlgrade_checks.checks.split_tests import DISPLAYED, POINTS, TRUE, Comparison, evaluate
 from mlgrade_checks.checks.testing import FAILED, NOTES, run_test
 from mlgrade_checks.values.plain import MAX_RESULT_BYTES, Code, encode
@@ -40,7 +40,7 @@ def recording(test: TestCode) -> Case:
     return case
 
 
-def split(test: TestCode, recorded: Outcome, hidden: bool, points: float) -> Case:
+def split(test: TestCode, recorded: Output, hidden: bool, points: float) -> Case:
     """The test with every comparison taken out that the judge can make as the test would."""
     seen = recorded.value if recorded.kind == RETURNED else [[FAILED]]
     if any(place == FAILED for place, *_ in seen):
@@ -58,7 +58,7 @@ def split(test: TestCode, recorded: Outcome, hidden: bool, points: float) -> Cas
     return case
 
 
-def unsplit(test: TestCode, recorded: Outcome, points: float) -> Case:
+def unsplit(test: TestCode, recorded: Output, points: float) -> Case:
     """The test as it is written. Only what it displays is compared in the judge."""
     first = Rewritten(test)
     seen = recorded.value if recorded.kind == RETURNED else []

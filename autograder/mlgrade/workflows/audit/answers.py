@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from mlgrade.grading.attempts import best_of
-from mlgrade.grading.checks import all_or_nothing, check_verdict
+from mlgrade.grading.checks import all_or_nothing, check_result
 from mlgrade.grading.passes import MarkingPass
 from mlgrade.grading.scheduling import try_from_the_top, try_quickly
 from mlgrade.grading.solution import Solution
@@ -11,15 +11,15 @@ from mlgrade.handout.base import Handout
 from mlgrade.sandbox.options import Manner, RunOptions
 from mlgrade.sandbox.runner import Runner
 from mlgrade.sandbox.sandbox import Sandbox
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 
 def tried(
-    handout: Handout, sandbox: Sandbox, question: FrozenQuestion, answers: list[str]
+    handout: Handout, sandbox: Sandbox, question: CompiledQuestion, answers: list[str]
 ) -> MarkingPass:
     """`answers` has the text for each place where the question is answered."""
     program = handout.program_to_check(question.id, answers)
-    with closing(Runner(sandbox, handout.exam, program)) as runner:
+    with closing(Runner(sandbox, handout.compiled, program)) as runner:
         marking = MarkingPass(runner, Solution(handout))
         if program.tests:
             _try_until_one_fails(marking, question)
@@ -27,7 +27,7 @@ def tried(
             try_quickly([marking], [question])
         # A lesson's functions hide no state.
         if not program.tests and (
-            question.noun == "variable" or handout.exam.assignment.tree.paths
+            question.noun == "variable" or handout.compiled.assignment.tree.paths
         ):
             try_from_the_top([marking], [question])
     for fault in marking.faults.values():
@@ -35,19 +35,19 @@ def tried(
     return marking
 
 
-def _try_until_one_fails(marking: MarkingPass, first: FrozenQuestion) -> None:
+def _try_until_one_fails(marking: MarkingPass, first: CompiledQuestion) -> None:
     """A later test may catch what an imported answer's own lets through."""
     ids = list(marking.program.tests.values())
     for number in range(ids.index(first.id), len(ids)):
-        question = marking.runner.exam.question(ids[number])
+        question = marking.runner.compiled.question(ids[number])
         if not marking.try_(question, RunOptions(Manner.AS_JUPYTER, number)).passed:
             break
 
 
-def score_of(question: FrozenQuestion, marking: MarkingPass) -> float:
+def score_of(question: CompiledQuestion, marking: MarkingPass) -> float:
     if not (best := best_of(marking.attempts[question.id])):
         return 0
-    checks = [check_verdict(trials, shows_output=False) for trials in best.checks]
-    if marking.runner.exam.assignment.question(question.id).all_or_nothing:
+    checks = [check_result(results, shows_output=False) for results in best.checks]
+    if marking.runner.compiled.assignment.question(question.id).all_or_nothing:
         checks = all_or_nothing(checks, best)
     return round(sum(check.score for check in checks), 2)

@@ -24,7 +24,7 @@ from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.audit.rules import fragile_rules
 from mlgrade.workflows.grade_one import open_sandbox
 from mlgrade_checks.checks.judging import explain, first_failure, fraction_earned, judge
-from mlgrade_checks.checks.model import RETURNED, FrozenCheck, FrozenQuestion, Outcome
+from mlgrade_checks.checks.model import RETURNED, CompiledCheck, CompiledQuestion, Output
 from mlgrade_checks.values.show import brief
 
 MIN_ALTERNATIVES = 2
@@ -33,21 +33,21 @@ MUTANT_SLOWDOWN = 3
 MIN_MUTANT_SECONDS = 0.3
 
 
-def audit_question(handout: Handout, question: FrozenQuestion) -> QuestionAudit:
-    file = handout.exam.loaded.file
+def audit_question(handout: Handout, question: CompiledQuestion) -> QuestionAudit:
+    file = handout.compiled.loaded.file
     with errors_naming(file, question.id), closing(_Auditor(handout, question)) as auditor:
         return auditor.audit()
 
 
 class _Auditor:
-    def __init__(self, handout: Handout, question: FrozenQuestion) -> None:
+    def __init__(self, handout: Handout, question: CompiledQuestion) -> None:
         self._handout = handout
-        self._exam = handout.exam
-        self._frozen = question
-        self._written = self._exam.assignment.question(question.id)
+        self._compiled = handout.compiled
+        self._question = question
+        self._written = self._compiled.assignment.question(question.id)
         [self._text] = handout.answer_texts(question.id)
         self._sandbox = open_sandbox(handout, preload=["cloudpickle"])
-        self._found = QuestionAudit(self._exam.assignment.name, question.id)
+        self._found = QuestionAudit(self._compiled.assignment.name, question.id)
 
     def close(self) -> None:
         self._sandbox.close()
@@ -57,9 +57,9 @@ class _Auditor:
         start = time.monotonic()
         reference = self._try(self._text.solution)
         quick = max(MIN_MUTANT_SECONDS, MUTANT_SLOWDOWN * (time.monotonic() - start))
-        hurried = replace(self._frozen, seconds=min(quick, self._frozen.seconds))
+        hurried = replace(self._question, seconds=min(quick, self._question.seconds))
         self._right_answers(reference)
-        if fragile := fragile_rules(self._frozen):
+        if fragile := fragile_rules(self._question):
             self._found.problems += fragile
             return self._found
         self._stub()
@@ -68,25 +68,25 @@ class _Auditor:
         self._mistakes(hurried)
         mutants = []
         if self._written.has_mutants:
-            is_a_variable = self._frozen.noun == "variable"
+            is_a_variable = self._question.noun == "variable"
             mutants = mutants_of(self._text.solution, self._text.stub, is_a_variable)
             self._mutants(mutants, hurried)
         audit_charging(self._handout, self._sandbox, hurried, mutants, self._found)
         return self._found
 
-    def _try(self, answer: str, question: FrozenQuestion | None = None) -> MarkingPass:
-        return tried(self._handout, self._sandbox, question or self._frozen, [answer])
+    def _try(self, answer: str, question: CompiledQuestion | None = None) -> MarkingPass:
+        return tried(self._handout, self._sandbox, question or self._question, [answer])
 
-    def _survives(self, mutant: str, question: FrozenQuestion) -> bool:
+    def _survives(self, mutant: str, question: CompiledQuestion) -> bool:
         """Most fail the first check, which spares them the rest."""
         stages = (replace(question, checks=question.checks[:1]), question)
         return all(self._try(mutant, one).has_passed(question.id) for one in stages)
 
     def _why_it_fails(self, marking: MarkingPass) -> str:
-        best = best_of(marking.attempts[self._frozen.id])
-        if not (best and (failure := first_failure(best.trials))):
+        best = best_of(marking.attempts[self._question.id])
+        if not (best and (failure := first_failure(best.results))):
             return "is not defined."
-        notes = notes_on(self._frozen, marking, best, [])
+        notes = notes_on(self._question, marking, best, [])
         return "\n".join([f"fails {failure.check.name!r}.", *notes, explain(failure)])
 
     def _as_answer(self, function: Function) -> str:
@@ -94,13 +94,13 @@ class _Auditor:
         for name, module in list(sys.modules.items()):
             if name.partition(".")[0] in (COURSE, "mlgrade_reference"):
                 cloudpickle.register_pickle_by_value(module)
-        assignment, name = self._exam.assignment, self._frozen.name
+        assignment, name = self._compiled.assignment, self._question.name
         with (
             beside_the_data(assignment),
             answers_at(assignment, self._written, (), function) as own,
         ):
             answer = own[name]
-        if method := self._frozen.id.partition(".")[2]:
+        if method := self._question.id.partition(".")[2]:
             name, answer = method, vars(answer)[method]
         with assignment.tree.imported():
             return f"{name} = __import__('pickle').loads({cloudpickle.dumps(answer)!r})"
@@ -111,7 +111,7 @@ class _Auditor:
             f"alternative {n} ({_name(function)})": self._try(self._as_answer(function))
             for n, function in enumerate(alternatives, 1)
         }
-        failing = {who: one for who, one in right.items() if not one.has_passed(self._frozen.id)}
+        failing = {who: one for who, one in right.items() if not one.has_passed(self._question.id)}
         self._found.right_answers = (len(right) - len(failing), len(right))
         self._found.problems += [f"{who} {self._why_it_fails(one)}" for who, one in failing.items()]
         if len(alternatives) < MIN_ALTERNATIVES:
@@ -121,13 +121,13 @@ class _Auditor:
             )
 
     def _stub(self) -> None:
-        self._found.stub_score = score_of(self._frozen, self._try(self._text.stub))
+        self._found.stub_score = score_of(self._question, self._try(self._text.stub))
         if self._found.stub_score:
             self._found.problems.append(f"the stub earns {self._found.stub_score} points.")
 
     def _memoriser(self) -> None:
         """Knows the public cases, and gives one of their answers, each in turn, to all the rest."""
-        question = self._frozen
+        question = self._question
         if not any(check.hidden for check in question.checks):
             self._found.problems.append("it has no hidden check.")
         if any(check.expects_the_solution for check in question.checks):
@@ -139,15 +139,17 @@ class _Auditor:
             for case in check.cases
             if not (case.raises or check.probe.is_a_test)
         }
-        fooled: set[FrozenCheck] = set()
+        fooled: set[CompiledCheck] = set()
         for guess in known.values():
-            outcomes = [
-                Outcome(RETURNED, known.get((check.probe, case.inputs), guess))
+            outputs = [
+                Output(RETURNED, known.get((check.probe, case.inputs), guess))
                 for check in question.checks
                 for case in check.cases
             ]
             passed = [
-                trials[0].check for trials in judge(question, outcomes) if not first_failure(trials)
+                results[0].check
+                for results in judge(question, outputs)
+                if not first_failure(results)
             ]
             fooled.update(check for check in passed if check.hidden)
         self._found.memorised_score = sum(check.points for check in fooled)
@@ -158,28 +160,28 @@ class _Auditor:
         ]
 
     def _guesser(self) -> None:
-        question = self._frozen
+        question = self._question
         for guess in self._written.guesses():
             try:
-                checks = judge(question, [Outcome(RETURNED, guess)] * len(question.cases))
+                checks = judge(question, [Output(RETURNED, guess)] * len(question.cases))
             except Exception as error:
                 self._found.warnings.append(
                     f"its metric fails on the guess {brief(guess)} ({error}), so such an answer "
                     "would be left for you to mark."
                 )
                 continue
-            earned = sum(trials[0].check.points * fraction_earned(trials) for trials in checks)
+            earned = sum(results[0].check.points * fraction_earned(results) for results in checks)
             self._found.memorised_score = max(self._found.memorised_score or 0, earned)
             if earned:
                 self._found.problems.append(f"the guess {brief(guess)} earns {earned:g} points.")
 
-    def _mistakes(self, hurried: FrozenQuestion) -> None:
+    def _mistakes(self, hurried: CompiledQuestion) -> None:
         named = 0
         for number, mistake in enumerate(self._written.mistakes, 1):
             answer = self._as_answer(mistake.function)
             marking = self._try(answer, hurried if mistake.endless else None)
-            best, faults = best_of(marking.attempts[self._frozen.id]), Faults()
-            hint = hint_for(self._frozen, marking, best, faults) if best else ""
+            best, faults = best_of(marking.attempts[self._question.id]), Faults()
+            hint = hint_for(self._question, marking, best, faults) if best else ""
             who = f"mistake {number} ({_name(mistake.function)})"
             if best and best.passed:
                 self._found.problems.append(f"{who} earns full marks. Add a case that it fails.")
@@ -189,13 +191,13 @@ class _Auditor:
                     f"{who} gets {got}, not its own. A hint needs three failing cases, or one "
                     "with a fraction in its result, and no other mistake with the same results."
                 )
-                notes = notes_on(self._frozen, marking, best, []) if best else []
+                notes = notes_on(self._question, marking, best, []) if best else []
                 self._found.problems.append("\n".join([problem, *notes, *faults.tracebacks]))
             else:
                 named += 1
         self._found.mistakes = (named, len(self._written.mistakes))
 
-    def _mutants(self, mutants: list[Mutant], hurried: FrozenQuestion) -> None:
+    def _mutants(self, mutants: list[Mutant], hurried: CompiledQuestion) -> None:
         excused = {_unspaced(label): why for label, why in self._written.excused.items()}
         survivors = self._found.survivors
         for mutant in mutants:

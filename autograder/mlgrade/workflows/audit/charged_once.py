@@ -13,7 +13,7 @@ from mlgrade.submissions.statements import Kind, statements_of
 from mlgrade.workflows.audit.answers import tried
 from mlgrade.workflows.audit.findings import QuestionAudit
 from mlgrade.workflows.audit.mutants import Mutant
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 
 class Spread(NamedTuple):
@@ -26,7 +26,7 @@ class Spread(NamedTuple):
 def audit_charging(
     handout: Handout,
     sandbox: Sandbox,
-    question: FrozenQuestion,
+    question: CompiledQuestion,
     mutants: Iterable[Mutant],
     found: QuestionAudit,
 ) -> None:
@@ -36,26 +36,26 @@ def audit_charging(
         question.siblings[question.siblings.index(question.id) + 1 :],
     )
     is_used = any(question.id in solution.used_by(id) for id in question.siblings)
-    if not (is_used or any(handout.exam.question(id).noun == "variable" for id in later)):
+    if not (is_used or any(handout.compiled.question(id).noun == "variable" for id in later)):
         return
     for how, answers in broken_versions(handout, sandbox, question, mutants):
         lost, listed = spread_of(handout, sandbox, question, answers)
         found.charged_once = (found.charged_once[0] + (not lost), found.charged_once[1] + 1)
         if lost:
-            findings = found.warnings if handout.exam.assignment.is_imported else found.problems
+            findings = found.warnings if handout.compiled.assignment.is_imported else found.problems
             findings.append(f"these lose marks too when it is {how}: {', '.join(lost)}.")
         if listed:
             found.warnings.append(f"these go to a person when it is {how}: {', '.join(listed)}.")
 
 
 def broken_versions(
-    handout: Handout, sandbox: Sandbox, question: FrozenQuestion, mutants: Iterable[Mutant]
+    handout: Handout, sandbox: Sandbox, question: CompiledQuestion, mutants: Iterable[Mutant]
 ) -> Iterator[tuple[str, list[str]]]:
     """Its stub, and the first mutant of its first cell that loses marks but does not hang."""
     if not (texts := handout.answer_texts(question.id)):
         return
     yield "unwritten", [text.stub for text in texts]
-    names = handout.exam.assignment.question(question.id).names
+    names = handout.compiled.assignment.question(question.id).names
     for mutant in mutants:
         if _other_definitions(mutant.source, names) != _other_definitions(texts[0].solution, names):
             continue  # other answers may have their own copy of those
@@ -74,20 +74,21 @@ def _other_definitions(source: str, names: tuple[str, ...]) -> list[str]:
 
 
 def spread_of(
-    handout: Handout, sandbox: Sandbox, question: FrozenQuestion, answers: list[str]
+    handout: Handout, sandbox: Sandbox, question: CompiledQuestion, answers: list[str]
 ) -> Spread:
     """Mark the whole solution as a student's, with these `answers` to one question."""
-    exam, program, solution = (
-        handout.exam,
+    compiled, program, solution = (
+        handout.compiled,
         handout.program_with(question.id, answers),
         Solution(handout),
     )
     others = [
         id
         for id in program.names
-        if id not in (question.id, *exam.failures) and not solution.share_an_answer(question.id, id)
+        if id not in (question.id, *compiled.failures)
+        and not solution.share_an_answer(question.id, id)
     ]
-    with closing(Runner(sandbox, exam, program)) as runner:
-        verdicts = mark(runner, solution, others, is_seen_at_once=False).questions
-    short = [verdict for verdict in verdicts if verdict.score < verdict.points]
+    with closing(Runner(sandbox, compiled, program)) as runner:
+        results = mark(runner, solution, others, is_seen_at_once=False).questions
+    short = [result for result in results if result.score < result.points]
     return Spread([v.id for v in short if not v.for_staff], [v.id for v in short if v.for_staff])

@@ -3,7 +3,7 @@
 from functools import partial
 
 from mlgrade.handout.choosing import handout_of
-from mlgrade.importers.compiled import Exam
+from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.processes import forked_pool
 from mlgrade.workflows.audit.auditor import audit_question
 from mlgrade.workflows.audit.findings import QuestionAudit
@@ -11,15 +11,17 @@ from mlgrade.workflows.audit.imported import ImportedAuditor
 from mlgrade.workflows.solving import forgeable_tests
 
 
-def audit_exam(exam: Exam, jobs: int, only: str | None = None) -> list[QuestionAudit]:
-    handout = handout_of(exam)
+def audit_compiled(
+    compiled: CompiledAssignment, jobs: int, only: str | None = None
+) -> list[QuestionAudit]:
+    handout = handout_of(compiled)
     handout.folders("notebook")
-    chosen = [n for n, question in enumerate(exam.questions) if only in (None, question.id)]
-    is_imported = exam.assignment.is_imported
+    chosen = [n for n, question in enumerate(compiled.questions) if only in (None, question.id)]
+    is_imported = compiled.assignment.is_imported
     audit = ImportedAuditor(handout).audit if is_imported else partial(audit_question, handout)
-    with forked_pool(jobs, lambda n: audit(exam.questions[n])) as submit:
+    with forked_pool(jobs, lambda n: audit(compiled.questions[n])) as submit:
         audits = [future.result() for future in list(map(submit, chosen))]
-    forgeable = forgeable_tests(exam)
+    forgeable = forgeable_tests(compiled)
     for found in audits:
         if names := forgeable.get(found.question):
             found.warnings.append(f"open to forgery, as it cannot be split: {', '.join(names)}.")

@@ -12,7 +12,7 @@ from mlgrade.workflows.audit.charged_once import audit_charging
 from mlgrade.workflows.audit.findings import QuestionAudit, Survivor
 from mlgrade.workflows.audit.mutants import Mutant, mutants_of
 from mlgrade.workflows.grade_one import open_sandbox
-from mlgrade_checks.checks.model import FrozenQuestion
+from mlgrade_checks.checks.model import CompiledQuestion
 
 # Many mutants never end. The limit for students is at least ten times the solution's own time.
 HURRY = 5
@@ -22,25 +22,25 @@ class ImportedAuditor:
     """One for each process, since its worker is slow to start."""
 
     def __init__(self, handout: Handout) -> None:
-        exam = handout.exam
-        hurried = tuple(replace(q, seconds=q.seconds / HURRY) for q in exam.questions)
-        seconds = exam.assignment.statement_seconds / HURRY
+        compiled = handout.compiled
+        hurried = tuple(replace(q, seconds=q.seconds / HURRY) for q in compiled.questions)
+        seconds = compiled.assignment.statement_seconds / HURRY
         loaded = replace(
-            exam.loaded, assignment=replace(exam.assignment, statement_seconds=seconds)
+            compiled.loaded, assignment=replace(compiled.assignment, statement_seconds=seconds)
         )
-        self._exam = replace(exam, loaded=loaded, questions=hurried)
-        self._handout = type(handout)(self._exam)
+        self._compiled = replace(compiled, loaded=loaded, questions=hurried)
+        self._handout = type(handout)(self._compiled)
 
     @cached_property
     def _sandbox(self) -> Sandbox:
         return open_sandbox(self._handout)
 
-    def audit(self, question: FrozenQuestion) -> QuestionAudit:
-        found = QuestionAudit(self._exam.assignment.name, question.id, right_answers=(1, 1))
-        if failure := self._exam.failures.get(question.id):
+    def audit(self, question: CompiledQuestion) -> QuestionAudit:
+        found = QuestionAudit(self._compiled.assignment.name, question.id, right_answers=(1, 1))
+        if failure := self._compiled.failures.get(question.id):
             return replace(found, right_answers=(0, 1), problems=[failure])
         texts = self._handout.answer_texts(question.id)
-        with errors_naming(self._exam.loaded.file, question.id):
+        with errors_naming(self._compiled.loaded.file, question.id):
             if texts:
                 stub = tried(self._handout, self._sandbox, question, [text.stub for text in texts])
                 found.stub_score = score_of(question, stub)
@@ -61,7 +61,7 @@ class ImportedAuditor:
 
     def _try_mutants(
         self,
-        question: FrozenQuestion,
+        question: CompiledQuestion,
         texts: list[AnswerText],
         text: AnswerText,
         found: QuestionAudit,
@@ -69,7 +69,7 @@ class ImportedAuditor:
         for mutant in _mutants_of(text):
             answers = [mutant.source if one is text else one.solution for one in texts]
             marking = tried(self._handout, self._sandbox, question, answers)
-            fair = (id for id in question.siblings if id not in self._exam.failures)
+            fair = (id for id in question.siblings if id not in self._compiled.failures)
             is_caught = any(map(marking.is_failing, fair))
             found.mutants = (found.mutants[0] + is_caught, found.mutants[1] + 1)
             found.survivors += [] if is_caught else [Survivor(mutant.label, mutant.diff, "")]

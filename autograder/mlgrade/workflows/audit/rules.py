@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade_checks.checks.judging import judge_check
-from mlgrade_checks.checks.model import RETURNED, FrozenQuestion, Outcome
+from mlgrade_checks.checks.model import RETURNED, CompiledQuestion, Output
 from mlgrade_checks.values.show import brief
 
 _ODD_NUMBERS: tuple[Callable[[Any], Any], ...] = (
@@ -18,7 +18,7 @@ _ODD_NUMBERS: tuple[Callable[[Any], Any], ...] = (
 )
 
 
-def fragile_rules(question: FrozenQuestion) -> list[str]:
+def fragile_rules(question: CompiledQuestion) -> list[str]:
     """A problem for each check whose rule raises on a result of the right shape."""
     problems = {}
     for check in question.checks:
@@ -28,7 +28,7 @@ def fragile_rules(question: FrozenQuestion) -> list[str]:
             results = [_changed(case.expected, change) for case in check.cases]
             try:
                 with np.errstate(all="ignore"):
-                    judge_check(question, check, [Outcome(RETURNED, r) for r in results])
+                    judge_check(question, check, [Output(RETURNED, r) for r in results])
             except Exception as error:
                 problems[check.name] = (
                     f"the rule of {check.name!r} raises {error!r} on a result such as "

@@ -53,7 +53,7 @@ class Batch(NamedTuple):
 
 
 Tried = tuple[list[bytes], int]
-"""The encoded outcomes, if the edited code finished, and the steps that it took."""
+"""The encoded outputs, if the edited code finished, and the steps that it took."""
 
 
 class OutOfSteps(BaseException):
@@ -81,7 +81,7 @@ class _Steps:
         return self._stepped
 
 
-class Workbench(ExitStack):
+class EditRunner(ExitStack):
     """Until it is closed, the answers that `uses` names read copies of the student's own data."""
 
     def __init__(self, namespace: dict[str, Any], uses: Sequence[str]) -> None:

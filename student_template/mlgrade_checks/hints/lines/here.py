@@ -12,13 +12,13 @@ from types import FunctionType
 from typing import Any
 
 from ...checks.inspection import Reach, reach
-from ...checks.judging import Trial
-from ...checks.model import FrozenQuestion, KnownMistake
+from ...checks.judging import CaseResult
+from ...checks.model import CompiledQuestion, KnownMistake
 from ...checks.names import first_line
 from ...checks.randomness import repeatable_randomness
 from ...checks.watchdog import Watchdog
 from ...portability import as_if_offline
-from .edit_runner import Batch, Definition, Tried, Workbench
+from .edit_runner import Batch, Definition, EditRunner, Tried
 from .pointer import Pointer, raising_line
 from .search import Search
 
@@ -46,8 +46,8 @@ _files = functools.cache(_Files)
 
 
 def pointer_here(
-    question: FrozenQuestion,
-    checks: Sequence[list[Trial]],
+    question: CompiledQuestion,
+    checks: Sequence[list[CaseResult]],
     mistakes: Sequence[KnownMistake],
     namespace: dict[str, Any],
 ) -> Pointer | None:
@@ -61,7 +61,7 @@ def pointer_here(
     return searched or raising_line(checks, definitions)
 
 
-def _shows_nothing(question: FrozenQuestion, found: Reach) -> bool:
+def _shows_nothing(question: CompiledQuestion, found: Reach) -> bool:
     catches_figures = any(check.probe.summarises for check in question.checks)
     holds_axes = any(type(one).__module__.startswith("matplotlib") for one in found.seen.values())
     return not (holds_axes or found.names & (_SHOWS if catches_figures else _SHOWS | _DRAWS))
@@ -82,25 +82,25 @@ def _definitions(functions: Sequence[FunctionType]) -> Iterator[Definition]:
 
 
 def _searched(
-    question: FrozenQuestion,
-    checks: Sequence[list[Trial]],
+    question: CompiledQuestion,
+    checks: Sequence[list[CaseResult]],
     mistakes: Sequence[KnownMistake],
     definitions: list[Definition],
     namespace: dict[str, Any],
 ) -> Pointer | None:
     def run(batch: Batch) -> list[Tried]:
         watchdog.restart()
-        return workbench.run(batch)
+        return edit_runner.run(batch)
 
     try:
-        workbench = Workbench(namespace, question.uses)
+        edit_runner = EditRunner(namespace, question.uses)
     except Exception:  # their data cannot be copied, so an edit could spoil it
         return None
     watchdog, printed = Watchdog(question.seconds), io.StringIO()
     _files().is_locked = True
     try:
         with (
-            workbench,
+            edit_runner,
             as_if_offline(),
             repeatable_randomness(),
             redirect_stdout(printed),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...checks.judging import Trial, all_trials, first_failure
+from ...checks.judging import CaseResult, all_results, first_failure
 from ...checks.wording import shown_name
 from .edit_runner import Definition
 
@@ -35,11 +35,11 @@ class Pointer(NamedTuple):
 
 
 def raising_line(
-    checks: Sequence[list[Trial]], definitions: Sequence[Definition]
+    checks: Sequence[list[CaseResult]], definitions: Sequence[Definition]
 ) -> Pointer | None:
     """The innermost of these definitions' lines on the way to the first failure's error."""
-    failure = first_failure(all_trials(checks))
-    for file, line in reversed(failure.outcome.raised_at) if failure else ():
+    failure = first_failure(all_results(checks))
+    for file, line in reversed(failure.output.raised_at) if failure else ():
         for one in definitions:
             if one.is_in(file) and 0 <= line - one.line <= one.text.count("\n"):
                 return Pointer(ERROR, one, line - one.line)

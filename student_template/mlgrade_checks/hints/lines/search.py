@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...checks.judging import Trial, all_trials, first_failure, is_only_changed, judge_check
+from ...checks.judging import CaseResult, all_results, first_failure, is_only_changed, judge_check
 from ...checks.model import (
     CHANGED,
     RAISED,
     RETURNED,
     TIMED_OUT,
-    FrozenCheck,
-    FrozenQuestion,
+    CompiledCheck,
+    CompiledQuestion,
     KnownMistake,
-    Outcome,
+    Output,
 )
 from ...values.compare import as_numbers
 from ...values.plain import decode
@@ -45,11 +45,11 @@ class _Edit(NamedTuple):
 
 
 class Search:
-    """`run` is a Workbench's. One budget serves every call of `pointer`."""
+    """`run` is an EditRunner's. One budget serves every call of `pointer`."""
 
     def __init__(
         self,
-        question: FrozenQuestion,
+        question: CompiledQuestion,
         mistakes: Sequence[KnownMistake],
         definitions: Sequence[Definition],
         run: Callable[[Batch], list[Tried]],
@@ -62,24 +62,26 @@ class Search:
         self._forgives_changes = False
         self._found: _Edit | None = None
         self._refuted = set(definitions)
-        self._judged: dict[tuple[FrozenCheck, tuple[bytes, ...]], list[Trial]] = {}
+        self._judged: dict[tuple[CompiledCheck, tuple[bytes, ...]], list[CaseResult]] = {}
 
-    def pointer(self, checks: Sequence[list[Trial]], is_thorough: bool = False) -> Pointer | None:
+    def pointer(
+        self, checks: Sequence[list[CaseResult]], is_thorough: bool = False
+    ) -> Pointer | None:
         """The line of the first edit that passes `checks`, which start at the question's first."""
-        trials = all_trials(checks)
+        results = all_results(checks)
         # A change in place that comes with wrong values is a second mistake, which can wait.
-        self._forgives_changes = any(t.fault and not is_only_changed(t) for t in trials)
-        failure = self._first_wrong(trials)
-        if not failure or failure.outcome.kind not in (RETURNED, CHANGED, RAISED, TIMED_OUT):
+        self._forgives_changes = any(t.fault and not is_only_changed(t) for t in results)
+        failure = self._first_wrong(results)
+        if not failure or failure.output.kind not in (RETURNED, CHANGED, RAISED, TIMED_OUT):
             return None
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             if self._found and self._passes(self._found, checks):
                 return self._found.pointer._replace(mended=self._found.edited)
-            is_named = not is_thorough and has_a_known_cause(trials, self._mistakes)
+            is_named = not is_thorough and has_a_known_cause(results, self._mistakes)
             tries = FEW_TRIES if is_named else MAX_TRIES
             found, leads = self._one_edit(self._definitions, checks, tries)
-            if found or is_named or failure.outcome.kind == RAISED:
+            if found or is_named or failure.output.kind == RAISED:
                 return found
             for lead, after in self._nearest(leads, checks):
                 if second := self._one_edit([lead.edited], after, SECOND_TRIES)[0]:
@@ -87,7 +89,7 @@ class Search:
         return None
 
     def _one_edit(
-        self, definitions: Sequence[Definition], checks: Sequence[list[Trial]], tries: int
+        self, definitions: Sequence[Definition], checks: Sequence[list[CaseResult]], tries: int
     ) -> tuple[Pointer | None, list[_Edit]]:
         """The line of one that passes or, failing that, one edit for each distinct result."""
         screen, leads = self._screen(definitions[0], checks), dict[int, _Edit]()
@@ -97,8 +99,8 @@ class Search:
                 self._found = edit if definitions is self._definitions else None
                 return edit.pointer._replace(mended=edit.edited), []
             self._refuted.add(edit.edited)
-            if screened and screened[0].outcome.kind in (RETURNED, CHANGED):
-                leads.setdefault(id(screened), edit)  # equal results share their trials
+            if screened and screened[0].output.kind in (RETURNED, CHANGED):
+                leads.setdefault(id(screened), edit)  # equal results share their results
         return None, list(leads.values())
 
     def _edits(self, definitions: Sequence[Definition]) -> Iterator[_Edit]:
@@ -118,25 +120,25 @@ class Search:
                         seen.add(edited)
                         yield _Edit(edited, Pointer(what, definition, line - 1))
 
-    def _screen(self, own: Definition, checks: Sequence[list[Trial]]) -> FrozenCheck | None:
+    def _screen(self, own: Definition, checks: Sequence[list[CaseResult]]) -> CompiledCheck | None:
         """The least that the code fails here too. It sets the steps that a try of that gets."""
-        if not (failure := self._first_wrong(all_trials(checks))):
+        if not (failure := self._first_wrong(all_results(checks))):
             return None
         alone = [] if failure.check.holds else [replace(failure.check, cases=(failure.case,))]
-        hangs = failure.outcome.kind == TIMED_OUT
+        hangs = failure.output.kind == TIMED_OUT
         for screen in (*alone, failure.check):
             batch = Batch([own], screen.experiment, (), LEAST_STEPS if hangs else MOST_STEPS)
             self._run(batch)  # what it imports on first use depends on who was graded before
             for replies, taken in self._run(batch):
-                if not self._is_right(self._trials(screen, replies)):
+                if not self._is_right(self._results(screen, replies)):
                     self._each_try = max(LEAST_STEPS, 0 if hangs else SLOWDOWN * taken)
                     return screen
         return None
 
-    def _passes(self, edit: _Edit, checks: Sequence[list[Trial]]) -> bool:
+    def _passes(self, edit: _Edit, checks: Sequence[list[CaseResult]]) -> bool:
         """Counting steps is slow, and one that has got so far as the last checks seldom hangs."""
-        likeliest_first = sorted(checks, key=lambda trials: not first_failure(trials))
-        for position, check in enumerate(trials[0].check for trials in likeliest_first):
+        likeliest_first = sorted(checks, key=lambda results: not first_failure(results))
+        for position, check in enumerate(results[0].check for results in likeliest_first):
             if edit is self._found and not check.hidden:
                 continue
             steps = UNCOUNTED if check.hidden and position else MOST_STEPS
@@ -146,11 +148,11 @@ class Search:
         return True
 
     def _nearest(
-        self, leads: Iterable[_Edit], checks: Sequence[list[Trial]]
-    ) -> list[tuple[_Edit, list[list[Trial]]]]:
-        """The few edits that seem to mend one mistake of two, each with its trials."""
-        after: dict[_Edit, list[list[Trial]]] = {edit: [] for edit in leads}
-        for check in (trials[0].check for trials in checks):
+        self, leads: Iterable[_Edit], checks: Sequence[list[CaseResult]]
+    ) -> list[tuple[_Edit, list[list[CaseResult]]]]:
+        """The few edits that seem to mend one mistake of two, each with its results."""
+        after: dict[_Edit, list[list[CaseResult]]] = {edit: [] for edit in leads}
+        for check in (results[0].check for results in checks):
             tried = self._each(after, check, self._each_try * len(check.cases))
             after = {edit: [*after[edit], more] for edit, more in tried if more}
         gaps = {edit: self._gap(its_checks) for edit, its_checks in after.items()}
@@ -158,16 +160,16 @@ class Search:
         nearer = sorted((edit for edit in after if gaps[edit] < unedited), key=gaps.__getitem__)
         return [(edit, after[edit]) for edit in nearer[:MAX_LEADS]]
 
-    def _gap(self, checks: Sequence[list[Trial]]) -> tuple[bool, int, float]:
+    def _gap(self, checks: Sequence[list[CaseResult]]) -> tuple[bool, int, float]:
         """How far from right these are. A mistake that has a name is likely to be the only one."""
-        trials = all_trials(checks)
-        errors = [_relative_error(trial) for trial in trials if trial.fault]
-        return not has_a_known_cause(trials, self._mistakes), len(errors), sum(errors)
+        results = all_results(checks)
+        errors = [_relative_error(result) for result in results if result.fault]
+        return not has_a_known_cause(results, self._mistakes), len(errors), sum(errors)
 
     def _each(
-        self, edits: Iterable[_Edit], check: FrozenCheck, steps: int, banned: tuple[str, ...] = ()
-    ) -> Iterator[tuple[_Edit, list[Trial]]]:
-        """Each edit's trials, which are none if it does not finish, until the steps run out."""
+        self, edits: Iterable[_Edit], check: CompiledCheck, steps: int, banned: tuple[str, ...] = ()
+    ) -> Iterator[tuple[_Edit, list[CaseResult]]]:
+        """Each edit's results, which are none if it does not finish, until the steps run out."""
         remaining, waiting = iter(edits), list[_Edit]()
         while self._steps > 0:
             waiting += islice(remaining, BATCH_SIZE - len(waiting))
@@ -177,28 +179,28 @@ class Search:
             for replies, taken in tried:
                 # Results are kept, so their size is bounded too.
                 self._steps -= taken + sum(map(len, replies)) // BYTES_A_STEP
-                yield waiting.pop(0), self._trials(check, replies)
+                yield waiting.pop(0), self._results(check, replies)
 
-    def _trials(self, check: FrozenCheck, replies: list[bytes]) -> list[Trial]:
+    def _results(self, check: CompiledCheck, replies: list[bytes]) -> list[CaseResult]:
         if (key := (check, tuple(replies))) not in self._judged:
             self._judged[key] = []
             with suppress(Exception):  # of an author's rule too, on a result that no student gave
-                outcomes = [Outcome(*decode(reply)) for reply in replies]
-                self._judged[key] = judge_check(self._question, check, outcomes)
+                outputs = [Output(*decode(reply)) for reply in replies]
+                self._judged[key] = judge_check(self._question, check, outputs)
         return self._judged[key]
 
-    def _first_wrong(self, trials: list[Trial]) -> Trial | None:
+    def _first_wrong(self, results: list[CaseResult]) -> CaseResult | None:
         return first_failure(
-            [t for t in trials if not (self._forgives_changes and is_only_changed(t))]
+            [t for t in results if not (self._forgives_changes and is_only_changed(t))]
         )
 
-    def _is_right(self, trials: list[Trial]) -> bool:
-        return bool(trials) and not self._first_wrong(trials)
+    def _is_right(self, results: list[CaseResult]) -> bool:
+        return bool(results) and not self._first_wrong(results)
 
 
-def _relative_error(trial: Trial) -> float:
+def _relative_error(case_result: CaseResult) -> float:
     """From 0 to 1, or 2 where the result cannot be compared."""
-    result, expected = as_numbers(trial.outcome.value), as_numbers(trial.case.expected)
+    result, expected = as_numbers(case_result.output.value), as_numbers(case_result.case.expected)
     if result is None or expected is None or result.shape != expected.shape or not result.size:
         return 2
     result, expected = result.astype(float), expected.astype(float)
