@@ -1,4 +1,4 @@
-"""Running `mlgrade grade`, as it is now or as the first release had it."""
+"""Running `mlgrade grade`, as it is now or as an earlier release had it."""
 
 import csv
 import os
@@ -12,7 +12,7 @@ from measure import Measured, measure
 
 ASSIGNMENT = "polynomial_regression"
 CHECKOUT = Path(__file__).parent.parent
-FIRST_RELEASE = "5d64d3f"
+EARLIER_RELEASE = "3df07c0"
 SOURCE = ("reference", "assignments", "student_template", "autograder")
 
 
@@ -22,10 +22,10 @@ def interleaved(rounds=3, **measures) -> dict[str, float]:
     return {name: median(one[name] for one in taken) for name in measures}
 
 
-def first_release(folder: Path) -> dict[str, str]:
+def earlier_release(folder: Path) -> dict[str, str]:
     """The environment in which the command runs that release's code."""
     folder.mkdir(exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, *SOURCE], cwd=CHECKOUT)
+    archive = subprocess.check_output(["git", "archive", EARLIER_RELEASE, *SOURCE], cwd=CHECKOUT)
     subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
     measure(sys.executable, "-m", "compileall", "-q", folder)
     return os.environ | {"PYTHONPATH": ":".join(str(folder / name) for name in SOURCE)}

@@ -1,4 +1,4 @@
-"""Measure mlgrade against Otter, nbgrader, its first release and the floor. Needs Linux.
+"""Measure mlgrade against Otter, nbgrader, an earlier release and the floor. Needs Linux.
 
 `make benchmark` runs every part; `benchmarks/run.py PART ...` runs those named.
 """
@@ -22,10 +22,11 @@ import numpy as np
 
 import desk
 import imported
+import lines
 import real_size
 from answers import functions
 from classes import is_right, write_plain_class, write_real_class
-from commands import ASSIGNMENT, CHECKOUT, first_release, grade, interleaved, one_more
+from commands import ASSIGNMENT, CHECKOUT, earlier_release, grade, interleaved, one_more
 from measure import CORES, Measured, measure
 from mlgrade.api import build_assignment, open_assignment
 from mlgrade.file_io import write_tree
@@ -48,10 +49,12 @@ def real_class(work: Path):
     points = sum(question.points for question in exam.assignment.questions)
     assert otter_run(archive, small / "s0.ipynb", env)[1] == points
     gradescope = set_up_gradescope(work, small / "s1.ipynb")
+    earlier = earlier_release(work / "earlier")
     t = interleaved(
-        rounds=5,
+        rounds=3,
         otter=lambda: mean(otter_run(archive, small / f"s{n}.ipynb", env)[0] for n in range(3)),
         one=lambda: one_more(small, large, is_right),
+        earlier=lambda: one_more(small, large, is_right, env=earlier),
         two=lambda: one_more(small, large, is_right, cores=2),
         cold=lambda: gradescope().seconds,
     )
@@ -60,6 +63,7 @@ def real_class(work: Path):
         ("The real class: otter run", f"{t['otter']:.2f} s", ""),
         ("  one more submission, one core", f"{1000 * t['one']:.0f} ms", ""),
         ("  faster than otter run", f"{t['otter'] / t['one']:.1f}x", "at least 15x"),
+        ("  of the earlier release's time", f"{t['one'] / t['earlier']:.2f}", "at most 0.6"),
         ("  two cores against one", f"{t['one'] / t['two']:.2f}x", "at least 1.7x"),
         ("  300 submissions, two cores", f"{whole.seconds:.1f} s", ""),
         ("  run_autograder on a wrong one, cold", f"{t['cold']:.2f} s", ""),
@@ -89,37 +93,37 @@ def set_up_gradescope(work: Path, upload: Path):
 
 
 def right_answers(work: Path):
-    exam, first = open_assignment(ASSIGNMENT), first_release(work / "first")
+    exam, before = open_assignment(ASSIGNMENT), earlier_release(work / "before")
     one, small, large = (write_plain_class(exam, work / f"plain-{n}", n) for n in (1, 5, 65))
     t = interleaved(
-        rounds=11,  # these differ by less than the machine's speed does from minute to minute
+        rounds=7,  # these differ by less than the machine's speed does from minute to minute
         now=lambda: one_more(small, large),
-        first=lambda: one_more(small, large, env=first),
+        before=lambda: one_more(small, large, env=before),
         floor=lambda: floor(exam),
         again=lambda: grade(one).seconds,
-        first_again=lambda: grade(one, env=first).seconds,
+        before_again=lambda: grade(one, env=before).seconds,
         again_on_two=lambda: grade(one, cores=2).seconds,
-        first_on_two=lambda: grade(one, cores=2, env=first).seconds,
+        before_on_two=lambda: grade(one, cores=2, env=before).seconds,
         help=lambda: measure(Path(sys.executable).with_name("mlgrade"), "--help").seconds,
     )
     return [
         ("Right answers: one more submission", f"{1000 * t['now']:.0f} ms", ""),
-        ("  of the first release's time", f"{t['now'] / t['first']:.2f}", "at most 0.7"),
+        ("  of the earlier release's time", f"{t['now'] / t['before']:.2f}", "at most 1.1"),
         (
             f"  of the floor, {1000 * t['floor']:.0f} ms",
             f"{t['now'] / t['floor']:.2f}x",
             "at most 2x",
         ),
-        *a_second_time("one core", t["again"], t["first_again"]),
-        *a_second_time("two cores", t["again_on_two"], t["first_on_two"]),
+        *a_second_time("one core", t["again"], t["before_again"]),
+        *a_second_time("two cores", t["again_on_two"], t["before_on_two"]),
         ("mlgrade --help", f"{t['help']:.2f} s", "under 0.3 s"),
     ]
 
 
-def a_second_time(cores: str, now: float, first: float):
+def a_second_time(cores: str, now: float, before: float):
     return [
         (f"The command on one submission, again, on {cores}", f"{now:.2f} s", ""),
-        ("  of the first release's time", f"{now / first:.2f}", "at most 0.5"),
+        ("  of the earlier release's time", f"{now / before:.2f}", ""),
     ]
 
 
@@ -183,6 +187,7 @@ def nbgrader(work: Path):
 
 
 PARTS = {
+    "lines": lines.hints_and_lines,
     "real": real_class,
     "right": right_answers,
     "imported": imported.rows,

@@ -14,7 +14,7 @@ import pytest
 from graded import enter_mark, open_desk, sheet_rows
 from mlgrade import drop_student
 from mlgrade.web.server import exposure
-from support import gradebook, has_ended, wait_until
+from support import gradebook, has_ended, mlgrade, wait_until
 
 
 class Client:
@@ -106,6 +106,14 @@ def test_the_sheet_and_the_class_pages_follow_with_no_command(out):
         page = out / "written.html"
         wait_until(lambda: marked(out) >= 2 and "Seen at the desk." in page.read_text())
     assert [row["mark"] for row in sheet_rows(out)].count("1.5") == 2
+
+
+def test_a_students_page_explains_each_mark_as_the_command_does(out):
+    with open_desk(out) as desk:
+        client = Client(desk).sign_in()
+        page = client.ask(client.ask("/students?q=ann").getheader("Location")).text
+    said = mlgrade("explain", out, "ann", "energy").stdout.strip()
+    assert "standing in" in said and said in html.unescape(page)
 
 
 def test_kill_9_loses_no_mark_and_leaves_no_process(out):
