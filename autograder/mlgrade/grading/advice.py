@@ -22,7 +22,7 @@ _QUARTER_RULE = (
 
 
 def is_unanswered(question: CompiledQuestion, one: Pass) -> bool:
-    if one.program.defines(question.id) or one.program.tests:
+    if one.program.defines(question.id) or one.program.is_imported:
         return False
     return not any(attempt.found_an_answer for attempt in one.attempts[question.id])
 
@@ -59,7 +59,7 @@ def hint_for(question: CompiledQuestion, one: Pass, attempt: Attempt, faults: Fa
 def named(helpers: Iterable[str], question: CompiledQuestion, one: Pass) -> str:
     """As the student's code has them: an imported question's id is no name of theirs."""
     program = one.program
-    if program.tests:
+    if program.is_imported:
         used = program.reaches[question.id]
         helpers = [
             n for id in helpers for n in sorted(used.intersection(program.names[id])) or [id]

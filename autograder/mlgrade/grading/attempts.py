@@ -66,12 +66,16 @@ class Attempt:
         failed = (result.output for result in self.results if result.fault)
         return {str(output.value) for output in failed if output.kind == RAISED}
 
+    @property
+    def shortfall(self) -> tuple[float, int]:
+        """The points that it loses, and the number of checks that it fails."""
+        return self.lost, sum(bool(first_failure(results)) for results in self.checks)
+
     @cached_property
     def rank(self) -> tuple[float, ...]:
         """The least is the best. Of equals, that is the one that shows the mistake plainest."""
         return (
-            self.lost,
-            sum(bool(first_failure(results)) for results in self.checks),
+            *self.shortfall,
             not self.found_an_answer,
             sum(result.output.kind not in (RETURNED, CHANGED) for result in self.results),
             len(self.options.stand_ins),

@@ -1,7 +1,8 @@
 """Marking one program, from its first run to its results. Start reading here.
 
 1. Both passes try the student's own code (`passes`, `scheduling`).
-2. Each answer that still fails is tried with stand-ins for its wrong helpers (`settling`).
+2. Each answer that still fails is tried with stand-ins for its wrong helpers (`settling`,
+   `stand_ins`, `methods`).
 3. The public pass gives what is seen at once (`public_view`), and the marking pass the marks
    (`marking`). For each wrong answer, both look for the line at fault (`pointing`).
 """
@@ -11,6 +12,7 @@ from dataclasses import replace
 
 from mlgrade.grading.attempts import Attempt
 from mlgrade.grading.faults import Faults
+from mlgrade.grading.ledger import Settled
 from mlgrade.grading.marking import Marker
 from mlgrade.grading.notes import failed_statements, syntax_errors
 from mlgrade.grading.passes import MarkingPass, PublicPass
@@ -18,7 +20,7 @@ from mlgrade.grading.pointing import LineFinder
 from mlgrade.grading.public_view import all_passed, pictures, public_result
 from mlgrade.grading.results import GRADED, Result, RunRecord
 from mlgrade.grading.scheduling import try_every_way
-from mlgrade.grading.settling import Settled, Settler
+from mlgrade.grading.settling import Settler
 from mlgrade.grading.solution import Solution
 from mlgrade.sandbox.options import Supplies
 from mlgrade.sandbox.runner import Runner
@@ -36,7 +38,7 @@ def mark(runner: Runner, solution: Solution, ids: Collection[str], is_seen_at_on
     marking = MarkingPass(runner, solution, public)
     has_public_pass = _try_their_own_code(public, marking, questions, is_seen_at_once)
     lines = LineFinder(public, marking, faults)
-    settled = Settler(marking, solution, lines).settle(questions)
+    settled = Settler(marking, lines).settle_all()
     marker = Marker(marking, lines, faults)
     wanted, results = [question for question in questions if question.id in ids], []
     for question in wanted:
@@ -66,7 +68,7 @@ def _try_their_own_code(
     """Returns whether the public pass was run."""
     has_hidden_checks = any(check.hidden for question in questions for check in question.checks)
     has_secrets = has_hidden_checks or marking.runner.compiled.assignment.for_the_tests
-    if not (marking.program.tests and has_secrets):
+    if not (marking.program.is_imported and has_secrets):
         try_every_way([public, marking], questions)
         return True
     # An imported notebook's hidden tests stand among its public ones, so each pass runs it anew.

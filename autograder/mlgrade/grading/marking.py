@@ -8,12 +8,12 @@ from mlgrade.grading.advice import AWAITS_STAFF, hint_for, is_unanswered, joined
 from mlgrade.grading.attempts import Attempt, best_of
 from mlgrade.grading.checks import all_or_nothing, check_result, not_run
 from mlgrade.grading.faults import Faults
+from mlgrade.grading.ledger import Settled
 from mlgrade.grading.notes import why_unanswered
 from mlgrade.grading.obstacles import denial_met, stopped_behind
 from mlgrade.grading.passes import MarkingPass
 from mlgrade.grading.pointing import LineFinder
 from mlgrade.grading.results import CheckResult, Line, PublicResult, QuestionResult
-from mlgrade.grading.settling import Settled
 from mlgrade_checks.checks.model import CompiledQuestion
 
 _CHARGED_ONCE = (
@@ -29,7 +29,7 @@ _FRAGILE = (
     "own. Look at how this function calls {0}, and at what comes back."
 )
 _IN_DOUBT = (
-    "It uses {0}, which lost marks too. Ours cannot stand in for it here, so the grader cannot "
+    "It uses {0}, which lost marks too. Ours could not take its place here, so the grader cannot "
     "tell whether this answer has a mistake of its own. Staff will look at it."
 )
 _UNWRITTEN = "It uses {0}, which is not written. Ours cannot stand in for it here."
@@ -50,8 +50,8 @@ class Marker:
         self, question: CompiledQuestion, settled: Settled, public: PublicResult
     ) -> QuestionResult:
         marking, best = self.marking, settled.best
-        if question.id in marking.faults and not marking.has_passed(question.id):
-            why = f"The assignment's own code failed on it: {marking.faults[question.id]}"
+        if question.id in marking.rule_errors and not marking.has_passed(question.id):
+            why = f"The assignment's own code failed on it: {marking.rule_errors[question.id]}"
             result = unanswered(question, "", attempted=True)
             return _withheld(result, f"{why}\nMend that and grade again, or override the mark.")
         if not best or is_unanswered(question, marking):
@@ -97,13 +97,15 @@ class Marker:
         stood_in = [stand_in.question for stand_in in best.options.stand_ins]
         lost_marks = [id for id in stood_in if not marking.has_passed(id)]
         wrong = named(
-            [id for id in lost_marks if id in settled.broken] or lost_marks, question, marking
+            [id for id in lost_marks if id in settled.wrong_helpers] or lost_marks,
+            question,
+            marking,
         )
-        if settled.broken and not (best.passed or settled.unmixed):
-            broken = named(settled.broken, question, marking)
+        if settled.wrong_helpers and not (best.passed or settled.own_mistake):
+            broken = named(settled.wrong_helpers, question, marking)
             yield (_IN_DOUBT if settled.is_in_doubt else _UNWRITTEN).format(broken)
-        elif settled.broken and not best.passed:
-            yield _OWN_MISTAKE_TOO.format(named(settled.broken, question, marking))
+        elif settled.wrong_helpers and not best.passed:
+            yield _OWN_MISTAKE_TOO.format(named(settled.wrong_helpers, question, marking))
         elif wrong:
             yield _CHARGED_ONCE.format(wrong)
         elif stood_in:
@@ -115,16 +117,16 @@ class Marker:
         self, question: CompiledQuestion, settled: Settled, result: QuestionResult
     ) -> QuestionResult:
         if settled.is_in_doubt:
+            wrong = named(settled.wrong_helpers, question, self.marking)
             for_staff = (
-                f"`{question.id}` uses {named(settled.broken, question, self.marking)}, which lost "
-                "marks, and no stand-in fits. Read it, and override the mark to settle whether it "
-                "has a mistake of its own."
+                f"`{question.id}` uses {wrong}, which lost marks, and no stand-in fits. Read it, "
+                "and override the mark to settle whether it has a mistake of its own."
             )
             return replace(result, for_staff=result.for_staff or for_staff)
-        if not ((unmixed := settled.unmixed) and result.signature):
+        if not ((attempt := settled.own_mistake) and result.signature):
             return result
-        pointer = self.lines.in_marking(question, unmixed) if question.point_to_line else None
-        hint = hint_for(question, self.marking, unmixed, self.faults)
+        pointer = self.lines.in_marking(question, attempt) if question.point_to_line else None
+        hint = hint_for(question, self.marking, attempt, self.faults)
         return replace(result, hint=hint, line=pointer and Line.of(pointer))
 
     def _leaderboard_entry(self, question: CompiledQuestion) -> dict[str, Any]:
@@ -133,7 +135,9 @@ class Marker:
         if not (own and own.passed_public):
             return {}
         authored = self.marking.runner.compiled.assignment.question(question.id)
-        return authored.leaderboard_entry(own.results[-1].output.value)
+        with self.faults.kept(f"The leaderboard's entry for `{question.id}`"):
+            return authored.leaderboard_entry(own.results[-1].output.value)
+        return {}
 
 
 def _check(attempt: Attempt, position: int, public: PublicResult) -> CheckResult:

@@ -39,8 +39,8 @@ _SIGNS_OF_STATE = {
 class Pass:
     """What the two passes have in common.
 
-    `faults` says why the author's own rule or metric could not judge an answer. `put_off` holds
-    each question, with the stand-ins, that was left untried because a helper of its was failing.
+    `rule_errors` says why the author's own rule or metric could not judge an answer. `put_off`
+    holds each question, with the stand-ins, that was left untried while a helper was failing.
     """
 
     is_public: bool
@@ -49,9 +49,9 @@ class Pass:
         self.runner = runner
         self.program = runner.program
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
-        self.faults: dict[str, AuthoringError] = {}
+        self.rule_errors: dict[str, AuthoringError] = {}
         self.put_off: set[tuple[str, tuple[StandIn, ...]]] = set()
-        self._solution = solution
+        self.solution = solution
         self._made: dict[tuple[CompiledQuestion, RunOptions], Attempt] = {}
 
     @property
@@ -65,17 +65,19 @@ class Pass:
         return bool(self.attempts[id]) and not self.has_passed(id)
 
     def failing_helpers(self, id: str) -> list[str]:
+        if not any(map(self.is_failing, list(self.attempts))):  # which spares right work the rest
+            return []
         failing = filter(self.is_failing, self.program.helpers_of(id))
-        return [helper for helper in failing if self._solution.may_help(helper, id)]
+        return [helper for helper in failing if self.solution.is_a_helper(helper, id)]
 
-    def is_open(self, question: CompiledQuestion) -> bool:
+    def could_gain(self, question: CompiledQuestion) -> bool:
         """Whether another attempt could count."""
         return not self.has_passed(question.id)
 
-    def is_to_try(self, question: CompiledQuestion, stand_ins: tuple[StandIn, ...]) -> bool:
-        """Not while a helper's failure would most likely only be met again."""
+    def takes_on(self, question: CompiledQuestion, stand_ins: tuple[StandIn, ...]) -> bool:
+        """Whether to try it now. If it must wait for a helper, that is noted in `put_off`."""
         alike = (one for one in self.attempts[question.id] if one.options.stand_ins == stand_ins)
-        if not self.is_open(question) or any(one.is_conclusive for one in alike):
+        if not self.could_gain(question) or any(one.is_conclusive for one in alike):
             return False
         if self._waits(question, {stand_in.question for stand_in in stand_ins}):
             self.put_off.add((question.id, stand_ins))
@@ -83,17 +85,18 @@ class Pass:
         return True
 
     def _waits(self, question: CompiledQuestion, replaced: set[str]) -> bool:
-        if not any(map(self.is_failing, list(self.attempts))):
-            return False
+        """While another try would most likely only meet a helper's failure again."""
         helpers = [id for id in self.failing_helpers(question.id) if id not in replaced]
         if any(attempt.was_stopped for id in helpers for attempt in self.attempts[id]):
             return True
+        # A quick run often lacks a variable's state, so that says too little of it.
         return bool(helpers) and question.noun != "variable" and self.has_been_tried(question)
 
     def has_been_tried(self, question: CompiledQuestion) -> bool:
         return bool(self.attempts[question.id])
 
-    def would_learn_nothing(self, question: CompiledQuestion, at: RunOptions, is_end: bool) -> bool:
+    def can_skip(self, question: CompiledQuestion, here: RunOptions, is_end: bool) -> bool:
+        """Whether an attempt at this checkpoint could add nothing."""
         return False
 
     def try_(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
@@ -121,7 +124,7 @@ class Pass:
             with errors_naming(self.runner.compiled.loaded.file, question.id):
                 checks = judge(question, run.outputs, judged)
         except AuthoringError as error:
-            self.faults[question.id] = error
+            self.rule_errors[question.id] = error
             unjudged = Output(NOT_RUN, None, "It is not judged.")
             checks = judge(question, [unjudged] * len(question.cases))
         attempt = Attempt(options, run, checks)
@@ -134,11 +137,11 @@ class Pass:
         if not (failure := first_failure(all_results(checks[len(judged) :]))):
             return attempt
         # Imported tests are meant to share a process, and what is merely slow would be so again.
-        may_be_spoilt = not self.program.tests and failure.output.kind != TIMED_OUT
+        may_be_spoilt = not self.program.is_imported and failure.output.kind != TIMED_OUT
         return replace(
             attempt,
             is_suspect=run.was_shared and (may_be_spoilt or run.had_children),
-            stray_global="" if self.program.tests else self.runner.stray_global(question),
+            stray_global="" if self.program.is_imported else self.runner.stray_global(question),
         )
 
     def _is_conclusive(self, question: CompiledQuestion, attempt: Attempt) -> bool:
@@ -159,15 +162,15 @@ class PublicPass(Pass):
 
     is_public = True
 
-    def is_open(self, question: CompiledQuestion) -> bool:
-        return bool(question.public.checks) and super().is_open(question)
+    def could_gain(self, question: CompiledQuestion) -> bool:
+        return bool(question.public.checks) and super().could_gain(question)
 
     def attempt(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
         return super().attempt(question.public, options)
 
 
 class MarkingPass(Pass):
-    """It does not repeat what the `public` pass has done. `insisted_on` wait for no helper."""
+    """It does not repeat what the `public` pass has done."""
 
     is_public = False
 
@@ -175,39 +178,53 @@ class MarkingPass(Pass):
         self, runner: Runner, solution: Solution, public: PublicPass | None = None
     ) -> None:
         super().__init__(runner, solution)
-        self.insisted_on: set[str] = set()
+        self._waiting_no_more: set[str] = set()
         self._public = public or PublicPass(runner, solution)
         self._have_one_try = {q.id for q in runner.compiled.assignment.questions if q.has_one_try}
 
-    def is_open(self, question: CompiledQuestion) -> bool:
+    def could_gain(self, question: CompiledQuestion) -> bool:
         """A choice has had its one try once it is in the right form, right or wrong."""
         if question.id in self._have_one_try:
             return not any(attempt.passed_public for attempt in self.attempts[question.id])
-        return super().is_open(question)
+        return super().could_gain(question)
+
+    def stop_waiting_for_helpers(self, question: CompiledQuestion) -> None:
+        self._waiting_no_more.add(question.id)
+
+    def claim_a_try(self, question: CompiledQuestion, stand_ins: tuple[StandIn, ...]) -> bool:
+        """Whether it has yet to be tried in every way with these. Its own code mostly has been."""
+        if (question.id, stand_ins) in self.put_off:
+            self.put_off.remove((question.id, stand_ins))
+            return True
+        tried = {attempt.options.stand_ins for attempt in self.attempts[question.id]}
+        return bool(stand_ins) and stand_ins not in tried
 
     def _waits(self, question: CompiledQuestion, replaced: set[str]) -> bool:
-        return question.id not in self.insisted_on and super()._waits(question, replaced)
+        return question.id not in self._waiting_no_more and super()._waits(question, replaced)
 
     def has_been_tried(self, question: CompiledQuestion) -> bool:
         return super().has_been_tried(question) or self._public.is_failing(question.id)
 
-    def would_learn_nothing(self, question: CompiledQuestion, at: RunOptions, is_end: bool) -> bool:
-        """Where the public checks only fail as they did, the hidden ones can wait for the end."""
+    def can_skip(self, question: CompiledQuestion, here: RunOptions, is_end: bool) -> bool:
+        """The public pass has been by here. What it found may leave nothing to learn."""
         public, id = self._public, question.id
-        if at.stand_ins or not public.is_failing(id) or (id, ()) in public.put_off:
+        if here.stand_ins or not public.is_failing(id) or (id, ()) in public.put_off:
+            return False  # it tried no such thing
+        first, last = public.attempts[id][0], public.attempts[id][-1]
+        if first.was_stopped and last.was_stopped and self.attempts[id]:
+            return True  # it hangs everywhere
+        if is_end:
             return False
-        first, here = public.attempts[id][0], public.made(question, at)
-        if first.was_stopped and public.attempts[id][-1].was_stopped and self.attempts[id]:
+        # With no news here, the hidden checks can wait for the end, where the process now is.
+        if (seen := public.made(question, here)) is None or not seen.found_an_answer:
             return True
-        if is_end or here is None:
-            return not is_end
-        return not here.found_an_answer or (here is not first and here.signature == first.signature)
+        return seen is not first and seen.signature == first.signature
 
     def attempt(self, question: CompiledQuestion, options: RunOptions) -> Attempt:
         if question.id in self._have_one_try:
             options = options.alone(question.id)  # it cannot be confirmed afterwards
         known = self._public.made(question, options)
-        if known is None or question.id in self._public.faults:
+        if known is None or question.id in self._public.rule_errors:
             return super().attempt(question, options)
         if not (hidden := question.checks[len(known.checks) :]):
             return replace(known, options=options)

@@ -1,6 +1,7 @@
 """Finding the line at fault in a wrong answer, by trying small edits of the student's own code."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from mlgrade.grading.attempts import Attempt, best_of
 from mlgrade.grading.faults import Faults
@@ -15,6 +16,12 @@ from mlgrade_checks.hints.lines.pointer import Pointer, raising_line
 from mlgrade_checks.hints.lines.search import Search
 
 
+class _Searched(NamedTuple):
+    options: RunOptions
+    search: Search
+    found: Pointer | None
+
+
 class LineFinder:
     """The search on the public checks comes first, and that on them all carries on from it."""
 
@@ -25,7 +32,7 @@ class LineFinder:
         self._faults = faults
         self._options = RunOptions()
         self._found: dict[tuple[Attempt, bool], Pointer | None] = {}
-        self._last: tuple[CompiledQuestion, RunOptions, Search, Pointer | None] | None = None
+        self._early: _Searched | None = None
 
     def in_public(self, question: CompiledQuestion) -> Pointer | None:
         if not (attempt := self._public_failure(question)):
@@ -37,23 +44,10 @@ class LineFinder:
         early = self._search(question, failure) if failure else None
         return self._search(question, attempt) or early or self._raising(question, attempt)
 
-    def mended(self, question: CompiledQuestion, attempt: Attempt) -> StandIn | None:
-        """The student's own definition, with the edit that makes it pass every check."""
-        self.in_marking(question, attempt)
-        pointer = self._search(question, attempt) or self._search(question, attempt, True)
-        if not (pointer and (mended := pointer.mended)):
-            return None
-        statements = statements_of("\n" * (mended.line - 1) + mended.text, mended.place)
-        if any(step.kind is Kind.OTHER for step in statements):
-            return None  # to compute it again could change what it was computed from
-        is_in_a_module = mended.place in self._runner.program.by_file
-        return StandIn(
-            question.id,
-            Supplies.MENDED,
-            (mended.name,),
-            tuple(step.code for step in statements),
-            module=dotted_name(mended.place) if is_in_a_module else "",
-        )
+    def mending(self, question: CompiledQuestion, attempt: Attempt) -> Pointer | None:
+        """One whose edit passes every check, with more tries for it than a line alone gets."""
+        self.in_marking(question, attempt)  # its line is wanted anyway, and most often will do
+        return self._search(question, attempt) or self._search(question, attempt, is_thorough=True)
 
     def _public_failure(self, question: CompiledQuestion) -> Attempt | None:
         is_its_own = not self._public.failing_helpers(question.id)
@@ -88,15 +82,16 @@ class LineFinder:
 
         options = self._options = self._cheapest(question, attempt)
         search = Search(question, self._runner.compiled.mistakes(question), definitions, run)
-        if self._last and self._last[:2] == (question, options._replace(is_public=True)):
-            if not (self._last[3] or attempt.passed_public or is_thorough):
+        early = self._early
+        if early and early.options == options._replace(is_public=True) and not is_thorough:
+            if not (early.found or attempt.passed_public):
                 return None  # no edit passes even the public checks
-            search = search if is_thorough else self._last[2]
+            search = early.search
         try:
             found = search.pointer(attempt.checks, is_thorough)
         except Stopped:  # an edit has ended the process
             found = None
-        self._last = question, options, search, found
+        self._early = _Searched(options, search, found) if options.is_public else None
         return found
 
     def _cheapest(self, question: CompiledQuestion, attempt: Attempt) -> RunOptions:
@@ -109,6 +104,18 @@ class LineFinder:
             if other.options.stand_ins == attempt.options.stand_ins
         )
         return next(quick, attempt.options).alone(question.id)
+
+
+def mended_stand_in(id: str, pointer: Pointer | None, program: Program) -> StandIn | None:
+    """The student's own definition, with the edit that was found for it."""
+    if not pointer:
+        return None
+    name, place, line, _ = pointer.definition
+    statements = statements_of("\n" * (line - 1) + pointer.mended, place)
+    if any(step.kind is Kind.OTHER for step in statements):
+        return None  # to compute it again could change what it was computed from
+    module = dotted_name(place) if place in program.by_file else ""
+    return StandIn(id, Supplies.MENDED, (name,), tuple(step.code for step in statements), module)
 
 
 def _definitions(question: CompiledQuestion, program: Program) -> list[Definition]:

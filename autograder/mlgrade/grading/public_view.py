@@ -25,11 +25,11 @@ def public_result(
     faults: Faults,
 ) -> PublicResult:
     best, checks = best_of(public.attempts[question.id]), not_run(question.public)
-    if not public.is_open(question):
+    if not public.could_gain(question):
         return all_passed(question)
     if is_unanswered(question, public):
         return PublicResult(checks, why_unanswered(question, public.program)[0])
-    if question.id in public.faults or denial_met(question, public):
+    if question.id in public.rule_errors or denial_met(question, public):
         return PublicResult(checks, AWAITS_STAFF)
     helpers = public.failing_helpers(question.id)
     about_helpers = _HELPER_FAILS.format(named(helpers, question, public)) if helpers else ""

@@ -26,7 +26,7 @@ def try_every_way(
     passes: Sequence[Pass], questions: Questions, stand_ins: tuple[StandIn, ...] = ()
 ) -> None:
     program = passes[0].program
-    must_run_whole = program.tests or any(s.supplies is Supplies.VARIABLES for s in stand_ins)
+    must_run_whole = program.is_imported or any(s.supplies is Supplies.VARIABLES for s in stand_ins)
     if not must_run_whole:
         try_quickly(passes, questions, stand_ins)
     if must_run_whole or program.may_hide_state:
@@ -52,7 +52,7 @@ def try_quickly(
     for taken, (one, question, options) in enumerate(steps, 1):
         kept_for_the_rest = (len(steps) - taken) * min(SECONDS_KEPT_FOR_A_QUESTION, share)
         runner.clock.deadline = runner.clock.end - kept_for_the_rest
-        if one.is_to_try(question, stand_ins):
+        if one.takes_on(question, stand_ins):
             one.try_(question, options)
 
 
@@ -97,7 +97,7 @@ def _walk(one: Pass, questions: Questions, options: RunOptions) -> bool:
     tries, changed, tried = Tries(), set(questions), set[CompiledQuestion]()
     for number in itertools.count():
         here = options._replace(checkpoint=number)
-        wanted = [question for question in questions if one.is_to_try(question, here.stand_ins)]
+        wanted = [question for question in questions if one.takes_on(question, here.stand_ins)]
         if not wanted or not (checkpoint := one.runner.checkpoint(here)):
             break
         changed.update(q for q in tried if one.program.may_affect(q.id, checkpoint.since))
@@ -106,7 +106,7 @@ def _walk(one: Pass, questions: Questions, options: RunOptions) -> bool:
                 continue
             if question in tried and not _has_another_try(one, question, checkpoint):
                 continue
-            if one.is_to_try(question, here.stand_ins) and not one.would_learn_nothing(
+            if one.takes_on(question, here.stand_ins) and not one.can_skip(
                 question, here, checkpoint.is_end
             ):
                 one.try_(question, here)
@@ -120,7 +120,7 @@ def _walk(one: Pass, questions: Questions, options: RunOptions) -> bool:
 
 def _has_another_try(one: Pass, question: CompiledQuestion, checkpoint: Checkpoint) -> bool:
     """An imported test runs where it stands, and at the end for what a later cell may supply."""
-    if not one.program.tests:
+    if not one.program.is_imported:
         return True
     last = one.attempts[question.id][-1]
     may_be_mended = question.noun == "function" and not last.was_stopped
@@ -137,13 +137,13 @@ def _confirm_failures(
 
     for suspect in [attempt for attempt in alike() if attempt.is_suspect]:
         is_confirmed = any(a.signature == suspect.signature and not a.is_suspect for a in alike())
-        if not is_confirmed and one.is_to_try(question, stand_ins):
+        if not is_confirmed and one.takes_on(question, stand_ins):
             one.try_(question, suspect.options.alone(question.id))
 
 
 def _try_its_file(one: Pass, question: CompiledQuestion) -> None:
     """A statement that did not finish may have left the variable as it was before training."""
-    if one.is_open(question) and one.problems.found:
+    if one.could_gain(question) and one.problems.found:
         probe = one.runner.compiled.assignment.question(question.id).file_probe()
         checks = tuple(replace(check, probe=probe) for check in question.checks)
         one.try_(replace(question, checks=checks), RunOptions().alone(question.id))

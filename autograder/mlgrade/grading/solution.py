@@ -59,7 +59,7 @@ class Solution:
         self.used_by = functools.cache(self._used_by)
         self._own = functools.cache(self._steps_of)
 
-    def may_help(self, helper: str, id: str) -> bool:
+    def is_a_helper(self, helper: str, id: str) -> bool:
         """Not if it is a later variable, or the same answer under another question's tests."""
         if self._questions[helper].noun == "variable" and not self._is_before(helper, id):
             return False
@@ -69,13 +69,22 @@ class Solution:
         is_a_method = _method_of(self._questions[one])
         return not is_a_method and any(other in step.owners for step in self._own(one))
 
-    def may_stand_in(self, helper: str, id: str) -> bool:
-        """Not where it would do the question's own work, as a later and wider function could."""
-        if not (self._questions[helper].may_stand_in and self._own(helper)):
+    def has_a_reference_for(self, helper: str, id: str) -> bool:
+        """To lend to that question. Not one that would do its work, or get round its bans."""
+        lender, borrower = self._questions[helper], self._questions[id]
+        if not (lender.may_stand_in and self._own(helper) and self.is_a_helper(helper, id)):
             return False
         if id in self.reference(helper).includes:
             return False
-        return helper in self.used_by(id) or self._is_before(helper, id)
+        if helper in self.used_by(id):
+            return True
+        # No ban covers a reference, and a later one is often the wider, with this as one case.
+        keeps_its_bans = set(borrower.banned) <= set(lender.banned) or lender.noun == "variable"
+        keeps_its_bans &= not self._bans_loops(id) or self._bans_loops(helper)
+        return keeps_its_bans and self._is_before(helper, id)
+
+    def _bans_loops(self, id: str) -> bool:
+        return any(check.probe.bans_loops for check in self._handout.compiled.question(id).checks)
 
     def is_handed_out(self, id: str, text: str) -> bool:
         return any(text in answer.stub for answer in self._handout.answer_texts(id))
@@ -136,20 +145,20 @@ class Solution:
     def _may_be_sent(self, step: _Step, id: str) -> bool:
         """Data and classes must be the student's own, if they have them."""
         if step.is_function or step.statement.kind is Kind.IMPORT:
-            return self._is_open(step)
+            return self._may_be_disclosed(step)
         if step.is_given and step.statement.kind is Kind.CONSTANT:
             binds = step.statement.binds
             return sum(not binds.isdisjoint(s.statement.binds) for s in self._steps(id)) == 1
         return not (step.is_given or step.owners - {id})
 
-    def _is_open(self, step: _Step) -> bool:
+    def _may_be_disclosed(self, step: _Step) -> bool:
         """A choice's answer, and what predicts held-out labels, never leave the judge."""
         return all(self._questions[owner].may_stand_in for owner in step.owners)
 
     def _variables(self, question: Question) -> Reference:
         """The solution up to there, since no name shows that `train(net)` changes `net`."""
         own = self._own(question.id)
-        steps = [s for s in self._steps(question.id) if not s.module and self._is_open(s)]
+        steps = [s for s in self._steps(question.id) if not s.module and self._may_be_disclosed(s)]
         earlier = [step for step in steps if step.cell < own[0].cell]
         so_far = [step for step in steps if step.cell <= own[-1].cell]
         data = _names_set_by(step for step in earlier if step.statement.kind is Kind.OTHER)

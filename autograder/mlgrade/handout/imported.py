@@ -22,6 +22,7 @@ from mlgrade.submissions.submission import (
     Submission,
     documents_in,
     not_graded,
+    note_on_a_tie,
 )
 from mlgrade.submissions.upload import Upload
 from mlgrade.submissions.written import Answer
@@ -173,9 +174,11 @@ def _fullest(copies: list[Submission]) -> Candidates:
         return sum(map(bool, [*copy.code.values(), *(one.text for one in copy.written.values())]))
 
     most = max(map(answered, copies), default=0)
-    candidates = []
-    for copy in [copy for copy in copies if answered(copy) == most][:MAX_TIED]:
-        others = ", ".join(other.documents[0].path for other in copies if other is not copy)
-        notes = [f"Graded {copy.documents[0].path}, rather than {others}."] if others else []
-        candidates.append(replace(copy, notes=notes))
-    return candidates
+    tied = [copy for copy in copies if answered(copy) == most][:MAX_TIED]
+    paths = [copy.documents[0].path for copy in tied]
+    if len(tied) > 1:
+        return [replace(c, notes=[note_on_a_tie(c.documents[0].path, paths)]) for c in tied]
+    others = ", ".join(copy.documents[0].path for copy in copies if copy is not tied[0])
+    return (
+        [replace(tied[0], notes=[f"Graded {paths[0]}, rather than {others}."])] if others else tied
+    )

@@ -166,7 +166,7 @@ def _let_super_see(owner: type, method: Any) -> None:
 
 
 def _called_like(own: Any, ours: Callable[..., Any]) -> Callable[..., Any]:
-    """`ours`, also taking the student's names for its parameters, and ignoring further ones."""
+    """`ours`, also taking the student's names for its parameters, and any that they have added."""
     theirs, wanted = _parameters(own), _parameters(ours)
     is_flexible = any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in wanted.values())
     if not (theirs and wanted) or is_flexible:
@@ -178,14 +178,20 @@ def _called_like(own: Any, ours: Callable[..., Any]) -> Callable[..., Any]:
         for name, one in theirs.items()
         if one.default is not one.empty and renamed.get(name, name) in required
     }
-    names = list(wanted)
+    further = list(theirs.values())[len(wanted) :]
+    ignored = {one.name for one in further if one.name not in wanted}
+    takes_any_more = any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in further)
 
     @functools.wraps(ours)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if len(args) >= len(names):
-            return ours(*args[: len(names)])
-        named = defaults | {renamed.get(name, name): value for name, value in kwargs.items()}
-        return ours(*args, **{name: named[name] for name in names[len(args) :] if name in named})
+        if len(args) <= len(theirs) or takes_any_more:
+            args = args[: len(wanted)]
+        named = {renamed.get(name, name): value for name, value in kwargs.items()}
+        kept = {
+            n: v for n, v in named.items() if n in wanted or not (n in ignored or takes_any_more)
+        }
+        unset = {name: defaults[name] for name in list(wanted)[len(args) :] if name in defaults}
+        return ours(*args, **unset | kept)
 
     return call
 

@@ -51,7 +51,7 @@ class Run(NamedTuple):
 
 
 class Runner:
-    """Runs one program. What the public pass is told never depends on a marking run."""
+    """Runs one program. But for the `clock`, no public run depends on a marking one."""
 
     def __init__(self, sandbox: Sandbox, compiled: CompiledAssignment, program: Program) -> None:
         self.compiled = compiled
@@ -168,7 +168,7 @@ class Runner:
 
     def _survives_the_test_here(self, session: Session, options: RunOptions) -> bool:
         """An imported test is run even if nobody asks for it, since later cells may build on it."""
-        if not (self.program.tests and session.checkpoints) or options.group:
+        if not (self.program.is_imported and session.checkpoints) or options.group:
             return True
         id, fatal = session.checkpoints[-1].question, self._fatal_tests[options.is_public]
         if id in session.answered or id not in self.program.names:
@@ -191,8 +191,11 @@ class Runner:
         self.problems.found.append(Problem(options, location, text, session.knows_secrets))
 
     def _note_stop(self, session: Session, options: RunOptions, output: Output) -> None:
-        """Where the answers that it had given may be to blame, it is first tried without them."""
-        if session.answered and (self._has_children or not self.program.tests):
+        """The answers that it had given may be to blame, and then the next process goes without.
+
+        That is so by itself, but for imported tests, which must be named to be left out.
+        """
+        if session.answered and (self._has_children or not self.program.is_imported):
             self._fatal_tests[options.is_public] |= session.answered
         elif session.running:
             reason = output.detail.partition("\n")[0].replace(" for one call", "")

@@ -105,7 +105,7 @@ class AnswerGroups:
                 browser=browser,
                 marker=marker,
                 question=self._question,
-                answer_group=answer_group,
+                pile=answer_group,
                 since=time.time(),
             )
 

@@ -106,7 +106,7 @@ class Records:
                 origin_json=vars(record.origin),
             )
             result = record.result.to_json()
-            database.put("results", student=key, assignment_digest=record.exam, result_json=result)
+            database.put("results", student=key, exam_digest=record.exam, result_json=result)
             database.run("DELETE FROM answers WHERE student = ?", key)
             for id in outline.out_of:
                 row = ids[id], _answer_group(record, id, alias), _is_blank(record.result, id)

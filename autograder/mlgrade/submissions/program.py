@@ -76,8 +76,13 @@ class Program:
         return not self.idle.issuperset(self.statements)
 
     @property
+    def is_imported(self) -> bool:
+        """Then its instructor's tests stand among its cells, and run in order."""
+        return bool(self.tests)
+
+    @property
     def has_checks(self) -> bool:
-        return bool(self.tests) or any("grader.check(" in text for _, text in self.cells)
+        return self.is_imported or any("grader.check(" in text for _, text in self.cells)
 
     @property
     def has_a_main_guard(self) -> bool:

@@ -27,7 +27,7 @@ _DOCSTRING_OR_COMMENT = re.compile(r'(?s)""".*?"""|(?<![\'"])#[^\n\'"]*(?=\n|$)'
 def self_contained(program: Program) -> set[str]:
     """The questions whose answers depend on nothing but their arguments and the random seed."""
     own = (step for step in program.statements if step not in program.ours)
-    if program.tests or list(program.by_file) != [MAIN] or any(map(_reaches_in, own)):
+    if program.is_imported or list(program.by_file) != [MAIN] or any(map(_reaches_in, own)):
         return set()
     return {
         id

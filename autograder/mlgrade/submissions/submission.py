@@ -92,19 +92,28 @@ def read_submissions(
 
     def submission(chosen: Document) -> Submission:
         others = [document for document in documents if document is not chosen]
-        choices = [
+        passed_over = [
             d.path
             for d in others
             if d in candidates and d not in used and (d.is_notebook or answered[d.path])
         ]
         count = f"answers the most questions ({len(answered[chosen.path])} of {len(questions)})"
-        reason = "earns at least as much as any other" if len(tied) > 1 else count
-        choice = f"Graded {chosen.path}, which {reason}, rather than {', '.join(choices)}."
-        own_notes = [*notes, choice] if choices else notes
+        choice = f"Graded {chosen.path}, which {count}, rather than {', '.join(passed_over)}."
+        if len(tied) > 1:
+            choice = note_on_a_tie(chosen.path, [d.path for d in tied])
+        own_notes = [*notes, choice] if passed_over else notes
         ids = answered[chosen.path] | left
         return Submission(programs[chosen.path], [chosen, *others], own_notes, ids)
 
     return [list(map(submission, tied)), *parts]
+
+
+def note_on_a_tie(shown: str, tied: Sequence[str]) -> str:
+    """It is seen at once, so it does not say which has earned most."""
+    return (
+        f"{', '.join(tied)} answer as many questions as each other, so the one that earns most "
+        f"counts. The public checks shown are those of {shown}."
+    )
 
 
 def documents_in(upload: Upload) -> tuple[list[Document], list[Unreadable]]:

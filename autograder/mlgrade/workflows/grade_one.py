@@ -152,11 +152,23 @@ class Grader:
         return replace(result, status=NOTHING_TO_GRADE, message=message)
 
     def _best(self, candidates: Candidates) -> Result:
-        best = self._grade(candidates[0])
+        """The marks of the one that earns most. The public checks alone choose the one shown."""
+        best = shown = self._grade(candidates[0])
         for candidate in candidates[1:]:
-            if best.status != GRADER_ERROR and best.score < best.points:
-                best = max(best, self._grade(candidate), key=self._merit)
-        return best
+            is_perfect = best.score == best.points and not _public_failures(shown)
+            if best.status != GRADER_ERROR and not is_perfect:
+                result = self._grade(candidate)
+                best = max(best, result, key=self._merit)
+                shown = min(shown, result, key=_public_failures)
+        if best is shown or best.status == GRADER_ERROR:
+            return best
+        pairs = zip(best.questions, shown.questions, strict=True)
+        questions = [replace(one, public=early.public) for one, early in pairs]
+        marked = replace(
+            best, questions=questions, file_notes=shown.file_notes, code_notes=shown.code_notes
+        )
+        # Gradescope also shows at once which written answers were found.
+        return replace(marked, written=shown.written) if self._is_seen_at_once else marked
 
     def _merit(self, result: Result) -> tuple[bool, float]:
         """A fault wins, since that document might have earned more. A copy is no second guess."""
@@ -200,6 +212,10 @@ class Grader:
             return Result(GRADED, [])
         with closing(Runner(self.sandbox, self.compiled, program)) as runner:
             return mark(runner, self._solution, ids, self._is_seen_at_once)
+
+
+def _public_failures(result: Result) -> int:
+    return sum(not check.passed for one in result.questions for check in one.public.checks)
 
 
 def _finished(

@@ -94,6 +94,14 @@ def test_several_options_may_be_chosen_in_any_order(tmp_path):
     assert (result.questions[-1].passed, feedback(result, "survey").strip()) == (True, "")
 
 
+def test_a_forecast_that_is_not_a_number_only_stays_off_the_leaderboard(tmp_path):
+    answer = "def forecast(x): return np.where(x == 9, np.nan, x)"
+    (tmp_path / "hw.ipynb").write_bytes(notebook([answer, ANSWERS[3]]))
+    folder = written(tmp_path / "a", SOURCE.replace("4_000_000", "3"))
+    result = api.grade_submission(folder, tmp_path / "hw.ipynb")
+    assert (result.score, result.faults, result.questions[4].leaderboard) == (3, [], {})
+
+
 def test_a_result_past_the_limit_is_refused_with_the_limit(tmp_path):
     with pytest.raises(api.MlgradeError, match=r"question counted.*limit of 64 MB"):
         api.build_assignment(

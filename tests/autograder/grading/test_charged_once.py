@@ -203,3 +203,23 @@ def test_wrong_values_with_an_argument_changed_earn_nothing_and_are_called_wrong
 def test_after_a_hang_the_other_checks_are_still_tried(grade):
     hangs_once = "def twice(f, x):\n    while x == 2: pass\n    return f(f(x))"
     assert grade(twice=hangs_once, grow="def grow(x, r): return x * r * r").scores["twice"] == 2
+
+
+@pytest.mark.parametrize("call", ["centre(x, axis=0)", "centre(x, 0)"])
+def test_a_stand_in_takes_no_argument_that_their_own_helper_would_refuse(call, grade):
+    result = grade(energy=f"def energy(x):\n    return np.sum({call} ** 2)")
+    assert result.scores == FULL | {"energy": 0}
+
+
+@pytest.mark.parametrize("ban", ["loops=False", "banned=['numpy.sum']"])
+def test_a_stand_in_is_no_way_round_a_ban(ban, tmp_path):
+    slow = "def slow(x):\n    'The sum.'\n    return np.sum([v for v in x])"
+    fast = "def fast(x):\n    'The sum.'\n    return x.sum()"
+    options = "points=1, prompt='', checks=[Example('one', np.arange(4.5))]"
+    parts = f"[Question(slow, {options}), Question(fast, {ban}, {options})]"
+    lines = ["import numpy as np\nfrom mlgrade import *", slow, fast]
+    (tmp_path / "a.py").write_bytes(
+        script([*lines, f"assignment = Assignment('a', title='A', parts={parts})"])
+    )
+    (tmp_path / "hw.py").write_text("def fast(x): return slow(x)")
+    assert mlgrade.grade_submission(tmp_path / "a.py", tmp_path / "hw.py").score == 0

@@ -59,7 +59,7 @@ def test_of_two_complete_notebooks_the_better_counts(wrong, grade_files):
     worse = notebook(cells(centre="def centre(x): return x"))
     result = grade_files({wrong: worse, "hw.ipynb": notebook(cells())})
     assert (result.file, result.scores) == ("hw.ipynb", FULL)
-    assert f"earns at least as much as any other, rather than {wrong}" in result.notes[0]
+    assert wrong in result.notes[0] and result.notes[0].endswith("are those of hw.ipynb.")
 
 
 @pytest.mark.parametrize(

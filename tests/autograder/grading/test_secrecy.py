@@ -94,7 +94,7 @@ def marked(tmp_path_factory):
 @pytest.mark.parametrize("work", CLASSES)
 def test_a_reference_is_sent_only_once_its_mark_is_settled(work, marked, monkeypatch):
     sent, asked_after, send = defaultdict(bytes), set(), Channel.send
-    entered, settle = set(), Settler._settle
+    entered, settle = set(), Settler._try_with_stand_ins
 
     def sending(channel, data):
         sent[channel] += data
@@ -109,7 +109,7 @@ def test_a_reference_is_sent_only_once_its_mark_is_settled(work, marked, monkeyp
         return settle(settler, question)
 
     monkeypatch.setattr(Channel, "send", sending)
-    monkeypatch.setattr(Settler, "_settle", settling)
+    monkeypatch.setattr(Settler, "_try_with_stand_ins", settling)
     answers = filter(None, (RIGHT | CLASSES[work]).values())
     result = marked.grade(Upload({"a.ipynb": notebook(answers)}))
     assert (result.status, result.faults) == ("graded", [])
@@ -157,6 +157,19 @@ def test_what_is_seen_at_once_does_not_depend_on_a_hidden_check(signal, grade, g
     monkeypatch.setitem(vars(grader.compiled.question("twice").cases[-1]), "expected", 1.0)
     other_mark, other_early = seen()
     assert (mark, other_mark) == (3, 1) and early == other_early
+
+
+def test_which_of_two_notebooks_earns_more_is_not_seen_at_once(grade_files):
+    right, wrong = notebook(cells()), notebook(cells(twice=SPY.format(1)))
+    first = grade_files({"a.ipynb": right, "b.ipynb": wrong})
+    second = grade_files({"a.ipynb": wrong, "b.ipynb": right})
+    assert (first.file, second.file, first.scores, second.scores) == (
+        "a.ipynb",
+        "b.ipynb",
+        FULL,
+        FULL,
+    )
+    assert first.notes == second.notes
 
 
 def processes(result):

@@ -226,6 +226,12 @@ def test_a_loop_or_a_slip_in_one_method_costs_only_that_method(halves, graded):
     assert graded("self.v / 2", halves).scores == FULL | {"Vector": 0.5}
 
 
+def test_so_does_one_in_a_class_that_keeps_its_own_attributes(graded):
+    changes = "return self.v / 2", "self.kept = self.v / 3\n        return self.kept"
+    total = "return 2 * self.halves().sum()", "self.halves()\n        return 2 * self.kept.sum()"
+    assert graded(*changes, *total).scores == FULL | {"Vector": 0.5}
+
+
 def test_a_variable_that_stands_in_is_not_given_away(graded):
     result = graded("rate = 3.217", "rate = 0.5", "return 2 * x", "return 2 * x * rate")
     assert "3.217" not in "".join(feedback(one.public) + feedback(one) for one in result.questions)

@@ -12,7 +12,7 @@ def test_a_fair_assignment_passes():
 
 
 def test_a_mistake_that_would_be_charged_twice_is_found(monkeypatch):
-    monkeypatch.setattr(Solution, "may_stand_in", lambda *arguments: False)
+    monkeypatch.setattr(Solution, "has_a_reference_for", lambda *arguments: False)
     [audit] = api.audit_assignment(SMALL, question="centre")
     assert audit.problems == ["these lose marks too when it is unwritten: energy."]
     assert audit.charged_once == (1, 2)

@@ -162,6 +162,11 @@ class Scored(Value):
     def leaderboard_entry(self, result: Any) -> dict[str, Any]:
         if not (self.leaderboard and np.ndim(result) and len(result) == len(self.truth)):
             return {}
+        numbers = as_numbers(result)
+        if as_numbers(self.truth) is not None and (
+            numbers is None or not np.isfinite(numbers).all()
+        ):
+            return {}  # the check has refused them, so the metric has not seen them
         if not math.isfinite(score := self._score(result)):
             return {}
         order = "asc" if self.lower_is_better else "desc"

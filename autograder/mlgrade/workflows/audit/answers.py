@@ -21,16 +21,16 @@ def tried(
     program = handout.program_to_check(question.id, answers)
     with closing(Runner(sandbox, handout.compiled, program)) as runner:
         marking = MarkingPass(runner, Solution(handout))
-        if program.tests:
+        if program.is_imported:
             _try_until_one_fails(marking, question)
         else:
             try_quickly([marking], [question])
         # A lesson's functions hide no state.
-        if not program.tests and (
+        if not program.is_imported and (
             question.noun == "variable" or handout.compiled.assignment.tree.paths
         ):
             try_from_the_top([marking], [question])
-    for fault in marking.faults.values():
+    for fault in marking.rule_errors.values():
         raise fault
     return marking
 

@@ -13,13 +13,13 @@ ERROR = "the error"
 class Pointer(NamedTuple):
     """`what` to look at, on the line at `offset` within a definition.
 
-    `mended` is that definition as it passed, which no student is ever shown.
+    `mended` is the text of that definition as it passed, which no student is ever shown.
     """
 
     what: str
     definition: Definition
     offset: int
-    mended: Definition | None = None
+    mended: str = ""
 
     @property
     def text(self) -> str:

@@ -77,7 +77,7 @@ class Search:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             if self._found and self._passes(self._found, checks):
-                return self._found.pointer._replace(mended=self._found.edited)
+                return self._found.pointer._replace(mended=self._found.edited.text)
             is_named = not is_thorough and has_a_known_cause(results, self._mistakes)
             tries = FEW_TRIES if is_named else MAX_TRIES
             found, leads = self._one_edit(self._definitions, checks, tries)
@@ -97,7 +97,7 @@ class Search:
         for edit, screened in self._each(edits, screen, self._each_try) if screen else ():
             if self._is_right(screened) and self._passes(edit, checks):
                 self._found = edit if definitions is self._definitions else None
-                return edit.pointer._replace(mended=edit.edited), []
+                return edit.pointer._replace(mended=edit.edited.text), []
             self._refuted.add(edit.edited)
             if screened and screened[0].output.kind in (RETURNED, CHANGED):
                 leads.setdefault(id(screened), edit)  # equal results share their results
