@@ -124,7 +124,7 @@ def gradescope_env():
         variables["MLGRADE_PYTHON"] = "0.0"  # which cannot be had, so the image's own is used
         # test_gradescope.py has pip find the dependencies. Here uv does, in a tenth of the time.
         variables |= {"PIP_NO_DEPS": "true"}
-        staging = "MLGRADE_CACHE=$prefix-cache"  # the last step, which needs the dependencies
+        staging = "MLGRADE_CACHE=${MLGRADE_CACHE"  # the last step, which needs the dependencies
         script = root / "source" / "setup.sh"
         script.write_text(script.read_text().replace(staging, f"exit; {staging}"))
         run("bash", script, env=variables)

@@ -32,7 +32,9 @@ def notes_on(
 ) -> list[str]:
     """What else in the student's file may explain this failure."""
     said = " ".join(check.detail for check in checks if not check.hidden)
-    problems = one.problems.for_the_student(attempt.options.manner, Manner.AS_JUPYTER)
+    alike = (other for other in one.attempts[question.id] if other.signature == attempt.signature)
+    manners = {other.options.manner for other in alike}
+    problems = one.problems.for_the_student(*manners, Manner.AS_JUPYTER)
     notes = [*stopped_behind(question, one), *causes(question, said, one.program, problems)]
     if any(is_only_changed(result) and result.credit for result in attempt.results):
         notes.append(_QUARTER_RULE)

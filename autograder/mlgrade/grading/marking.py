@@ -111,7 +111,7 @@ class Marker:
         elif stood_in:
             yield _FRAGILE.format(named(stood_in, question, marking))
         for method in settled.by_method:
-            yield f"`{method}` is marked with correct earlier methods standing in for yours."
+            yield f"`{method}` is marked as if the methods that it rests on were right."
 
     def _with_advice(
         self, question: CompiledQuestion, settled: Settled, result: QuestionResult

@@ -91,7 +91,8 @@ def _hide_what_the_grader_lacks() -> set[str]:
 
     def importing(name: str, *args: Any, **kwargs: Any) -> Any:
         module = real_import(name, *args, **kwargs)
-        if is_own_code(sys._getframe(1).f_code.co_filename) and is_missing_there(name):
+        # In this order, since telling whose code it is may import from the standard library.
+        if is_missing_there(name) and is_own_code(sys._getframe(1).f_code.co_filename):
             raise ModuleNotFoundError(f"the grader may not have {name}")
         return module
 

@@ -151,7 +151,7 @@ def test_a_cluster_gives_the_same_marks_and_pictures(kinds, filled, tmp_path):
         ("tall_trees", "def tall_trees(t, least):\n    t.drop(t.index[t.height < least], inplace=True)\n    return t", 1.5, "changed its argument `trees`"),
         ("tall_trees", "def tall_trees(t, least): return t[t.height > least]", 0.67, "has 2 rows, not 3"),
         ("mean_heights", "mean_heights = pd.Series([30.0, 17.0], ['oak', 'elm'])", 0, "wrong order"),
-        ("Nearest", NEAREST.format("self.known - x[:, None]", "argmin"), 3, "`predict`: Marked with a correct `distances`"),
+        ("Nearest", NEAREST.format("self.known - x[:, None]", "argmin"), 3, "`predict` is marked as if the methods that it rests on were right"),
         ("Nearest", NEAREST.format("self.known - x[:, None]", "argmax"), 0, "Expected: [7, 9, 8]"),
         ("Nearest", WRONG["Nearest"], 3, "It loops in Python"),
         ("add_feet", "trees['feet'] = trees.height * 0.3048", 0, "'feet' of the result is 6.55"),
@@ -250,8 +250,9 @@ def test_the_stubs_keep_what_is_given(kinds, built):
 
 def test_a_variables_value_is_in_no_stored_check_or_mistake(tmp_path):
     mistakes = "mistakes=[Mistake(lambda: mean_heights().to_frame(), 'A table.')]"
+    source = f"from mlgrade import Mistake\n{SOURCE}"
     (tmp_path / "a.py").write_text(
-        SOURCE.replace("Value(mean_heights,", f"Value(mean_heights, {mistakes},")
+        source.replace("Value(mean_heights,", f"Value(mean_heights, {mistakes},")
     )
     stored = own_support_files(open_assignment(tmp_path / "a.py"), "notebook")
     assert b"elm" not in stored["mlgrade_checks/questions/mean_heights.dat"]
