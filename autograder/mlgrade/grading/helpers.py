@@ -10,8 +10,11 @@ from mlgrade.authoring.question import Question
 from mlgrade.grading.attempts import Attempt
 from mlgrade.submissions.program import Program
 from mlgrade.submissions.statements import Kind, Statement
-from mlgrade_checks.checks.model import ARGUMENTS, Case, CompiledQuestion
+from mlgrade_checks.checks.model import ARGUMENTS, CompiledQuestion
 from mlgrade_checks.values.compare import same
+
+# Not the check's own tolerance, since a caller may need more figures than that.
+_ROUNDING = 1e-9, 1e-12
 
 
 def takes_more_arguments(helper: Question, program: Program) -> bool:
@@ -48,17 +51,17 @@ def _definitions(helper: Question, program: Program) -> list[Statement]:
 def gives_other_results(passed: Attempt) -> bool:
     """Whether a right answer's results are not just the solution's, as a list is not an array."""
     compared = (t for t in passed.results if not (t.check.probe.is_a_test or t.case.raises))
-    return not all(_is_alike(t.output.value, t.case.expected, t.case) for t in compared)
+    return not all(_is_alike(t.output.value, t.case.expected) for t in compared)
 
 
-def _is_alike(value: Any, expected: Any, case: Case) -> bool:
+def _is_alike(value: Any, expected: Any) -> bool:
     if type(value) is not type(expected):
         return False
     if isinstance(value, tuple) and len(value) == len(expected):
-        return all(_is_alike(*pair, case) for pair in zip(value, expected, strict=True))
+        return all(_is_alike(*pair) for pair in zip(value, expected, strict=True))
     if isinstance(value, np.ndarray) and (value.dtype, value.shape) != (
         expected.dtype,
         expected.shape,
     ):
         return False
-    return same(value, expected, case.rtol, case.atol)
+    return same(value, expected, *_ROUNDING)

@@ -8,7 +8,7 @@ from mlgrade.grading.attempts import best_of
 from mlgrade.grading.checks import check_result, not_run
 from mlgrade.grading.faults import Faults
 from mlgrade.grading.notes import why_unanswered
-from mlgrade.grading.obstacles import denial_met
+from mlgrade.grading.obstacles import denial_met, stopped_behind
 from mlgrade.grading.passes import PublicPass
 from mlgrade.grading.results import CheckResult, Line, PublicResult
 from mlgrade.submissions.pictures import safe_pictures
@@ -26,7 +26,7 @@ def public_result(
 ) -> PublicResult:
     best, checks = best_of(public.attempts[question.id]), not_run(question.public)
     if not public.could_gain(question):
-        return all_passed(question)
+        return replace(all_passed(question), note=joined(stopped_behind(question, public)))
     if is_unanswered(question, public):
         return PublicResult(checks, why_unanswered(question, public.program)[0])
     if question.id in public.rule_errors or denial_met(question, public):

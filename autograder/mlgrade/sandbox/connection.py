@@ -52,7 +52,7 @@ class Connection:
         self._peaks = peaks
         self._meter: Meter | None = None
         self._within_quota_until = time.monotonic() + QUOTA_SECONDS
-        self._held_in_memory_mb = 0.0
+        self._held_in_memory_mb = self._next_count = 0.0
         ours, theirs = socket.socketpair()
         with theirs:
             sandbox.fork(theirs.fileno())
@@ -116,8 +116,10 @@ class Connection:
         except (EOFError, OSError, psutil.Error):
             raise self._crashed() from None
 
-    def enforce_quota(self) -> None:
-        if (now := time.monotonic()) < self._within_quota_until:
+    def enforce_quota(self, is_overdue: bool = False) -> None:
+        """Unless it is surely kept, or was looked at only just now and is not yet overdue."""
+        now = time.monotonic()
+        if now < self._within_quota_until or (now < self._next_count and not is_overdue):
             return
         before = time.thread_time()
         limits, (first, given_bytes, given_files) = self._limits, self._started
@@ -139,8 +141,8 @@ class Connection:
             raise self.stop(Output(CRASHED, None, f"It wrote more than {limit}."))
         self._peaks.disk_mb = max(self._peaks.disk_mb, share * limits.disk_mb)
         # Thousands of files take long to count.
-        spent = time.thread_time() - before
-        self._within_quota_until = now + max(4 * spent, QUOTA_SECONDS * (share < LITTLE_OF_IT))
+        self._next_count = now + 4 * (time.thread_time() - before)
+        self._within_quota_until = now + QUOTA_SECONDS * (share < LITTLE_OF_IT)
 
     def rule_out_a_full_disk(self, error: str) -> None:
         """Libraries word it in many ways, and anyone can raise one, so the disk is asked."""

@@ -101,7 +101,7 @@ class Session:
             reply = self.connection.receive(case.inputs.result_limit, seconds)
             output = self._output_of(reply, seconds)
             if case is cases[-1]:
-                self.connection.enforce_quota()
+                self.connection.enforce_quota(is_overdue=True)
             outputs.append(output)
 
     def try_edits(self, question: CompiledQuestion, batch: Batch) -> list[Tried]:

@@ -16,7 +16,7 @@ _REACHES_IN = re.compile(
     r"|importlib|reload|runpy|get_ipython|__main__|seterr\w*|set_\w*(options|generator))\b"
     r"|__(dict|builtins|globals|code|defaults|kwdefaults|import|class)__|import \*"
     r"|\b(np|numpy|math)(\.\w+)+ *=(?!=)|=\s*(np|numpy|math)\b(?!\.)"
-    r"|^\s*%(?!matplotlib|time|%time)",
+    r"|^\s*%(?!matplotlib|time\b)",
     re.MULTILINE,
 )
 # With these, an answer could read what the rest has left, or hide the error that shows it.

@@ -160,7 +160,7 @@ def test_what_is_seen_at_once_does_not_depend_on_a_hidden_check(signal, grade, g
 
 
 def test_which_of_two_notebooks_earns_more_is_not_seen_at_once(grade_files):
-    right, wrong = notebook(cells()), notebook(cells(twice=SPY.format(1)))
+    right, wrong = notebook(cells()), notebook(cells(twice=SPY.format(1e15)))
     first = grade_files({"a.ipynb": right, "b.ipynb": wrong})
     second = grade_files({"a.ipynb": wrong, "b.ipynb": right})
     assert (first.file, second.file, first.scores, second.scores) == (

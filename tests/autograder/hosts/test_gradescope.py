@@ -32,7 +32,7 @@ def test_public_results_show_at_once_and_hidden_ones_on_publication(autograde):
     assert "Hidden checks remain" in results["output"]
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     later = [test for test in results["tests"] if test not in visible]
-    assert [test["status"] for test in visible[:4]] == ["passed"] * 4
+    assert [test["status"] for test in visible[:4]] == ["passed"] * 3 + ["failed"]  # no stand-in
     assert not any("score" in test for test in visible)
     assert "4321.125" not in json.dumps([visible, results["output"]])
     assert "4321.125" in json.dumps(later)

@@ -87,7 +87,7 @@ def test_a_stopped_statement_is_told_to_the_student_and_to_staff(trains, tmp_pat
     mlgrade("grade", trains, tmp_path / "hw.ipynb", "--out", tmp_path / "out")
     assert gradebook(tmp_path / "out")["hw"]["steps"] == "0"
     told = "(`train(net)`) was skipped: it was stopped at the limit of 2 s"
-    assert told in json.loads((tmp_path / "out/results/hw.json").read_text())["tests"][0]["output"]
+    assert told in json.loads((tmp_path / "out/results/hw.json").read_text())["tests"][-1]["output"]
     assert "may rest on a statement that was stopped" in (tmp_path / "out/report.html").read_text()
 
 

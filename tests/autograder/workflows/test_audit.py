@@ -8,7 +8,7 @@ from support import SMALL, edited_small, mlgrade
 
 def test_a_fair_assignment_passes():
     said = mlgrade("audit", SMALL).output
-    assert "4 of 4 questions are fair" in said and "Broken helpers charged once: 4 of 4" in said
+    assert "4 of 4 questions are fair" in said and "Broken helpers charged once: 3 of 3" in said
 
 
 def test_a_mistake_that_would_be_charged_twice_is_found(monkeypatch):

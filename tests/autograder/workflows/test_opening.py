@@ -8,10 +8,12 @@ from support import SMALL, cells, gradebook, mlgrade, notebook
 
 
 def test_they_are_drawn_again_after_damage_or_an_upgrade(monkeypatch, tmp_path):
-    drawn, compile_assignment = [], opening.freeze
+    drawn, compile_assignment = [], opening.compile_assignment
     monkeypatch.setenv("MLGRADE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(
-        opening, "freeze", lambda loaded: drawn.append(loaded) or compile_assignment(loaded)
+        opening,
+        "compile_assignment",
+        lambda loaded: drawn.append(loaded) or compile_assignment(loaded),
     )
     first, second = (open_assignment("likelihood").dump_cases() for _ in range(2))
     assert (first, len(drawn)) == (second, 1)
