@@ -30,6 +30,8 @@ def pytest_configure(config):
         # Most of what is installed is never imported, so the rest is compiled on first use.
         os.environ["PIP_COMPILE"] = "false"
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        # The tests fill every core already, and a library's idle threads spin.
+        os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
         config.add_cleanup(lambda: shutil.rmtree(folder))
 
 
@@ -40,7 +42,7 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    return min(os.cpu_count() + 1, 8)  # a test often waits, for a download or a kernel
+    return min(os.cpu_count() + 2, 8)  # a test often waits, for a download or a kernel
 
 
 def once(name, make):

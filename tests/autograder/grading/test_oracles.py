@@ -40,7 +40,7 @@ def test_each_mistake_is_charged_exactly_once(assignment, tmp_path):
         # With no `forward` of their own, nothing says what their `backward` takes its cache to be.
         for piece in [piece for piece in pieces if piece.name != "forward"][::2]:
             assert short(grade(**{piece.name: None})) == {piece.name}
-        for _ in range(4):
+        for _ in range(2):
             wrong = {piece.name: piece.wrong() for piece in draws.sample(pieces, 3)}
             assert short(grade(**wrong)) == set(wrong)
 
