@@ -1,4 +1,4 @@
-"""Lifting an author's function or class out of its module, as source that runs without it."""
+"""An author's function or class as source that runs without the rest of its module."""
 
 import ast
 import functools

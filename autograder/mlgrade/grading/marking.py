@@ -96,18 +96,14 @@ class Marker:
         marking = self.marking
         stood_in = [stand_in.question for stand_in in best.options.stand_ins]
         lost_marks = [id for id in stood_in if not marking.has_passed(id)]
-        wrong = named(
-            [id for id in lost_marks if id in settled.wrong_helpers] or lost_marks,
-            question,
-            marking,
-        )
-        if settled.wrong_helpers and not (best.passed or settled.own_mistake):
-            broken = named(settled.wrong_helpers, question, marking)
-            yield (_IN_DOUBT if settled.is_in_doubt else _UNWRITTEN).format(broken)
-        elif settled.wrong_helpers and not best.passed:
-            yield _OWN_MISTAKE_TOO.format(named(settled.wrong_helpers, question, marking))
-        elif wrong:
-            yield _CHARGED_ONCE.format(wrong)
+        wrong = named(settled.wrong_helpers, question, marking)
+        if wrong and not (best.passed or settled.own_mistake):
+            yield (_IN_DOUBT if settled.is_in_doubt else _UNWRITTEN).format(wrong)
+        elif wrong and not best.passed:
+            yield _OWN_MISTAKE_TOO.format(wrong)
+        elif lost_marks:
+            made_good = [id for id in lost_marks if id in settled.wrong_helpers] or lost_marks
+            yield _CHARGED_ONCE.format(named(made_good, question, marking))
         elif stood_in:
             yield _FRAGILE.format(named(stood_in, question, marking))
         for method in settled.by_method:

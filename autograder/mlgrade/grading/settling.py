@@ -60,7 +60,8 @@ class Settler:
 
     def _settled(self, question: CompiledQuestion) -> Settled:
         ledger, id = self._ledger, question.id
-        wrong, attempts = ledger.wrong_helpers(id), ledger.attempts(id)
+        is_written, attempts = ledger.is_written(id), ledger.attempts(id)
+        wrong = ledger.wrong_helpers(id) if is_written else []
         if ledger.authored(id).has_one_try and not self._marking.could_gain(question):
             attempts = attempts[-1:]
         best = best_of(attempts)
@@ -69,13 +70,12 @@ class Settler:
         own_mistake = best_of([one for one in attempts if self._is_its_own(id, one, wrong)])
         if own_mistake and own_mistake.shortfall == best.shortfall:
             best = own_mistake
-        is_written = ledger.is_written(id)
         return Settled(
             best,
             better_by_method(question, best, ledger, self._lines) if is_written else {},
             wrong,
             own_mistake,
-            is_in_doubt=is_written and not own_mistake and self._leaves_a_doubt(id, wrong),
+            is_in_doubt=not own_mistake and self._leaves_a_doubt(id, wrong),
         )
 
     def _leaves_a_doubt(self, id: str, wrong: Sequence[str]) -> bool:

@@ -121,7 +121,7 @@ class Runner:
         return name if name in self.program.reaches[question.id] else ""
 
     def checkpoint(self, options: RunOptions) -> Checkpoint | None:
-        """What the program pauses for there; None if it cannot get so far."""
+        """What the program checks there; None if it cannot get so far."""
         if options not in self._checkpoints:
             in_public = self._checkpoints.get(options._replace(is_public=True))
             try:

@@ -51,6 +51,8 @@ def test_a_private_cache_that_cannot_be_mended_goes_to_a_person(tmp_path):
         backward = grade(forward=pieces[0].right().replace("np.std(x)", "np.ptp(x) * 0.37"))[
             "backward"
         ]
+        unwritten = grade(forward=pieces[0].wrong(), backward=None)["backward"]
+    assert "forward" not in unwritten.note and not unwritten.for_staff
     assert (backward.hint, backward.line) == ("", None)
     assert "cannot tell" in backward.note and "only once" not in backward.note
     assert "override the mark" in backward.for_staff
