@@ -41,6 +41,10 @@ class Stopped(Exception):
         self.output = output
 
 
+class OverQuota(Stopped):
+    """Files are counted only now and then, so an earlier case may have been to blame too."""
+
+
 class Connection:
     """It raises the `peaks` to what it sees in use."""
 
@@ -138,7 +142,8 @@ class Connection:
         share = max(megabytes / limits.disk_mb, written.names / most_names)
         if share > 1:
             limit = f"the limit of {limits.disk_mb:,} MB or {limits.files:,} files"
-            raise self.stop(Output(CRASHED, None, f"It wrote more than {limit}."))
+            self.close()
+            raise OverQuota(Output(CRASHED, None, f"It wrote more than {limit}."))
         self._peaks.disk_mb = max(self._peaks.disk_mb, share * limits.disk_mb)
         # Thousands of files take long to count.
         self._next_count = now + 4 * (time.thread_time() - before)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mlgrade.authoring.data import contents_of
 from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.sandbox.code_to_run import code_for, statements_for
-from mlgrade.sandbox.connection import Connection, Stopped
+from mlgrade.sandbox.connection import Connection, OverQuota, Stopped
 from mlgrade.sandbox.messages import Load
 from mlgrade.sandbox.meter import Clock, Peaks
 from mlgrade.sandbox.options import Manner, RunOptions
@@ -82,8 +82,9 @@ class Runner:
         outputs: list[Output] = []
         seconds, was_shared, had_children, error = question.seconds, False, False, ""
         ends = list(accumulate(len(check.cases) for check in question.checks))
-        while len(outputs) < ends[-1]:
-            checks = question.checks[sum(end <= len(outputs) for end in ends) :]
+        at_once = len(ends)
+        while (done := len(outputs)) < ends[-1]:
+            checks = question.checks[sum(end <= done for end in ends) :][:at_once]
             try:
                 session = self._session_at(options)
                 was_shared |= bool(session.answered - {question.id})
@@ -91,6 +92,9 @@ class Runner:
                 session.ask(question, checks, seconds, outputs)
             except Stopped as stopped:
                 had_children |= self._has_children
+                if isinstance(stopped, OverQuota) and len(checks) > 1:
+                    outputs, at_once = outputs[:done], 1
+                    continue
                 fatal = (options.is_public, options.stand_ins, question.cases[len(outputs)])
                 self._fatal_tests[options.is_public].add(question.id)
                 outputs.append(stopped.output)

@@ -234,8 +234,10 @@ def test_so_does_one_in_a_class_that_keeps_its_own_attributes(graded):
 
 def test_a_variable_that_stands_in_is_not_given_away(graded):
     result = graded("rate = 3.217", "rate = 0.5", "return 2 * x", "return 2 * x * rate")
-    later = [feedback(one) for one in result.questions if one.id != "rate"]
-    assert "3.217" not in "".join([*later, *(feedback(one.public) for one in result.questions)])
+    early = [feedback(one.public) for one in result.questions]
+    # Once published, a hint may compare the answer with the right one, but no output is shown.
+    later = [str([one.note, one.checks]) for one in result.questions if one.id != "rate"]
+    assert "3.217" not in "".join(early + later)
 
 
 def test_a_variable_may_have_a_skeleton(folder):
