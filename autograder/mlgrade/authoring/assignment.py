@@ -199,8 +199,13 @@ class Assignment:
 
     def question(self, id: str) -> Question:
         """The question with this id, for use in another assignment."""
-        self._require(id, self.questions)
-        return next(question for question in self.questions if question.id == id)
+        if id not in self._questions_by_id:
+            self._require(id, self.questions)
+        return self._questions_by_id[id]
+
+    @cached_property
+    def _questions_by_id(self) -> dict[str, Question]:
+        return {question.id: question for question in self.questions}
 
     def with_changes(self, id: str, **changes: Any) -> "Assignment":
         """A copy in which one question has other fields: `with_changes("ridge", points=6)`."""

@@ -110,10 +110,12 @@ class Grader:
         try:
             with cpu_limit(READING_SECONDS):
                 parts = self._handout.read(upload)
-                is_anothers = is_for_another_assignment(upload, self.compiled.required)
             result = self._whole([self._best(candidates) for candidates in parts])
-            if is_anothers and result.status == GRADED and result.score < result.points:
-                return replace(result, file_notes=[ANOTHER_ASSIGNMENT, *result.file_notes])
+            if result.status != GRADED or result.score >= result.points:
+                return result
+            with cpu_limit(READING_SECONDS):
+                if is_for_another_assignment(upload, self.compiled.required):
+                    return replace(result, file_notes=[ANOTHER_ASSIGNMENT, *result.file_notes])
             return result
         except OutOfTime:
             message = f"The upload was refused. Reading it takes more than {READING_SECONDS} s."
