@@ -21,10 +21,14 @@ MAX_LINKS = 2000
 
 
 class Data:
-    """`files` maps names in a run's folder to paths."""
+    """`files` maps names to paths. They are relative to `start`, `depth` below a run's folder."""
 
-    def __init__(self, files: Mapping[str, str], cache: str) -> None:
-        self._files = {name: Path(path).resolve() for name, path in sorted(files.items())}
+    def __init__(self, files: Mapping[str, str], cache: str, depth: int) -> None:
+        self.start = "notebook/" * depth
+        self._files = {
+            os.path.normpath(self.start + name): Path(path).resolve()
+            for name, path in sorted(files.items())
+        }
         self._cache = Path(cache, "data")
         sizes = {name: path.stat().st_size for name, path in self._files.items()}
         self._copies: dict[str, bytes] = {}
@@ -87,7 +91,8 @@ class Data:
         while waiting:
             name = waiting.popleft()
             inside = os.listdir(folder / name) if (folder / name).is_dir() else []
-            if inside and len(self._links) + len(waiting) + len(inside) <= MAX_LINKS:
+            has_room = len(self._links) + len(waiting) + len(inside) <= MAX_LINKS
+            if inside and (has_room or self.start.startswith(f"{name}/")):
                 waiting.extend(f"{name}/{inner}" for inner in inside)
             elif name not in self._copies:
                 self._links.append(name)

@@ -15,7 +15,8 @@ NOT_IN_PLACE = "not in place"
 class Settings(NamedTuple):
     """What a worker starts with: paths to hide, bans to prepare, and modules to import once.
 
-    `data` maps the names of the assignment's files to their paths.
+    `data` maps the names of the assignment's files to their paths. A name may lead out of a run's
+    folder, as `../data/x.csv` does, by at most `depth` steps.
     """
 
     secrets: list[str]
@@ -24,6 +25,7 @@ class Settings(NamedTuple):
     limits: Limits
     data: dict[str, str]
     cache: str
+    depth: int
 
 
 class Greeting(NamedTuple):

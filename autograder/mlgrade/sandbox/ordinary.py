@@ -66,7 +66,9 @@ def set_home(folder: str) -> None:
     tempfile.tempdir = folder
 
 
-def set_environment(scratch: Scratch, libraries: list[str], route: Callable[[str], str]) -> None:
+def set_environment(
+    scratch: Scratch, start: str, libraries: list[str], route: Callable[[str], str]
+) -> None:
     """So that a new interpreter is this one, with these libraries."""
     if route(sys.base_prefix) != sys.base_prefix:
         home = route(sys.base_prefix)
@@ -86,5 +88,5 @@ def set_environment(scratch: Scratch, libraries: list[str], route: Callable[[str
         PYTHONPATH=os.pathsep.join([tools, *routed]),
         PYTHONDONTWRITEBYTECODE="1",
     )
-    sys.path[:] = [route(scratch.work), *routed, tools]
+    sys.path[:] = [os.path.normpath(f"{route(scratch.work)}/{start}"), *routed, tools]
     sys.dont_write_bytecode = True

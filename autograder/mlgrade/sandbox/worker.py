@@ -83,7 +83,7 @@ class _Worker:
         warm_up(settings.banned)
         ordinary.prepare_pools()
         ordinary.fill_tools(scratch)
-        self._data = Data(settings.data, settings.cache)
+        self._data = Data(settings.data, settings.cache, settings.depth)
         jail = self._jail = Jail(scratch, settings.secrets, self._data, no_namespaces)
         # Only now, so that libraries find their own files by the paths that a run can use.
         jail.routes.redirect_loaded_packages()
@@ -145,6 +145,8 @@ class _Worker:
         try:
             self._jail.enter(self._limits)
             size, count = self._data.lay_out(route)
+            os.makedirs(self._data.start or ".", exist_ok=True)
+            os.chdir(self._data.start or ".")
             load: Load = pickle.loads(channel.receive())
             _lay_out(load.files)
         except OSError as error:
@@ -152,7 +154,7 @@ class _Worker:
             raise
         size += sum(map(len, load.files.values()))
         channel.send(encode(Started(own_id, size, count + len(load.files))))
-        ordinary.set_environment(self._scratch, self._libraries, route)
+        ordinary.set_environment(self._scratch, self._data.start, self._libraries, route)
         other_libraries.extend(sys.path[1:])
         os.set_inheritable(judge, False)
         answer(load, sys.path[0], self._limits, channel)

@@ -64,6 +64,7 @@ def open_sandbox(
             limits=Limits(*(getattr(assignment, name) for name in Limits._fields)),
             data={name: str(path) for name, path in data_files(assignment).items()},
             cache=str(cache_folder()),
+            depth=max((name.split("/").count("..") for name in assignment.laid_out), default=0),
         )
     )
 
