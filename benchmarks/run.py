@@ -22,6 +22,7 @@ import numpy as np
 
 import desk
 import imported
+import large_answers
 import lines
 import real_size
 from answers import functions
@@ -196,6 +197,7 @@ PARTS = {
     "nbgrader": nbgrader,
     "desk": desk.rows,
     "size": real_size.rows,
+    "large": large_answers.rows,
 }
 
 if __name__ == "__main__":

@@ -96,7 +96,11 @@ def test_any_changed_cell_or_lost_row_is_noticed(table, data, row_order, index):
 
 
 @seeded
-@given(tables(), tables(), st.builds(Tables, *[st.booleans()] * 5))
+@given(
+    tables(),
+    tables(),
+    st.builds(Tables, *[st.booleans()] * 5, st.sampled_from([None, "a", "values", ["a", 0]])),
+)
 def test_any_two_tables_are_compared_without_an_error(result, expected, counts):
     for other in (expected, np.ones(2), {"a": 1}, [1.5], "text", 2.0):
         same(result, other, 1e-6, 1e-8, counts)

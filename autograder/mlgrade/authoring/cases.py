@@ -8,6 +8,7 @@ from mlgrade.authoring.checks import Call, Check, Property, is_drawn
 from mlgrade.authoring.forms import form_of
 from mlgrade.authoring.question import Question, UsualTolerance
 from mlgrade.authoring.source import Provided
+from mlgrade.authoring.ties import with_its_ties
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.checks.model import (
     CHANGED,
@@ -129,11 +130,14 @@ def _case(question: Question, inputs: Inputs, call: Call, output: Output, uses_t
         detail = output.detail or "It returns None."
         raise AuthoringError(f"the reference fails. {detail}{_ADVICE.get(output.kind, '')}")
     expected = output.value
+    tables = with_its_ties(question.tables, question.reference, expected)
     if call.expect is not None:
-        stated = conform(decode(encode(call.expect)), expected, "`expect`", tables=question.tables)
+        stated = conform(decode(encode(call.expect)), expected, "`expect`", tables=tables)
         expected = tuple(stated) if isinstance(expected, tuple) else stated
     # PyTorch computes in float32, even where the result is a Python float.
-    is_float32 = uses_torch or holds(inputs.arguments + encode(output.value), "float32")
+    is_float32 = uses_torch or any(
+        holds(data, "float32") for data in (inputs.arguments, encode(output.value))
+    )
 
     def tolerance(own: float | None, usual: float, for_float32: float) -> float:
         if own is not None:
@@ -143,6 +147,7 @@ def _case(question: Question, inputs: Inputs, call: Call, output: Output, uses_t
     return replace(
         case,
         expected=expected,
+        tables=tables,
         rtol=tolerance(call.rtol, question.rtol, FLOAT32_RTOL),
         atol=tolerance(call.atol, question.atol, FLOAT32_ATOL),
     )

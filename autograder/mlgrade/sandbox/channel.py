@@ -15,7 +15,9 @@ class Channel:
         self._buffer = bytearray()
 
     def send(self, message: bytes) -> None:
-        self.connection.sendall(len(message).to_bytes(4, "little") + message)
+        length = len(message).to_bytes(4, "little")
+        for piece in (length, message) if len(message) > _CHUNK_BYTES else (length + message,):
+            self.connection.sendall(piece)
 
     def take(self, limit: int) -> bytes | None:
         """The next message, if the whole of it has already arrived."""
@@ -26,7 +28,7 @@ class Channel:
             raise TooLarge("a message past its limit")
         if len(self._buffer) < end:
             return None
-        message = bytes(self._buffer[4:end])
+        message = bytes(memoryview(self._buffer)[4:end])
         del self._buffer[:end]
         return message
 

@@ -22,7 +22,7 @@ from mlgrade.sandbox.quota import deleted_but_held, is_short_of_room, written_in
 from mlgrade.sandbox.sandbox import Sandbox
 from mlgrade_checks.checks.model import CRASHED, TIMED_OUT, Output
 from mlgrade_checks.checks.wording import timed_out
-from mlgrade_checks.values.plain import NotPlain, decode
+from mlgrade_checks.values.plain import MAX_HEADER_BYTES, NotPlain, decode, header_size
 
 TICK_SECONDS = 0.1
 SEND_SECONDS = 60
@@ -114,6 +114,8 @@ class Connection:
                     self._enforce_limits(seconds, is_first_look=not looks)
                     looks, next_look = looks + 1, time.monotonic() + TICK_SECONDS
             self._enforce_deadline()
+            if header_size(message) > MAX_HEADER_BYTES:
+                raise self.stop(JUNK)
             return decode(message)
         except NotPlain:
             raise self.stop(JUNK) from None

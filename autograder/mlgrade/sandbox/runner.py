@@ -104,6 +104,9 @@ class Runner:
                 self._fatal_cases.add(fatal)
                 if stopped.output.kind == TIMED_OUT:
                     seconds = SHORT_TRY * question.seconds
+        # A right result may hold wider numbers than this one did.
+        room_mb = max(case.inputs.result_limit for case in question.cases) / 2**20
+        self.peaks.memory_mb = max(self.peaks.memory_mb, room_mb)
         process = len(self.problems.runs)
         return Run(padded(outputs, ends[-1]), process, was_shared, had_children, error)
 

@@ -13,9 +13,9 @@ from mlgrade_checks.checks.checkpoints import Checkpoint
 from mlgrade_checks.checks.model import CompiledCheck, CompiledQuestion, Location, Output
 from mlgrade_checks.checks.wording import MAX_FRAMES, timed_out
 from mlgrade_checks.hints.lines.edit_runner import Batch, Tried
-from mlgrade_checks.values.plain import MAX_RESULT_BYTES
 
 MAX_NOTE_BYTES = 200_000
+MAX_TRIED_BYTES = 64_000_000
 MAX_DETAIL_CHARACTERS = 3000
 
 _REPORTABLE = (
@@ -108,7 +108,7 @@ class Session:
         self.knows_secrets = self.has_tried_edits = True
         self.connection.send(TryEdits(question.uses, batch, question.seconds))
         tried = []
-        reply = self.connection.receive(MAX_RESULT_BYTES, question.seconds)
+        reply = self.connection.receive(MAX_TRIED_BYTES, question.seconds)
         for one in reply[: len(batch.edits)] if isinstance(reply, list) else ():
             match one:
                 case (list(replies), int(steps)) if all(type(r) is bytes for r in replies):

@@ -5,13 +5,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..values.plain import MAX_RESULT_BYTES, decode, encode
+from ..values.plain import decode, room_for
 from ..values.table_options import Tables
 
 Rule = Callable[..., str | tuple[float, str] | None]
 """Returns None if all is well, a sentence if not, or the fraction earned and a sentence."""
 
-MIN_RESULT_BYTES = 1_000_000
 ARGUMENTS = "<arguments>"
 # The share of a call's time limit that later checks get, once a call has hung.
 SHORT_TRY = 0.2
@@ -113,7 +112,8 @@ class Case:
 
     `arguments` is an encoded tuple, so that each run gets a fresh copy. Its last items are passed
     under the names in `keywords`. `raises` names the error that is expected, if one is. `kind` is
-    the author's words for this kind of input.
+    the author's words for this kind of input. Where `expected` is only a blank form, `room` is the
+    size of result that the real value allows.
     """
 
     arguments: bytes
@@ -124,14 +124,14 @@ class Case:
     tables: Tables = Tables()  # noqa: RUF009
     raises: str = ""
     kind: str = ""
+    room: int = 0
 
     def __post_init__(self) -> None:
         vars(self).update(tables=Tables(*self.tables))  # it is stored as a plain tuple
 
     @cached_property
     def inputs(self) -> Inputs:
-        room_for_any_form = max(MIN_RESULT_BYTES, 32 * len(encode(self.expected)))
-        return Inputs(self.arguments, self.keywords, min(room_for_any_form, 3 * MAX_RESULT_BYTES))
+        return Inputs(self.arguments, self.keywords, self.room or room_for(self.expected))
 
     def stored(self) -> dict[str, Any]:
         """Its fields. `asdict` would take apart the Code among its expected values too."""

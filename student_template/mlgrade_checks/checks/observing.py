@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..values.plain import Code, NotPlain, TooLarge, any_array, decode, encode, is_tensor
+from ..values.plain import Code, NotPlain, TooLarge, any_array, checksum, decode, encode, is_tensor
 from ..values.plain_tables import is_table
+from ..values.sparse import is_sparse
 from .bans import BannedCall, Guard
 from .loops import LoopWatch
 from .model import (
@@ -30,6 +31,7 @@ from .randomness import repeatable_randomness, reseed
 from .wording import raised
 
 Namespace = Mapping[str, Any]
+COPIED_ENTRIES = 100_000
 
 
 class Unanswered(BaseException):
@@ -140,15 +142,21 @@ def _first_changed(snapshots: Iterable[tuple[str, Any, Any]]) -> str:
 
 def snapshot(argument: Any) -> Any:
     """Equal before and after a call, unless the call has changed the argument."""
-    if isinstance(argument, np.ndarray):
+    if isinstance(argument, np.ndarray) and argument.size < COPIED_ENTRIES:
         return argument.shape, argument.tobytes()
     if isinstance(argument, (int, float, str)):
         return None
     if is_tensor(argument):
         return snapshot(argument.numpy(force=True))  # an answer may fairly ask for its gradient
-    if isinstance(argument, list | tuple | dict | set) or is_table(argument):
+    if is_sparse(argument):
+        # SciPy itself may sort the entries, or drop those that are zero, as it reads them.
+        tidy = argument.tocoo(copy=True)
+        tidy.sum_duplicates()
+        tidy.eliminate_zeros()
+        return checksum(tidy)
+    if isinstance(argument, list | tuple | dict | set | np.ndarray) or is_table(argument):
         try:
-            return encode(argument)
+            return checksum(argument)
         except NotPlain:
             return False
     return None
@@ -159,6 +167,8 @@ def _encoded(output: Output, limit: int, converts: bool) -> bytes:
         return encode(list(output), limit, any_array if converts else None)
     except TooLarge as error:
         detail = f"The result is far too large: {error}."
+    except MemoryError:
+        detail = "The result is too large to hand over: MemoryError."
     except Exception as error:
         found = error if isinstance(error, NotPlain) else "an object that cannot be read"
         detail = f"The result is or holds {found}. Return numbers, text, arrays or tables."

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+from ..values.plain import encoded_size
 from ..values.show import imports_for, literal
 from .model import ARGUMENTS, Case, Probe
 
@@ -32,5 +31,5 @@ def pasteable(probe: Probe, case: Case) -> str:
 
 
 def _literal_if_short(value: Any) -> str:
-    is_long = np.prod(getattr(value, "shape", ())) > PASTEABLE_CHARACTERS
+    is_long = encoded_size(value) > 8 * PASTEABLE_CHARACTERS
     return "." * (PASTEABLE_CHARACTERS + 1) if is_long else literal(value)

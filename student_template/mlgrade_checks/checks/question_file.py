@@ -1,7 +1,7 @@
 """A question's public checks and stored mistakes, as the file that a student receives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..values.plain import decode, encode
@@ -18,7 +18,7 @@ def dump(
     `source_of` gives source that defines a rule under the name `rule`.
     """
     public = question.public
-    fields = asdict(public)
+    fields = asdict(replace(public, checks=tuple(replace(c, cases=()) for c in public.checks)))
     for check, checked in zip(fields["checks"], public.checks, strict=True):
         check["cases"] = [case.stored() for case in checked.cases]
         for key in RULES:
@@ -30,11 +30,11 @@ def dump(
             # An error's detail quotes the mistake's own source.
             outputs = [output and output[:2] for output in whole_outputs or ()]
             known.append((mistake.hint, outputs or None))
-    return encode([fields, known])
+    return encode([fields, known], blanks=True)
 
 
 def load(data: bytes) -> tuple[CompiledQuestion, list[KnownMistake]]:
-    fields, known = decode(data)
+    fields, known = decode(data, blanks=True)
     for check in fields["checks"]:
         check["probe"] = Probe(**check["probe"])
         check["cases"] = tuple(Case(**case) for case in check["cases"])

@@ -134,7 +134,10 @@ def _evidence(value: Any) -> int:
 
 def _has_fractions(value: Any) -> bool:
     array = as_numbers(value)
-    return array is not None and array.dtype.kind == "f" and bool((array != np.round(array)).any())
+    if array is None or array.dtype.kind != "f":
+        return False
+    some = _some_of([array])
+    return bool((some != np.round(some)).any())
 
 
 def _general_hint(results: Sequence[CaseResult]) -> str:
@@ -197,8 +200,8 @@ def _numeric_hint(results: Sequence[CaseResult]) -> str:
         )
         if result is None or expected is None:
             return ""
-        got.append(result.astype(float))
-        wanted.append(expected.astype(float))
+        got.append(result.astype(float, copy=False))
+        wanted.append(expected.astype(float, copy=False))
 
     def explained_by(predictions: Sequence[np.ndarray]) -> bool:
         # A change that changes nothing, such as transposing a number, explains no failure.
@@ -234,8 +237,7 @@ def _scale_hint(
     wanted: list[np.ndarray],
     explained_by: Callable[[Sequence[np.ndarray]], bool],
 ) -> str:
-    all_got = np.concatenate([array.ravel() for array in got])
-    all_wanted = np.concatenate([array.ravel() for array in wanted])
+    all_got, all_wanted = _some_of(got), _some_of(wanted)
     # Any single number is some multiple of any other.
     if len(np.unique(all_wanted[all_wanted != 0])) < 2 or not np.isfinite(all_got).all():
         return ""
@@ -253,6 +255,11 @@ def _scale_hint(
     if explained_by([b / n for b, n in zip(wanted, rows, strict=True)]):
         return "Your result is the right one divided by n, for n rows. Is a mean meant to be a sum?"
     return ""
+
+
+def _some_of(arrays: list[np.ndarray]) -> np.ndarray:
+    """Their numbers or, of a large array, enough to guess from. Each guess is tried on them all."""
+    return np.concatenate([array.flat[:: 1 + array.size // 100_003] for array in arrays])
 
 
 def _rows(result: CaseResult) -> int:

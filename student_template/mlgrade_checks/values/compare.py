@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from . import sparse
 from .plain_tables import is_column, is_table
 from .show import brief
 from .table_options import Tables
 
 _NUMBERS = (bool, int, float, complex)
 _USUAL = Tables()
+# Arrays are compared this many numbers at a time, so that no whole copy is made.
+BLOCK = 1 << 16
 
 
 class Mismatch(Exception):
@@ -35,6 +38,11 @@ def conform(
 
         return aligned(result, expected, where, tables)
     result, expected = _without_labels(result, expected), _without_labels(expected, None)
+    if sparse.is_sparse(expected):
+        return _as_sparse(result, expected, where, finite)
+    if sparse.is_sparse(result) and _is_numeric(expected):
+        _require_shape(result, np.shape(expected), where)  # so that a huge one stays sparse
+        result = result.toarray()
     if _is_numeric(expected):
         return _numbers(result, expected, where, finite)
     if isinstance(result, np.ndarray) and not isinstance(expected, tuple):
@@ -75,7 +83,9 @@ def compare(
         from .compare_tables import compare_cells
 
         return compare_cells(result, expected, rtol, atol, where, tables)
-    if is_column(expected):
+    if sparse.is_sparse(expected):
+        _compare_sparse(result, expected, rtol, atol, where)
+    elif is_column(expected):
         compare(result, _without_labels(expected, None), rtol, atol, where)
     elif isinstance(expected, tuple | list | np.ndarray):
         for index, (got, wanted) in enumerate(zip(result, _items(expected), strict=True)):
@@ -116,7 +126,7 @@ def _without_labels(value: Any, expected: Any) -> Any:
 def as_numbers(value: Any) -> np.ndarray | None:
     """`value` as a real array, or None if it is not a rectangle of real numbers."""
     # Text is refused before NumPy sees it: a list of strings is padded to its longest.
-    if _holds_text(value):
+    if _holds_text(value) or sparse.is_sparse(value):
         return None
     try:
         array = np.asarray(value)
@@ -133,6 +143,8 @@ def as_numbers(value: Any) -> np.ndarray | None:
 def _items(sequence: Any) -> Any:
     if not isinstance(sequence, np.ndarray):
         return sequence
+    if sequence.ndim > 1 and sequence.size > BLOCK:
+        return list(sequence)  # as Python's numbers, it would be several times as large
     kind = sequence.dtype.kind
     return (sequence.astype(f"{kind}8[us]") if kind in "Mm" else sequence).tolist()
 
@@ -150,15 +162,49 @@ def _numbers(result: Any, expected: Any, where: str, finite: bool) -> Any:
     if array is None:
         raise Mismatch(f"{where} is {kind_of(result)}, not {kind_of(expected)}")
     shape = getattr(expected, "shape", ())
-    if array.shape != shape:
-        wanted = f"have shape {shape}" if shape else "be a single number, of shape ()"
-        raise Mismatch(f"{where} has shape {array.shape}, but should {wanted}")
+    _require_shape(array, shape, where)
     if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
         unwanted = ~np.isfinite(array) & np.isfinite(expected)
         if unwanted.any():
-            index = tuple(map(int, np.argwhere(unwanted)[0]))
+            index = first_of(unwanted)
             raise Mismatch(f"{where} is {array[index]}{_at(index)}, not a finite number")
     return array if shape else array.item()
+
+
+def _require_shape(array: Any, shape: tuple[int, ...], where: str) -> None:
+    if array.shape != shape:
+        wanted = f"have shape {shape}" if shape else "be a single number, of shape ()"
+        raise Mismatch(f"{where} has shape {array.shape}, but should {wanted}")
+
+
+def _as_sparse(result: Any, expected: Any, where: str, finite: bool) -> Any:
+    numbers = result if sparse.is_sparse(result) else as_numbers(result)
+    if numbers is None or (numbers.dtype.kind == "c" and expected.dtype.kind != "c"):
+        raise Mismatch(f"{where} is {kind_of(result)}, not {kind_of(expected)}")
+    _require_shape(numbers, expected.shape, where)
+    matrix = sparse.like(expected, numbers)
+    if finite and not np.isfinite(matrix.data).all() and np.isfinite(expected.data).all():
+        raise Mismatch(f"{where} holds a NaN or an infinity, where all should be finite")
+    return matrix
+
+
+def _compare_sparse(result: Any, expected: Any, rtol: float, atol: float, where: str) -> None:
+    positions, got, wanted = sparse.side_by_side(result, expected)
+    wrong = differences(got.real, wanted.real, rtol, atol)
+    if wanted.dtype.kind == "c":
+        wrong |= differences(got.imag, wanted.imag, rtol, atol)
+    if wrong.any():
+        [first] = first_of(wrong)
+        index = tuple(map(int, np.unravel_index(positions[first], expected.shape)))
+        raise Mismatch(
+            f"{where} is {brief(got[first])}{_at(index)}, not {brief(wanted[first])}; "
+            f"{wrong.sum()} of {math.prod(expected.shape)} entries differ"
+        )
+
+
+def first_of(flags: np.ndarray) -> tuple[int, ...]:
+    """The index of the first that is set."""
+    return tuple(map(int, np.unravel_index(flags.argmax(), flags.shape)))
 
 
 def _holds_text(value: Any) -> bool:
@@ -176,7 +222,10 @@ def _holds_text(value: Any) -> bool:
 
 def differences(result: Any, expected: Any, rtol: float, atol: float) -> np.ndarray:
     """Where two arrays of one shape differ by more than is allowed. A NaN passes for a NaN."""
-    if np.asarray(expected).dtype.kind != "f":
+    expected = np.asarray(expected)
+    if expected.size > BLOCK:
+        return _differences_in_blocks(np.asarray(result), expected, rtol, atol)
+    if expected.dtype.kind != "f":
         rtol = min(rtol, 1e-13)  # a count of millions must not pass when it is out by one
     got, wanted = np.asarray(result, float), np.asarray(expected, float)
     with np.errstate(all="ignore"):
@@ -185,6 +234,17 @@ def differences(result: Any, expected: Any, rtol: float, atol: float) -> np.ndar
     if not close.all():
         close = close | (got == wanted) | (np.isnan(got) & np.isnan(wanted))
     return ~close
+
+
+def _differences_in_blocks(
+    result: np.ndarray, expected: np.ndarray, rtol: float, atol: float
+) -> np.ndarray:
+    wrong = np.empty(expected.shape, bool)
+    rows = BLOCK * len(expected) // expected.size
+    for start in range(0, len(expected), rows or 1):
+        part = slice(start, start + rows) if rows else start
+        wrong[part] = differences(result[part], expected[part], rtol, atol)
+    return wrong
 
 
 def _compare_numbers(result: Any, expected: Any, rtol: float, atol: float, where: str) -> None:
@@ -200,7 +260,7 @@ class _WrongNumbers(Mismatch):
 
     def __str__(self) -> str:
         result, expected, wrong, rtol, atol, where = self.args
-        index = tuple(map(int, np.argwhere(wrong)[0]))
+        index = first_of(wrong)
         first, right = np.asarray(result).item(index), np.asarray(expected).item(index)
         text = f"{where} is {brief(first)}{_at(index)}, not {brief(right)}"
         if isinstance(right, float) and (gap := abs(first - right)) < 0.01 * max(abs(right), 1):
@@ -221,7 +281,7 @@ def kind_of(value: Any) -> str:
         return "a number"
     if isinstance(value, tuple | list):
         return f"a {type(value).__name__} of length {len(value)}"
-    if is_table(value):
+    if is_table(value) or sparse.is_sparse(value):
         return f"a {type(value).__name__} of shape {value.shape}"
     if isinstance(value, datetime.date | datetime.timedelta):
         return "a date" if isinstance(value, datetime.date) else "a duration"

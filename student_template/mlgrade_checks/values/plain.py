@@ -5,6 +5,7 @@ import json
 import math
 import numbers
 import sys
+import zlib
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,13 +14,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import plain_tables
+from . import plain_tables, sparse
 
 _TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in (*"YMWDhms", "ms", "us", "ns")]
 DTYPES = {np.dtype(code).str: np.dtype(code) for code in (*"?bBhHiIqQlLefdFD", *_TIMES)}
 MAX_DEPTH = 32
-MAX_RESULT_BYTES = 64_000_000
-MAX_TEXT_ARRAY_CHARACTERS = 4_000_000
+MAX_RESULT_BYTES = 1_000_000_000
+# Of a reply. JSON takes several times its length once it is read, and raw contents do not.
+MAX_HEADER_BYTES = 192_000_000
+MIN_ROOM_BYTES = 1_000_000
+# How many entries a reply may have its reader make out of nothing, as padding for text.
+SPARE_ENTRIES = 4_000_000
+_WORTH_NOT_COPYING_BYTES = 512
 _CODES = {dtype: code for code, dtype in DTYPES.items()}
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -54,7 +60,12 @@ def is_tensor(value: Any) -> bool:
 
 def holds(data: bytes, kind: Literal["float32", "pandas", "torch"]) -> bool:
     """Whether encoded `data` has such a value in it, found without importing any library."""
-    return {"float32": b'["<f4"', "pandas": b'{"pandas":', "torch": b'{"tensor":'}[kind] in data
+    tag = {"float32": b'["<f4"', "pandas": b'{"pandas":', "torch": b'{"tensor":'}[kind]
+    return data.find(tag, 4, 4 + header_size(data)) >= 0
+
+
+def header_size(data: bytes) -> int:
+    return int.from_bytes(data[:4], "little")
 
 
 def any_array(value: Any) -> np.ndarray | None:
@@ -65,29 +76,71 @@ def any_array(value: Any) -> np.ndarray | None:
 
 
 def encode(
-    value: Any, limit: float = math.inf, otherwise: Callable[[Any], Any] | None = None
+    value: Any,
+    limit: float = math.inf,
+    otherwise: Callable[[Any], Any] | None = None,
+    *,
+    blanks: bool = False,
 ) -> bytes:
-    """Encode `value` in at most `limit` bytes. `otherwise` may replace what is not plain."""
-    writer = _Writer(limit, otherwise)
-    described = writer.describe(value, 0)
-    try:
-        header = _to_json(described).encode()
-    except ValueError as error:
-        raise TooLarge("a number with thousands of digits") from error
-    if len(header) + len(writer.raw) > limit:
-        raise writer.too_large()
-    return b"".join((len(header).to_bytes(4, "little"), header, writer.raw))
+    """Encode `value` in at most `limit` bytes. `otherwise` may replace what is not plain.
+
+    With `blanks`, an array that is one number broadcast is stored as that number.
+    """
+    return b"".join(_Writer(limit, otherwise, blanks).pieces(value))
+
+
+def checksum(value: Any) -> int:
+    """Of its encoding, which is never held whole."""
+    total = 0
+    for piece in _Writer().pieces(value):
+        total = zlib.crc32(piece, total)
+    return total
+
+
+def encoded_size(value: Any) -> int:
+    writer = _Writer()
+    return len(writer.pieces(value)[1]) + writer.raw_bytes
+
+
+def room_for(expected: Any) -> int:
+    """The most bytes that a result which passes for `expected` needs, whatever its form."""
+    writer = _Writer()
+    header = len(writer.pieces(expected)[1])
+    as_lists = min(32 * (header + writer.raw_bytes), MAX_HEADER_BYTES)
+    # Each number may come as a float64, and a sparse matrix may come dense.
+    as_arrays = 2 * header + max(writer.raw_bytes, min(8 * writer.numbers, MAX_RESULT_BYTES))
+    # In whole megabytes, since students can read it.
+    return MIN_ROOM_BYTES * math.ceil(max(as_lists, 1.25 * as_arrays) / MIN_ROOM_BYTES)
 
 
 class _Writer:
-    def __init__(self, limit: float, otherwise: Callable[[Any], Any] | None) -> None:
+    def __init__(
+        self,
+        limit: float = math.inf,
+        otherwise: Callable[[Any], Any] | None = None,
+        blanks: bool = False,
+    ) -> None:
         self.limit = limit
         self.otherwise = otherwise
-        self.raw = bytearray()
-        self.spent = 0
+        self.blanks = blanks
+        self.raw: list[Any] = []
+        self.raw_bytes = self.numbers = self.spent = 0
+
+    def pieces(self, value: Any) -> list[Any]:
+        """The header's length, the header, and each array's contents."""
+        described = self.describe(value, 0)
+        try:
+            header = _to_json(described).encode()
+        except ValueError as error:
+            raise TooLarge("a number with thousands of digits") from error
+        if len(header) + self.raw_bytes > self.limit:
+            raise self.too_large()
+        if len(header) > MAX_HEADER_BYTES and self.limit < math.inf:
+            raise TooLarge(f"more than the limit of {MAX_HEADER_BYTES / 1e6:g} MB outside arrays")
+        return [len(header).to_bytes(4, "little"), header, *self.raw]
 
     def too_large(self) -> TooLarge:
-        return TooLarge(f"more than the limit of {self.limit / 1e6:.3g} MB")
+        return TooLarge(f"more than the limit of {self.limit / 1e6:,g} MB")
 
     def spend(self, size: int) -> None:
         self.spent += size
@@ -118,7 +171,8 @@ class _Writer:
         if isinstance(value, set | frozenset):
             return {"set": sorted(self.each(value, depth), key=repr)}
         if isinstance(value, bytes):
-            self.raw += value
+            self.raw.append(value)
+            self.raw_bytes += len(value)
             return {"bytes": len(value)}
         return self.single(value, depth)
 
@@ -151,6 +205,9 @@ class _Writer:
                 return {"pandas": self.each(plain_tables.describe(value), depth)}
             except TypeError as error:
                 raise NotPlain(str(error)) from error
+        if sparse.is_sparse(value):
+            self.numbers += math.prod(value.shape)
+            return {"sparse": self.each(sparse.describe(value), depth)}
         if is_tensor(value):
             return {"tensor": [self.array(value.numpy(force=True), depth), value.requires_grad]}
         if isinstance(value, datetime.date):
@@ -162,6 +219,8 @@ class _Writer:
         raise NotPlain(f"an object of type {type(value).__name__}")
 
     def array(self, array: np.ndarray, depth: int) -> Any:
+        if self.blanks and array.size > 1 and not any(array.strides):
+            return {"blank": [self.array(array.flat[:1], depth), array.shape]}
         self.spend(array.nbytes)
         if array.dtype not in _CODES:
             if array.dtype.kind == "U":
@@ -171,17 +230,21 @@ class _Writer:
             if array.dtype.kind not in "iuf":
                 return self.each([array.tolist()], depth)[0]
             array = array.astype(float)
-        self.raw += array.tobytes()
+        is_small = array.nbytes < _WORTH_NOT_COPYING_BYTES
+        self.raw.append(array.tobytes() if is_small else array.ravel().view(np.uint8))
+        self.raw_bytes += array.nbytes
+        self.numbers += array.size
         return {"array": [_CODES[array.dtype], *array.shape]}
 
 
-def decode(data: bytes, *, tensors: bool = False) -> Any:
+def decode(data: bytes, *, tensors: bool = False, blanks: bool = False) -> Any:
     """The value that `data` holds. Any bytes give a value or raise NotPlain.
 
-    A tensor comes back as an array, unless `tensors` is set.
+    A tensor comes back as an array, unless `tensors` is set. `blanks` may be of any size, so they
+    are for trusted data alone.
     """
-    end = 4 + int.from_bytes(data[:4], "little")
-    reader = _Reader(data, end, tensors)
+    end = 4 + header_size(data)
+    reader = _Reader(memoryview(data), end, SPARE_ENTRIES + 4 * len(data), tensors, blanks)
     try:
         return json.JSONDecoder(object_hook=reader.rebuild).raw_decode(data[4:end].decode())[0]
     except Exception as error:
@@ -190,15 +253,22 @@ def decode(data: bytes, *, tensors: bool = False) -> Any:
 
 @dataclass(slots=True)
 class _Reader:
-    data: bytes
+    data: memoryview
     position: int
+    spare_entries: int
     tensors: bool
+    blanks: bool
 
-    def take(self, size: int) -> bytes:
+    def take(self, size: int) -> memoryview:
         if type(size) is not int or not 0 <= size <= len(self.data) - self.position:
             raise ValueError("contents are cut short")
         self.position += size
         return self.data[self.position - size : self.position]
+
+    def spend(self, entries: int) -> None:
+        self.spare_entries -= entries
+        if self.spare_entries < 0:
+            raise ValueError("a value far larger than its encoding")
 
     def rebuild(self, tagged: dict[str, Any]) -> Any:
         [(tag, body)] = tagged.items()
@@ -208,9 +278,16 @@ class _Reader:
         if tag in _REBUILDERS:
             return _REBUILDERS[tag](body)
         if tag == "bytes":
-            return self.take(body)
+            return bytes(self.take(body))
         if tag == "tensor":
             return _tensor(*body) if self.tensors else body[0]
+        if tag == "sparse":
+            self.spend(sparse.pointers_needed(body))
+            return sparse.rebuild(body)
+        if tag == "blank" and self.blanks:
+            return np.broadcast_to(*body)
+        if tag == "texts":
+            self.spend(len(body[1]) * max(map(str.__len__, body[1]), default=0))
         return _ARRAYS_OF[tag](_shape(body[0], len(self.data)), body[1])
 
 
@@ -229,8 +306,6 @@ def _shape(lengths: list[int], size: int) -> list[int]:
 
 
 def _text_array(shape: list[int], texts: list[str]) -> np.ndarray:
-    if len(texts) * max(map(str.__len__, texts), default=0) > MAX_TEXT_ARRAY_CHARACTERS:
-        raise ValueError("too much text")
     return np.array(texts, dtype=str).reshape(shape)
 
 

@@ -132,7 +132,7 @@ def _rebuilt_column(described: Any) -> Any:
 
     match described:
         case ["numpy", np.ndarray(ndim=1) as array]:
-            return pd.Series(array, dtype=array.dtype)
+            return pd.Series(array, dtype=array.dtype, copy=False)
         case ["categories", codes, categories, ordered]:
             return pd.Series(pd.Categorical.from_codes(codes, _rebuilt_labels(categories), ordered))
         case ["zoned", moments, str(zone)] if _ZONE.fullmatch(zone):

@@ -8,11 +8,13 @@ import numpy as np
 
 from .plain import is_tensor
 from .plain_tables import is_cell, is_column, is_table
+from .sparse import describe, is_sparse
 
 _IMPORTS = {
     "np.": "import numpy as np",
     "pd.": "import pandas as pd",
     "torch.": "import torch",
+    "scipy.sparse.": "import scipy.sparse",
     "datetime.": "import datetime",
 }
 
@@ -31,6 +33,11 @@ class _Brief(reprlib.Repr):
             from .show_tables import first_rows
 
             return first_rows(x, lambda cell: self.repr1(cell, level - 1)) if level > 0 else "..."
+        if is_sparse(x):
+            *_, values, coordinates = describe(x)
+            places = zip(*(axis[:13].tolist() for axis in coordinates), strict=True)
+            entries = self.repr1(dict(zip(places, values[:13], strict=True)), level)
+            return f"{type(x).__name__} of shape {x.shape} with {entries}"
         if is_column(x):
             x = list(x[:13])
         is_scalar = isinstance(x, np.number | np.bool_ | np.str_)
@@ -65,6 +72,10 @@ def literal(value: Any) -> str:
         is_inferred = value.dtype.kind == "U" or value.dtype in (bool, np.int64, float, complex)
         dtype = "" if is_inferred else f", {str(value.dtype)!r}"
         return f"np.array({literal(cells.tolist())}{dtype})"
+    if is_sparse(value):
+        *_, values, coordinates = describe(value)
+        entries = literal((values, tuple(coordinates)))
+        return f"scipy.sparse.{type(value).__name__}({entries}, shape={value.shape})"
     if is_tensor(value):
         gradient = ", requires_grad=True" if value.requires_grad else ""
         return f"torch.tensor({literal(value.tolist())}, dtype={value.dtype}{gradient})"

@@ -103,10 +103,9 @@ def test_a_forecast_that_is_not_a_number_only_stays_off_the_leaderboard(tmp_path
 
 
 def test_a_result_past_the_limit_is_refused_with_the_limit(tmp_path):
-    with pytest.raises(api.MlgradeError, match=r"question counted.*limit of 64 MB"):
-        api.build_assignment(
-            written(tmp_path, SOURCE.replace("4_000_000", "9_000_000")), tmp_path / "out"
-        )
+    huge = SOURCE.replace("np.loadtxt(f", "np.zeros(2 * 10**8) if n > 2 else np.loadtxt(f")
+    with pytest.raises(api.MlgradeError, match=r"question counted.*limit of 1,000 MB"):
+        api.build_assignment(written(tmp_path, huge), tmp_path / "out")
 
 
 def test_labels_in_a_data_file_are_refused(tmp_path):

@@ -21,7 +21,7 @@ from ...checks.model import (
     Output,
 )
 from ...values.compare import as_numbers
-from ...values.plain import decode
+from ...values.plain import MAX_HEADER_BYTES, decode
 from ..diagnose import has_a_known_cause
 from .edit_runner import BYTES_A_STEP, UNCOUNTED, Batch, Definition, Tried
 from .edits import EDITS
@@ -74,6 +74,8 @@ class Search:
         failure = self._first_wrong(results)
         if not failure or failure.output.kind not in (RETURNED, CHANGED, RAISED, TIMED_OUT):
             return None
+        if any(result.case.inputs.result_limit >= MAX_HEADER_BYTES for result in results):
+            return None  # a few tries with so large a result would use up all of the steps
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             if self._found and self._passes(self._found, checks):
