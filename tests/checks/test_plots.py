@@ -4,19 +4,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
-from mlgrade_checks.checks.drawing import drawn_by, picture_of
-from mlgrade_checks.values.compare_plots import same_drawing
-from mlgrade_checks.values.plain import decode, encode
+import gallery
+from gallery import UNASKED, read
+from mlgrade_checks.checks.drawing import picture_of
+from mlgrade_checks.plots.compare import same_drawing
 
-plt.switch_backend("Agg")
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-NAMES = {
-    "plt": plt, "np": np, "pd": pd, "Figure": Figure, "show": plt.show,
+NAMES = gallery.data() | {
     "x": np.array([0.1, 1.0, 100.0]), "a": np.array([0.3, 0.1, 0.2]), "b": np.array([5.0, 7.0, 6.0]),
     "kinds": ["oak", "elm", "ash"], "months": pd.date_range("2024-01-01", periods=3, freq="MS"),
+    "t": np.linspace(0, 6, 200), "s": np.linspace(0, 6, 45),
 }  # fmt: skip
 TWO = "plt.plot(x, a, label='train'); plt.plot(x, b, label='valid'); plt.legend()"
 LABELLED = "plt.semilogx(x, a); plt.xlabel('x')"
@@ -26,12 +23,8 @@ FITTED = "plt.scatter(x, a); plt.plot(x, b, label='fit'); plt.legend()"
 CLASSES = "plt.scatter(x[:2], a[:2]); plt.scatter(x[2:], a[2:])"
 
 
-def verdict(code, reference):
-    result, expected = (
-        decode(encode(drawn_by(lambda text=text: exec(text, dict(NAMES)))))
-        for text in (code, reference)
-    )
-    return same_drawing(result, expected)
+def verdict(code, reference, free=()):
+    return gallery.verdict(code, reference, NAMES, free)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +56,21 @@ def verdict(code, reference):
         ("plt.plot(months, a)", "pd.Series(a, months).plot()"),
         ("plt.imshow([a, b])", "plt.pcolormesh([a, b]); plt.colorbar()"),
         ("plt.subplot(121).plot(a); plt.subplot(122).plot(b)", "plt.plot(b); plt.show(); plt.plot(a)"),
+        ("plt.subplot(121).plot(a); plt.subplot(122).plot(a); plt.plot(b)", "plt.plot(a); plt.plot(b); plt.show(); plt.plot(a)"),
+        ("for point in zip(x, a): plt.plot(*point, 'ko')", "plt.scatter(x, a)"),
+        ("plt.plot([0, 6], [1, 13])", "plt.plot(t, 2 * t + 1)"),
+        ("plt.plot(x, a)", "plt.fill_between(x, a)"),
+        ("plt.plot(a); plt.hlines(1, 0, 2)", "plt.plot(a); plt.axhline(1)"),
+        ("plt.plot(a); plt.axline((0, 0), slope=1)", "plt.plot(a); plt.plot([-3, 3], [-3, 3])"),
+        ("plt.stem(x, a)", "plt.vlines(x, 0, a); plt.scatter(x, a)"),
+        ("plt.boxplot([v, w])", "sns.boxplot([v, w])"),
+        ("plt.boxplot([v, w])", "go.Figure([go.Box(y=v), go.Box(y=w)])"),
+        ("plt.bar(months, a)", "pd.Series(a, months).plot.bar()"),
+        (LABELLED, "px.line(x=x, y=a, log_x=True)"),
+        (BARS, "px.bar(x=kinds, y=b).show()"),
+        (BARS, "import plotly.io; plotly.io.show(px.bar(x=kinds, y=b))"),
+        (BARS, "from IPython.display import display; display(px.bar(x=kinds, y=b))"),
+        (TWO, "f = make_subplots(specs=[[{'secondary_y': True}]]); f.add_scatter(x=x, y=a, name='train'); f.add_scatter(x=x, y=b, name='valid', secondary_y=True)"),
     ],
 )  # fmt: skip
 def test_any_route_passes(reference, code):
@@ -73,35 +81,131 @@ def test_any_route_passes(reference, code):
     ("reference", "code", "said"),
     [
         (TWO, "plt.xlabel('x')", "Nothing was drawn"),
-        (TWO, TWO.replace("x, b", "x, a"), "The series 'valid' is not drawn"),
-        (TWO, TWO.replace("x, b", "x[:2], b[:2]"), "The series 'valid' is not drawn"),
+        (BARS, "px.bar(x=kinds, y=b); None", "Show or return a Plotly figure"),
+        (TWO, TWO.replace("x, b", "x, a"), "The line 'valid' has the value 0.3 at 0.1, but should have 5.0."),
+        (TWO, TWO.replace("x, b", "x[:2], b[:2]"), "The line 'valid' has only 2 of its 3 points"),
+        (TWO, "plt.plot(x, a, label='train'); plt.legend()", "The line 'valid' is not drawn"),
         (TWO, TWO.replace("x, a", "a, x"), "has x and y swapped"),
         (TWO, TWO.replace("x, a", "a"), "is drawn against 0, 1, 2"),
         (TWO, TWO.replace("; plt.legend()", ""), "has no entry in a legend"),
-        (TWO, TWO.replace("legend()", "legend(['valid', 'train'])"), "entry for the series 'train' is 'valid'"),
+        (TWO, TWO.replace("legend()", "legend(['valid', 'train'])"), "entry for the line 'train' is 'valid'"),
         (LABELLED, "plt.plot(np.log10(x), a)", "against the logarithm of x"),
         (LABELLED, "plt.semilogy(x, a); plt.xlabel('x')", "scale should be 'log', not 'linear'"),
         (LABELLED, "plt.semilogx(x, a); plt.show(); plt.xlabel('x')", "The x axis has no label"),
-        (BARS, "plt.bar(kinds[::-1], b)", "is not drawn: bars at ['oak', 'elm', 'ash']"),
-        (BARS, "plt.plot(kinds, b)", "is not drawn"),
-        ("plt.plot(kinds, b)", "plt.plot(kinds[::-1], b)", "is not drawn"),
-        (STACKED, STACKED.replace(", bottom=a", ""), "is not drawn"),
+        (BARS, "plt.bar(kinds[::-1], b)", "has the value 6.0 at 'oak', but should have 5.0"),
+        (BARS, "plt.bar(range(3), b)", "their names should be ['oak', 'elm', 'ash']"),
+        (BARS, "plt.plot(kinds, b)", "The set of bars is not drawn"),
+        ("plt.plot(kinds, b)", "plt.plot(kinds[::-1], b)", "at 'oak'"),
+        (STACKED, STACKED.replace(", bottom=a", ""), "should be stacked"),
+        (f"{STACKED}; plt.bar(kinds, x, bottom=a + b)", f"{STACKED}; plt.bar(kinds, x, bottom=b)", "start at the wrong height"),
         ("plt.plot(months, a)", "plt.plot(months + pd.Timedelta(hours=3), a)", "is not drawn"),
         ("plt.subplot(121).plot(a); plt.subplot(122).plot(b)", "plt.plot(a); plt.plot(b)", "axes of its own"),
-        (CLASSES, "plt.scatter(x, a, c=[0, 1, 1])", "is not drawn"),
-        ("plt.imshow([a, b])", "plt.imshow([b, a])", "The image of shape (2, 3)"),
+        (CLASSES, "plt.scatter(x, a, c=[0, 1, 1])", "has only 1 of its 2 points"),
+        (CLASSES, "plt.scatter(x, a)", "is not told apart"),
+        ("plt.scatter(v, w, c=u)", "plt.scatter(v, w)", "is not coloured by the right values"),
+        ("plt.plot(np.sort(v), np.sort(v) ** 2)", "plt.plot(v, v**2)", "Sort them by x"),
+        ("plt.scatter(v, w)", "plt.plot(v, w)", "goes back and forth"),
+        ("plt.imshow([a, b])", "plt.imshow([b, a])", "The 2 by 3 image or heat map is upside down"),
+        ("plt.imshow(z)", "px.imshow(z.T)", "rows and columns swapped"),
+        ("plt.imshow(z, extent=(0, 9, 0, 9), origin='lower')", "plt.imshow(z, extent=(0, 9, 0, 9))", "upside down"),
         ("plt.plot(a); plt.title('a')", "plt.plot(a)", "There is no title"),
+        ("plt.scatter(x, a); plt.contour(z)", "plt.scatter(x, a)", "The contours, over x from 0 to 4 and y from 0 to 3, are not drawn."),
+        ("plt.contour(z, [.5])", "plt.contour(z, [.6])", "The contour line at level 0.5 is not drawn"),
+        ("plt.plot(x, a); plt.fill_between(x, a, b)", "plt.plot(x, a)", "The filled area is not drawn"),
+        ("plt.errorbar(x, a, yerr=.5)", "plt.errorbar(x, a, yerr=9)", "error bars lacks the one from (0.1, -0.2) to (0.1, 0.8)"),
+        ("plt.plot(a); plt.axhline(2)", "plt.plot(a); plt.axvline(2)", "is not drawn: y = 2"),
+        ("plt.hist(v, 4)", "plt.hist(v, 9)", "The histogram should have 4 bins"),
+        ("plt.boxplot([v, w])", "plt.boxplot([w, v])", "in the wrong order"),
+        ("plt.boxplot(v)", "plt.boxplot(v, showfliers=False)", "should show the outliers"),
+        ("plt.boxplot(v)", "plt.boxplot(w)", "The box should have quartiles"),
+        ("plt.boxplot(v)", "plt.violinplot(v)", "The box is not drawn"),
     ],
 )  # fmt: skip
 def test_a_difference_is_named(reference, code, said):
     assert said in verdict(code, reference)
 
 
+BY_CLASS = "sns.histplot(table, x='v', hue='g')"
+WAVE = "plt.plot(t, np.sin(t))"
+BOWL = "plt.contourf(t, t, np.hypot(t - 3, t[:, None]))"
+REGIONS = "plt.contourf(t, t, t > t[:, None] ** 2 / 4)"
+
+
 @pytest.mark.parametrize(
-    "forged", [5, "text", [1], [{"series": [{}]}], [{"series": [], "images": 3}]]
+    ("reference", "code", "said"),
+    [
+        ("plt.hist(v)", "plt.hist(v, 20, rwidth=.7)", None),
+        ("plt.hist(v)", "sns.histplot(v, kde=True)", None),
+        ("plt.hist(v)", "px.histogram(x=v)", None),
+        ("px.histogram(x=v)", "n, e = np.histogram(v, 7); plt.bar(e[:-1], n, np.diff(e), align='edge')", None),
+        ("plt.hist(codes)", "pd.Series(codes).value_counts().plot.bar()", None),
+        ("plt.hist(v, density=True)", "px.histogram(x=v, histnorm='probability density')", None),
+        ("plt.hist(v, cumulative=True)", "sns.histplot(v, cumulative=True)", None),
+        ("sns.histplot(np.exp(v), log_scale=True)", "plt.hist(np.exp(v), np.geomspace(1e-4, 1e4, 30)); plt.xscale('log')", None),
+        (BY_CLASS, "px.histogram(table, x='v', color='g', barmode='overlay')", None),
+        (BY_CLASS, "table.groupby('g')['v'].plot.hist(bins=20, alpha=.5, legend=True)", None),
+        (BY_CLASS, "plt.hist([table.v[table.g == g] for g in names[:3]], label=names[:3]); plt.legend()", None),
+        (BY_CLASS, "plt.hist([table.v[table.g == g] for g in names[:3]], label=names[2::-1]); plt.legend()", "legend's entry"),
+        (BY_CLASS, "sns.histplot(table, x='w', hue='g')", "counts other values"),
+        (BY_CLASS, "sns.histplot(table, x='v')", "counts other values"),
+        ("plt.hist(v)", "plt.hist(v[1:])", "counts other values"),
+        ("plt.hist(v)", "plt.hist(v, range=(-1, 1))", "counts other values"),
+        ("plt.hist(v)", "plt.hist(w, 1, range=(-99, 99))", "too few bins"),
+        ("plt.hist(v)", "plt.hist(v, density=True)", "should come to 30"),
+        ("plt.hist(v, density=True)", "plt.hist(v)", "should be a density"),
+        (WAVE, "px.line(x=s, y=np.sin(s))", None),
+        (WAVE, "plt.plot(s * 1.2 - .5, np.sin(s * 1.2 - .5))", None),
+        (WAVE, "plt.plot(s, 1.05 * np.sin(s))", "does not follow"),
+        (WAVE, "plt.plot(s[:35], np.sin(s[:35]))", "does not follow"),
+        (WAVE, "plt.plot(s[::11], np.sin(s[::11]))", "too few points"),
+        ("plt.fill_between(t, np.sin(t), 2 + t)", "plt.fill_between(s, np.sin(s), 2 + s)", None),
+        ("plt.fill_between(t, np.sin(t), 2 + t)", "plt.fill_between(s, np.sin(s), 2.3 + s)", "other edges"),
+        (BOWL, "plt.contour(s, s, np.hypot(s - 3, s[:, None]))", None),
+        (BOWL, "plt.contour(s, s, np.hypot(s - 3.4, s[:, None]))", "of other values"),
+        (REGIONS, "plt.contourf(s, s, s > s[:, None] ** 2 / 4)", None),
+        (REGIONS, "plt.contourf(s, s, s > s[:, None] ** 2 / 5)", "of other values"),
+        ("plt.scatter(t, np.sin(t))", "plt.scatter(s, np.sin(s))", "is not drawn"),
+    ],
+)  # fmt: skip
+def test_free_bins_and_points_still_check_the_data(reference, code, said):
+    fault = verdict(code, reference, (*UNASKED, "bins", "points"))
+    assert fault is None if said is None else said in fault
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("plt.quiver(x, a, a, b)", "a field of arrows"),
+        ("plt.hexbin(v, w, gridsize=4)", "hexagonal bins"),
+        ("plt.polar(x, a)", "a polar plot"),
+        ("plt.subplot(projection='3d').plot(x, a, b)", "a 3d plot"),
+        ("plt.gca().add_patch(plt.Circle((0, 0)))", "a circle"),
+        ("plt.tricontour(v, w, u)", "contours of scattered points"),
+        ("sns.barplot(table, x='g', y='v', n_boot=9)", "seaborn finds at random"),
+        ("px.scatter_3d(x=x, y=a, z=b)", "'scatter3d'"),
+    ],
 )
-def test_a_forged_summary_only_fails(forged):
-    assert same_drawing(forged, drawn_by(lambda: plt.imshow([[1]])))
+def test_what_cannot_be_read_is_named(code, name):
+    [panel] = read(code, NAMES)
+    assert name in panel["unread"][0]
+
+
+def test_a_forged_summary_only_fails():
+    right = read("plt.hist(v); plt.contour(z, [.5]); plt.imshow(z); plt.boxplot(v); plt.errorbar(x, a, b); plt.fill(x, a); plt.axhline(1)", NAMES)  # fmt: skip
+    for forged in (5, "text", [1], [{"series": [{}]}], right * 300):
+        assert same_drawing((), forged, right)
+    odd = (None, "x", ["x"], [1], np.empty(0), np.ones(1), np.ones((1, 2)), np.ones((2, 2)), np.ones((3, 3, 3)), np.full((2, 2), np.nan))  # fmt: skip
+    right[0]["title"] = "which no forgery has"
+    for part in (right[0], *right[0]["series"], *right[0]["grids"]):
+        for key in part.keys() - {"title"}:
+            for value in odd:
+                forged = {**right[0], "title": ""}
+                if part is right[0]:
+                    forged[key] = value
+                else:
+                    group = "series" if "points" in part else "grids"
+                    forged[group] = [{**part, key: value}]
+                assert same_drawing(("bins", "points"), [forged], right)
 
 
 def test_figures_from_before_are_left_alone():

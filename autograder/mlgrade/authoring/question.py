@@ -19,7 +19,7 @@ from mlgrade.authoring.source import (
 from mlgrade.authoring.stubs import class_stub, heading, is_private, skeleton
 from mlgrade.authoring.usual import Usual
 from mlgrade.errors import AuthoringError
-from mlgrade_checks.checks.model import Probe, Rule
+from mlgrade_checks.checks.model import Case, Probe, Rule
 from mlgrade_checks.values.table_options import Tables
 
 _FITS = ("chebyshev.cheb", "hermite.herm", "hermite_e.herme", "laguerre.lag", "legendre.leg")
@@ -170,6 +170,9 @@ class Question:
             raise AuthoringError(
                 "the reference has no docstring. It is the student's whole contract, so write one."
             )
+
+    def validate_cases(self, check: Check, cases: Sequence[Case]) -> None:
+        """Raise AuthoringError if what the reference gives cannot be judged."""
 
     def own_probe(self) -> Probe:
         """The probe of every check that does not bring its own."""

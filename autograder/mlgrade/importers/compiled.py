@@ -103,6 +103,8 @@ def compile_assignment(loaded: Loaded) -> CompiledAssignment:
             uses_torch = "torch" in sys.modules and _uses_torch(question, assignment, sources)
             with redirect_stdout(io.StringIO()), answers_at(assignment, question, names) as answers:
                 cases = list(cases_of(question, probes, answers, assignment.provided, uses_torch))
+            for (check, _), its_cases in zip(probes, cases, strict=True):
+                question.validate_cases(check, its_cases)
             questions.append(_assemble(assignment, question, cases))
             require_passing(questions[-1], assignment)
     return CompiledAssignment(loaded, tuple(questions))

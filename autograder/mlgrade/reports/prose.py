@@ -1,5 +1,6 @@
 """Markdown and mathematics as a notebook shows them, with nothing that could run or fetch."""
 
+import base64
 import functools
 import html
 import re
@@ -20,7 +21,7 @@ MAX_NESTING = 40
 
 _HTML = frozenset(
     "b blockquote br center code del div em font hr i ins kbd li mark ol p pre s small span "  # noqa: SIM905
-    "strong sub sup table tbody td th thead tr u ul".split()
+    "caption samp strong sub sup table tbody td tfoot th thead tr u ul".split()
 )
 _MATHML = frozenset(
     "math merror mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace "  # noqa: SIM905
@@ -59,8 +60,19 @@ def prose(text: str, attachments: Mapping[str, str] | None = None) -> Markup:
     """Attachments that the text does not name, such as a cell's outputs, follow it."""
     unused = dict(attachments or {})
     rendered = _markdown().render(text, {"attachments": attachments or {}, "unused": unused})
-    outputs = (_picture(uri, "A plot") for name, uri in unused.items() if name.startswith("output"))
-    return Markup(_CLEANER.clean(rendered + "".join(outputs)))
+    outputs = (_output(uri) for name, uri in unused.items() if name.startswith("output"))
+    # Each is cleaned alone, so that a tag which one leaves open cannot hide the next.
+    return Markup("".join(map(_CLEANER.clean, (rendered, *outputs))))
+
+
+def _output(uri: str) -> str:
+    media_type, _, data = uri.removeprefix("data:").partition(";base64,")
+    if media_type.startswith("image/"):
+        return _picture(uri, "A plot")
+    text = base64.b64decode(data).decode(errors="replace")
+    if media_type == "text/markdown":
+        return str(prose(text))
+    return text if media_type == "text/html" else f"<pre><samp>{html.escape(text)}</samp></pre>"
 
 
 # A prompt is on every student's page, and each answer is on every writing of the class's.

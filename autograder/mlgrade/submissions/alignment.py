@@ -124,7 +124,7 @@ class Alignment:
         copies = [n for n, cell in enumerate(self._cells) if handed.id and cell.id == handed.id]
         unchanged = {_key(cell.text) for cell in self._handed}
         cells = (self._cells[n] for n in sorted({*own, *copies}))
-        return [cell for cell in cells if _key(cell.text) not in (*unchanged, "") or cell.pictures]
+        return [cell for cell in cells if _key(cell.text) not in (*unchanged, "") or cell.draws]
 
 
 def _ours(handed: HandedCell) -> tuple[Cell, str]:

@@ -1,17 +1,17 @@
 """A notebook or script as cells. Only the cells' text is trusted to be there."""
 
-import base64
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from mlgrade.submissions.outputs import Output, outputs_of, picture_in
 
 MAX_CODE_CHARACTERS = 500_000
 MAX_CODE_LINES = 20_000
 MAX_JSON_CONTAINERS = 1_000_000
-MAX_PRINTED_CHARACTERS = 5000
 
 _CANDIDATE = re.compile(r"\.(ipynb|py)\b[^/]*$", re.IGNORECASE)
 _FEEDBACK = re.compile(r"> \*\*.*: (unmarked|[\d.]+) / [\d.]+( so far)?\*\*")
@@ -35,18 +35,26 @@ class TooMuchCode(Unreadable):
 class Cell:
     """`place` is how feedback points to it: "cell 7", or a script's name.
 
-    `pictures` are its saved PNG outputs, and `attachments` its other pictures by name, both in
-    Base64 and unchecked. `printed` is its output as text. `id` is nbgrader's, if it has survived.
+    `outputs` are saved under it, and `attachments` are the pictures in its text, by name, in Base64
+    and unchecked. `id` is nbgrader's, if it has survived.
     """
 
     is_code: bool
     text: str
     place: str
     tags: tuple[str, ...] = ()
-    pictures: tuple[str, ...] = ()
+    outputs: tuple[Output, ...] = field(default=(), compare=False, repr=False)
     id: str = ""
     attachments: tuple[tuple[str, str], ...] = ()
-    printed: str = ""
+
+    @property
+    def printed(self) -> str:
+        texts = (one.content for one in self.outputs if one.media_type == "text/plain")
+        return "".join(texts)[:5000]
+
+    @property
+    def draws(self) -> bool:
+        return any(output.is_a_figure for output in self.outputs)
 
 
 @dataclass(frozen=True)
@@ -142,53 +150,21 @@ def _cell(cell: dict[str, Any], number: int) -> Cell:
     text = "" if is_our_feedback(text) else text
     metadata = cell.get("metadata")
     tags = _strings(metadata.get("tags")) if isinstance(metadata, dict) else []
-    shown = _objects([output.get("data") for output in _objects(cell.get("outputs"))])
-    pictures = tuple("".join(_strings(data["image/png"])) for data in shown if "image/png" in data)
+    outputs = outputs_of(_objects(cell.get("outputs")))
     is_code = cell.get("cell_type", "code") == "code"
     id = ""
     match metadata:
         case {"nbgrader": {"grade_id": str(grade_id)}}:
             id = grade_id
-    return Cell(
-        is_code,
-        text,
-        f"cell {number}",
-        tuple(tags),
-        pictures,
-        id,
-        tuple(_attachments(cell, shown, number)),
-        _printed(cell),
-    )
+    attachments = tuple(_attachments(cell))
+    return Cell(is_code, text, f"cell {number}", tuple(tags), outputs, id, attachments)
 
 
-def _attachments(
-    cell: dict[str, Any], shown: list[dict[str, Any]], number: int
-) -> Iterator[tuple[str, str]]:
-    attached = cell.get("attachments")
-    named = (
-        {f"attachment:{name}": one for name, one in attached.items()}
-        if isinstance(attached, dict)
-        else {}
-    )
-    named |= {f"output {number}.{n}": one for n, one in enumerate(shown) if "image/png" not in one}
-    for name, forms in named.items():
-        kinds = [kind for form in _objects([forms]) for kind in form if kind.startswith("image/")]
-        for kind in kinds:
-            data = "".join(_strings(forms[kind]))
-            if "<svg" in data[:2000]:  # which a notebook keeps as text
-                data = base64.b64encode(data.encode(errors="replace")).decode()
-            yield name, data
-
-
-def _printed(cell: dict[str, Any]) -> str:
-    texts = []
-    for output in _objects(cell.get("outputs")):
-        for data in _objects([output.get("data")]):
-            is_a_picture = any(kind.startswith("image/") for kind in data)
-            texts += [] if is_a_picture else [*_strings(data.get("text/plain")), "\n"]
-        texts += _strings(output.get("text"))
-        texts += [": ".join(_strings([output.get("ename"), output.get("evalue")]))]
-    return "".join(texts)[:MAX_PRINTED_CHARACTERS]
+def _attachments(cell: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for attached in _objects([cell.get("attachments")]):
+        for name, forms in attached.items():
+            if isinstance(forms, dict) and (picture := picture_in(forms)):
+                yield f"attachment:{name}", picture.content
 
 
 def _script_cells(path: str, text: str) -> tuple[Cell, ...]:

@@ -1,11 +1,20 @@
 """Finding written answers by their text, since cell metadata does not always survive."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from urllib.parse import unquote
 
 from mlgrade.submissions.documents import Cell, Document
-from mlgrade.submissions.pictures import as_uri, from_base64, safe_pictures, with_pictures_apart
+from mlgrade.submissions.outputs import Output, as_uris
+from mlgrade.submissions.pictures import (
+    MAX_PICTURES,
+    as_uri,
+    from_base64,
+    safe_pictures,
+    with_pictures_apart,
+)
 
 PLACEHOLDER = "_Replace this line with your answer._"
 PLOT_HERE = "# Draw your plot in this cell, and save the notebook with the picture showing."
@@ -15,35 +24,56 @@ MAX_CHARACTERS = 20_000
 CUT_SHORT = "\n\n[Cut short here. The rest is in the upload.]"
 
 
-class Answer(NamedTuple):
-    """`pictures` are the PNG files saved under it, in Base64, and `attachments` its others."""
+@dataclass(frozen=True)
+class Answer:
+    """A page shows its text, then its `attachments`, and then its `pictures`.
+
+    `named` are the pictures that its text names, as data URIs.
+    """
 
     text: str
-    pictures: list[str]
-    attachments: dict[str, str]
+    named: dict[str, str]
+    outputs: tuple[Output, ...]
 
     @classmethod
     def of(cls, text: str, cells: Sequence[Cell]) -> "Answer":
         text, inline = with_pictures_apart(text)
         attached = {name: from_base64(data) for cell in cells for name, data in cell.attachments}
-        pictures = [file for cell in cells for file in cell.pictures]
-        # A plot too large to be kept as one is still shown.
-        attached |= {
-            f"output {n}": from_base64(f) for n, f in enumerate(pictures) if not safe_pictures([f])
-        }
         kept = [(name, uri) for name, uri in (inline | attached).items() if uri][:MAX_ATTACHMENTS]
         ending = CUT_SHORT if len(text) > MAX_CHARACTERS else ""
-        return cls(text[:MAX_CHARACTERS] + ending, safe_pictures(pictures), dict(kept))
+        outputs = tuple(output for cell in cells for output in cell.outputs)
+        return cls(text[:MAX_CHARACTERS] + ending, dict(kept), outputs)
 
-    def with_pictures_from(self, files: Mapping[str, bytes]) -> "Answer":
-        """Those that it names by their path in the upload."""
-        named = {
+    @cached_property
+    def _shown(self) -> list[str]:
+        """Not made while an upload is read, where slow figures would count against its limit."""
+        return list(as_uris(self.outputs))
+
+    @cached_property
+    def pictures(self) -> list[str]:
+        """The PNG files that its outputs end with, in Base64."""
+        last = takewhile(bool, map(_png_in, reversed(self._shown[-MAX_PICTURES:])))
+        return [png for [png] in last][::-1]
+
+    @property
+    def attachments(self) -> dict[str, str]:
+        """The named pictures, and then its other outputs in order, as data URIs."""
+        others = self._shown[: len(self._shown) - len(self.pictures)]
+        return self.named | {f"output {number}": uri for number, uri in enumerate(others, 1)}
+
+    def attachments_with(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """With the pictures too that it names by their path in the upload."""
+        by_path = {
             path: as_uri(files[path])
             for path in files
             if "." in path and path in unquote(self.text)
         }
-        kept = [(path, uri) for path, uri in named.items() if uri][:MAX_ATTACHMENTS]
-        return self._replace(attachments=self.attachments | dict(kept))
+        kept = [(path, uri) for path, uri in by_path.items() if uri][:MAX_ATTACHMENTS]
+        return self.attachments | dict(kept)
+
+
+def _png_in(uri: str) -> list[str]:
+    return safe_pictures([uri.partition(",")[2]]) if uri.startswith("data:image/png") else []
 
 
 def marker(id: str) -> str:
@@ -85,7 +115,7 @@ def _added(cells: Sequence[Cell], id: str, handout: frozenset[str]) -> Iterator[
     for position, cell in enumerate(cells):
         own = cell.text.replace(marker(id), "").replace(PLACEHOLDER, "").replace(PLOT_HERE, "")
         lines = own.strip().split("\n")
-        if not (_is_answer_cell(cell, id) or cell.pictures or cell.text.startswith(PLOT_HERE)):
+        if not (_is_answer_cell(cell, id) or cell.draws or cell.text.startswith(PLOT_HERE)):
             if not position:
                 lines = [line for line in lines if line.strip() not in handout]
             elif lines[0].strip() in handout or (cell.is_code and lines[0].startswith("def ")):

@@ -194,7 +194,7 @@ class Grader:
             questions=results,
             pictures=marked.pictures | {id: one.pictures for id, one in submission.written.items()},
             attachments={
-                id: answer.with_pictures_from(submission.program.files).attachments
+                id: answer.attachments_with(submission.program.files)
                 for id, answer in submission.written.items()
             },
             file=submission.documents[0].path,

@@ -1,6 +1,8 @@
 """Catching the figures that an answer draws, whether it shows, saves, clears or closes them."""
 
+import builtins
 import io
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -8,56 +10,131 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from ..panels import Panel, panels_of
+from ..plots import from_matplotlib, from_plotly, redraw
+from ..plots.panels import Panel
+from ..plots.recording import Recording
 from .bans import redirect
-
-PICTURE_PIXELS = 720
 
 
 def drawn_by(draw: Callable[[], Any]) -> list[Panel]:
     """What is on each pair of axes that `draw` draws on."""
-    return [panel for panels in _looking_at_each(draw, panels_of) for panel in panels]
+    figures = _Watcher(from_matplotlib.panels_of, from_plotly.panels_of).watch(draw)
+    return [panel for panels in figures for panel in panels]
 
 
 def picture_of(draw: Callable[[], Any]) -> list[bytes]:
     """Each figure that has something on it, as a PNG."""
 
-    def picture(figure: Figure) -> bytes:
+    def saved(figure: Figure, recording: Recording) -> bytes:
         file = io.BytesIO()
-        if panels_of(figure):
-            figure.savefig(file, format="png", dpi=PICTURE_PIXELS / max(figure.get_size_inches()))
+        if from_matplotlib.panels_of(figure, recording):
+            dpi = redraw.PICTURE_PIXELS / max(figure.get_size_inches())
+            figure.savefig(file, format="png", dpi=dpi)
         return file.getvalue()
 
-    return list(filter(None, _looking_at_each(draw, picture)))
+    def redrawn(figure: dict[str, Any]) -> bytes:
+        panels = from_plotly.panels_of(figure, round_bins=True)
+        return redraw.picture(panels) if panels else b""
+
+    return list(filter(None, _Watcher(saved, redrawn).watch(draw)))
 
 
-def _looking_at_each(draw: Callable[[], Any], look: Callable[[Figure], Any]) -> list[Any]:
-    """As in a notebook, `plt.show` ends the open figures. Those from before are left alone."""
-    made: list[Figure] = []
-    seen: list[Any] = []
-    clear = Figure.clear
+class _Watcher:
+    """Looks at each figure that is drawn, in one way for Matplotlib's and another for Plotly's.
 
-    def clearing(figure: Figure, *args: Any, **kwargs: Any) -> None:
-        """A new figure clears itself too, which is how it becomes known."""
-        if figure in made:
-            seen.append(look(figure))
-        else:
-            made.append(figure)
-        clear(figure, *args, **kwargs)
+    As in a notebook, `plt.show` ends the open figures, and a Plotly figure is seen only if it is
+    shown or returned. Figures from before are left alone.
+    """
 
-    def show(*args: Any, **kwargs: Any) -> None:
-        close_all()
-        plt.figure()
+    def __init__(
+        self, look: Callable[[Figure, Recording], Any], look_at_plotly: Callable[[Any], Any]
+    ) -> None:
+        self._look = look
+        self._look_at_plotly = look_at_plotly
+        self._made: list[Figure] = []
+        self._shown: list[Any] = []
+        self._seen: list[Any] = []
 
-    def close_all() -> None:
-        for figure in made:
-            plt.close(figure)
+    def watch(self, draw: Callable[[], Any]) -> list[Any]:
+        with ExitStack() as undo:
+            recording = Recording(undo)
+            self._watch_matplotlib(recording, undo)
+            _once_imported(
+                {
+                    "seaborn": recording.watch_seaborn,
+                    "plotly": lambda: self._watch_plotly(undo),
+                },
+                undo,
+            )
+            returned = draw()
+            several = returned.values() if isinstance(returned, dict) else returned
+            for one in several if isinstance(returned, list | tuple | dict) else [returned]:
+                if all(one is not shown for shown in self._shown):
+                    self._display(one)
+            return [*self._seen, *(self._look(one, recording) for one in list(self._made))]
 
-    with ExitStack() as undo:
+    def _watch_matplotlib(self, recording: Recording, undo: ExitStack) -> None:
+        clear = Figure.clear
+
+        def clearing(figure: Figure, *args: Any, **kwargs: Any) -> None:
+            """A new figure clears itself too, which is how it becomes known."""
+            if figure in self._made:
+                self._seen.append(self._look(figure, recording))
+            else:
+                self._made.append(figure)
+            clear(figure, *args, **kwargs)
+
+        def show(*args: Any, **kwargs: Any) -> None:
+            close_all()
+            plt.figure()
+
+        def close_all() -> None:
+            for figure in self._made:
+                plt.close(figure)
+
         undo.callback(close_all)
         undo.callback(setattr, Figure, "clear", clear)
         setattr(Figure, "clear", clearing)  # noqa: B010
         plt.figure()
         redirect(plt.show, show, undo)  # type: ignore[arg-type]
-        draw()
-        return [*seen, *map(look, list(made))]
+
+    def _watch_plotly(self, undo: ExitStack) -> None:
+        import plotly.io
+
+        def show(fig: Any, *args: Any, **kwargs: Any) -> None:
+            self._shown.append(fig)
+            self._seen.append(self._look_at_plotly(fig if type(fig) is dict else fig.to_dict()))
+
+        redirect(plotly.io.show, show, undo)
+        if display := sys.modules.get("IPython.core.display_functions"):
+            redirect(display.display, self._display, undo)
+
+    def _display(self, *values: Any, **options: Any) -> None:
+        base = getattr(sys.modules.get("plotly.basedatatypes"), "BaseFigure", ())
+        for figure in (value for value in values if isinstance(value, base)):
+            self._shown.append(figure)
+            self._seen.append(self._look_at_plotly(figure.to_dict()))
+
+
+def _once_imported(actions: dict[str, Callable[[], None]], undo: ExitStack) -> None:
+    """Do each action when its library is there, which may be only once the answer imports it."""
+    usual, depth = builtins.__import__, 0
+
+    def act() -> None:
+        for name in [name for name in actions if name in sys.modules]:
+            actions.pop(name, lambda: None)()
+
+    def importing(*args: Any, **kwargs: Any) -> Any:
+        nonlocal depth
+        depth += 1
+        try:
+            module = usual(*args, **kwargs)
+            if depth == 1:  # a library that is importing another is not yet whole
+                act()
+            return module
+        finally:
+            depth -= 1
+
+    act()
+    undo.callback(setattr, builtins, "__import__", usual)
+    builtins.__import__ = importing

@@ -1,14 +1,28 @@
 """A question whose answer draws."""
 
+import ast
+import functools
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
 from mlgrade.authoring import probes
 from mlgrade.authoring.checks import Check, Example, Scenario
 from mlgrade.authoring.question import Question
-from mlgrade.authoring.source import Provided, SourceWithDependencies
-from mlgrade_checks.checks.model import Probe, Rule
-from mlgrade_checks.values.compare_plots import draws_something, same_drawing
+from mlgrade.authoring.source import Provided, SourceWithDependencies, with_dependencies
+from mlgrade.errors import AuthoringError
+from mlgrade_checks.checks.model import Case, Probe, Rule
+from mlgrade_checks.plots.compare import draws_something, same_drawing
+
+# Libraries fill these in unasked. Each is required only if the reference's code has such a name.
+_CHOSEN_BY = {
+    "bins": r"n?bins[xy]?|[xy]bins\w*|binwidth|binrange|discrete",
+    "xlabel": r"\w*xlabels?|xaxis\d*(_title\w*)?|update_xaxes|labels|set_axis_labels|x_title",
+    "ylabel": r"\w*ylabels?|yaxis\d*(_title\w*)?|update_yaxes|labels|set_axis_labels|y_title",
+    "title": r"(set_|sup|subplot_)?titles?(_text)?|\w+_annotations?",
+    "legend": r"\w*legend",
+}
+_TAKE_BINS_SECOND = ("hist", "histogram")
 
 
 @dataclass(frozen=True)
@@ -18,13 +32,16 @@ class Plot(Question):
         Plot(plot_losses, points=2, prompt="Draw the losses.",
              checks=[Example("three steps", [3.0, 2.5, 2.4]), Generated("random", losses())])
 
-    That is each series, bar and image, any scale that is not linear, a label or title wherever the
-    reference has one, and a legend entry that holds the reference's own in any letter case.
+    Either may use Matplotlib, pandas, seaborn or Plotly, and style never counts. With `free_bins`,
+    a histogram of the same data passes in any bins, as it does if the reference chooses none. With
+    `free_points`, a curve, a band or a surface may be worked out at any points.
     """
 
     _: KW_ONLY
     checks: Sequence[Check] = ()
     any_shape: bool = True
+    free_bins: bool = False
+    free_points: bool = False
 
     may_stand_in = False
 
@@ -49,7 +66,27 @@ class Plot(Question):
         return self._looking_with("picture_of")
 
     def rule(self, check: Check) -> Rule | None:
-        return super().rule(check) or (None if isinstance(check, Scenario) else same_drawing)
+        return super().rule(check) or (None if isinstance(check, Scenario) else self._comparison)
+
+    def validate_cases(self, check: Check, cases: Sequence[Case]) -> None:
+        if self.rule(check) is not self._comparison:
+            return
+        for case in (case for case in cases if not case.raises):
+            if unread := [what for panel in case.expected for what in panel["unread"]]:
+                raise AuthoringError(
+                    f"the reference draws {unread[0]}, which cannot be compared, so an answer "
+                    "without it would keep its marks. Take it out, or have the plot marked by "
+                    f'hand: Written("{self.id}", plot=..., ...) gives students a cell to draw in, '
+                    "and shows markers the picture."
+                )
+
+    @functools.cached_property
+    def _comparison(self) -> Rule:
+        names = _names_in(with_dependencies(self.reference).text())
+        chosen = {what for what, by in _CHOSEN_BY.items() if re.search(rf"(?m)^({by})$", names)}
+        asked = {"bins"} if self.free_bins else set()
+        asked |= {"points"} if self.free_points else set()
+        return functools.partial(same_drawing, tuple(sorted(_CHOSEN_BY.keys() - chosen | asked)))
 
     def _looking_with(self, look: str) -> Probe:
         source = (
@@ -58,3 +95,20 @@ class Plot(Question):
             f"    return {look}(lambda: student.{self.id}(*args, **kwargs))"
         )
         return replace(probes.calling(self.reference), source=source, summarises=True)
+
+
+def _names_in(source: str) -> str:
+    """Its attributes, keywords, called functions and keys, one to a line."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Attribute(attr=name) | ast.keyword(arg=str(name)):
+                names.append(name)
+            case ast.Dict(keys=keys):
+                names += [str(key.value) for key in keys if isinstance(key, ast.Constant)]
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=arguments):
+                # Plotly's second argument is a column, and the others' is the bins.
+                is_binned = name in _TAKE_BINS_SECOND and len(arguments) > 1
+                is_binned &= not ast.unparse(node.func).startswith(("px.", "plotly."))
+                names += [name, "bins"] if is_binned else [name]
+    return "\n".join(names)

@@ -1,0 +1,102 @@
+"""Noting the data behind histograms, boxes, violins and contours, which their artists lose."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .histograms import Binning, samples_of
+from .panels import floats, violin_values
+
+
+class Violin(NamedTuple):
+    """`artists` are its body, and then the others that belong to it."""
+
+    position: float
+    values: list[float]
+    sideways: bool
+    artists: list[Any]
+    label: str = ""
+
+
+class Recording:
+    """What the drawing functions were called with, until `undo` is closed."""
+
+    def __init__(self, undo: ExitStack) -> None:
+        self.binnings: list[Binning] = []
+        self.boxes: list[dict[str, list[Any]]] = []
+        self.violins: list[Violin] = []
+        self.surfaces: dict[Any, tuple[Any, ...]] = {}
+        self.is_random = False
+        self._undo = undo
+        self._after(np, "histogram", self._binned)
+        self._after(Axes, "bxp", lambda artists, call: self.boxes.append(artists))
+        self._after(Axes, "violin", self._violins)
+        for name in ("contour", "contourf"):
+            self._after(Axes, name, lambda made, call: self.surfaces.update({made: call["args"]}))
+
+    def watch_seaborn(self) -> None:
+        for module in ("seaborn.algorithms", "seaborn._statistics"):
+            if hasattr(sys.modules.get(module), "bootstrap"):
+                self._after(sys.modules[module], "bootstrap", self._bootstrapped)
+        plotter = getattr(sys.modules.get("seaborn.categorical"), "_CategoricalPlotter", None)
+        if plotter and hasattr(plotter, "plot_violins"):
+            self._replace(plotter, "plot_violins", self._seaborn_violins)
+
+    def _replace(self, owner: Any, name: str, instead: Callable[..., Any]) -> None:
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        def replacement(*args: Any, **kwargs: Any) -> Any:
+            return instead(original, *args, **kwargs)
+
+        self._undo.callback(setattr, owner, name, original)
+        setattr(owner, name, replacement)
+
+    def _after(self, owner: Any, name: str, note: Callable[[Any, dict[str, Any]], None]) -> None:
+        def noting(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+            result = original(*args, **kwargs)
+            call = inspect.signature(original).bind(*args, **kwargs)
+            call.apply_defaults()
+            note(result, call.arguments)
+            return result
+
+        self._replace(owner, name, noting)
+
+    def _binned(self, result: Any, call: dict[str, Any]) -> None:
+        if result[1].dtype.kind in "iuf":
+            self.binnings.append(Binning(floats(result[1]), samples_of(call["a"], call["weights"])))
+
+    def _bootstrapped(self, result: Any, call: dict[str, Any]) -> None:
+        self.is_random = True
+
+    def _violins(self, artists: dict[str, Any], call: dict[str, Any]) -> None:
+        is_upright = call.get("vert")
+        if is_upright is None:
+            is_upright = call.get("orientation") != "horizontal"
+        count = len(call["vpstats"])
+        positions = range(1, count + 1) if call["positions"] is None else call["positions"]
+        others = [artist for name, artist in artists.items() if name != "bodies"]
+        for stats, at, body in zip(call["vpstats"], positions, artists["bodies"], strict=True):
+            values = [stats[name] for name in ("min", "median", "mean", "max")]
+            self.violins.append(Violin(at, values, not is_upright, [body, *others]))
+
+    def _seaborn_violins(self, original: Any, plotter: Any, /, *args: Any, **kwargs: Any) -> None:
+        """seaborn builds a violin from plain bands and lines, so only it knows the data."""
+        every = [plotter.ax] if plotter.ax else list(plotter.facets.axes.flat)
+        before = {artist for axes in every for artist in axes.get_children()}
+        original(plotter, *args, **kwargs)
+        sideways = plotter.orient == "y"
+        for group, rows in plotter.iter_data([plotter.orient, "hue"], from_comp_data=True):
+            axes = plotter._get_axes(group)
+            data = floats(rows["x" if sideways else "y"])
+            is_log = (axes.get_xscale() if sideways else axes.get_yscale()) == "log"
+            values = violin_values(10**data if is_log else data)
+            made = [one for one in (*axes.collections, *axes.lines) if one not in before]
+            label = str(group.get("hue", ""))
+            self.violins.append(Violin(group[plotter.orient], values, sideways, made, label))

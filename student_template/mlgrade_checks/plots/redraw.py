@@ -1,0 +1,173 @@
+"""Drawing panels again with Matplotlib, to show a Plotly figure without running its script."""
+
+import io
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colors
+from matplotlib.figure import Figure
+
+from .panels import STANDING, Grid, Panel, Series
+
+PICTURE_PIXELS = 720
+MAX_PANELS, MAX_SERIES, MAX_POINTS, MAX_NAMES, MAX_CELLS_A_SIDE = 100, 300, 20_000, 40, 400
+_CAPTION = "Redrawn from the Plotly figure's data. Its colours and layout may have differed."
+
+
+def picture(panels: Sequence[Panel]) -> bytes:
+    """A PNG file, which says what it leaves out."""
+    shown = panels[:MAX_PANELS]
+    are_pictures = len(shown) > 4 and all(one["grids"] and not one["series"] for one in shown)
+    columns = min(len(shown), 7 if are_pictures else 2 if len(shown) < 5 else 3)
+    rows = math.ceil(len(shown) / columns)
+    height = min(4.5 if len(shown) == 1 else rows * (1.2 if are_pictures else 2.7) + 0.4, 40)
+    figure = Figure((7.2, height))
+    figure.subplots_adjust(0.13, 0.95 / height, 0.97, 1 - 0.35 / height, wspace=0.35, hspace=0.55)
+    omitted = [what for one in panels for what in one["unread"]]
+    omitted += ["some panels"] * (len(panels) > len(shown))
+    for number, panel in enumerate(shown, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        kept = panel["series"][: MAX_SERIES // len(shown)]
+        most = MAX_POINTS // max(len(kept), 1)
+        if len(kept) < len(panel["series"]) or any(len(one["points"]) > most for one in kept):
+            omitted.append("some of the data")
+        for grid in panel["grids"][:3]:
+            _draw_grid(axes, grid, panel, is_small=are_pictures)
+        for series in kept:
+            _draw_series(axes, series, panel, most)
+        _label(axes, panel)
+        if are_pictures:
+            axes.set_axis_off()
+    left_out = f"\nNot shown: {', '.join(dict.fromkeys(omitted))}." if omitted else ""
+    figure.text(0.01, 0.05 / height, _text(_CAPTION + left_out, 220), size=8, color="0.35")
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=PICTURE_PIXELS / 7.2, metadata={"Software": None})
+    return file.getvalue()
+
+
+def _text(text: str, most: int = 70) -> str:
+    return text[:most].replace("<br>", " ").replace("$", r"\$")
+
+
+def _draw_grid(axes: Any, grid: Grid, panel: Panel, is_small: bool) -> None:
+    down, across = (1 + side // MAX_CELLS_A_SIDE for side in grid["values"].shape[:2])
+    x, y, values = grid["x"][::across], grid["y"][::down], grid["values"][::down, ::across]
+    if grid["kind"] == "contours":
+        if len(grid["levels"]):
+            axes.contour(x, y, values, grid["levels"], colors="black")
+        else:
+            axes.figure.colorbar(axes.contourf(x, y, values, 12), ax=axes)
+        return
+    values = values.clip(0, 1) if values.ndim == 3 else values
+    mesh = axes.pcolormesh(x, y, values, cmap="gray_r" if is_small else "viridis")
+    if not panel["series"]:
+        axes.invert_yaxis()
+    if values.ndim == 2 and not is_small:
+        axes.figure.colorbar(mesh, ax=axes)
+        for (row, column), value in np.ndenumerate(values if values.size <= 144 else []):
+            shade = "black" if mesh.norm(value) > 0.6 else "white"
+            axes.text(x[column], y[row], f"{value:.4g}", size=7, c=shade, ha="center", va="center")
+    _name_ticks(axes.xaxis, dict(zip(grid["x"], grid["xnames"], strict=False)))
+    _name_ticks(axes.yaxis, dict(zip(grid["y"], grid["ynames"], strict=False)))
+
+
+def _draw_series(axes: Any, series: Series, panel: Panel, most: int) -> None:
+    kind, sideways = series["kind"], panel["sideways"]
+    step = 1 + len(series["points"]) // (min(most, 500) if kind in ("bars", "pie") else most)
+    at, values = series["points"][::step].T
+    x, y = (values, at) if sideways and kind not in STANDING else (at, values)
+    colour = series["colour"] if colors.is_color_like(series["colour"]) else None
+    look = {"color": colour, "label": _text(series["legend"], 40)}
+    if kind == "line":
+        axes.plot(x, y, **look)
+    elif kind == "points" and len(series["shades"]):
+        axes.figure.colorbar(axes.scatter(x, y, 12, series["shades"][::step]), ax=axes)
+    elif kind == "points":
+        axes.plot(x, y, "o", markersize=3.5, **look)
+    elif kind == "area":
+        axes.fill(x, y, alpha=0.3, **look)
+    elif kind == "guide":
+        axes.axline(*np.c_[x, y], linestyle="--", **look)
+    elif kind == "pie":
+        names = [_text(name, 30) for name in series["names"][::step]]
+        axes.pie(abs(values), labels=names or None, autopct="%.1f%%")
+    elif kind == "bars":
+        _draw_bars(axes, series, panel, step, look)
+    elif kind in ("box", "violin"):
+        _draw_summary(axes, series, panel, look)
+    else:
+        ends = series["points"][: most // 2 * 2, :: -1 if sideways else 1].reshape(-1, 2, 2)
+        gaps = np.full((len(ends), 1, 2), np.nan)
+        axes.plot(*np.hstack([ends, gaps]).reshape(-1, 2).T, **look | {"color": "0.2"})
+
+
+def _room(panel: Panel) -> float:
+    """The width that keeps its bars or boxes apart."""
+    at = np.concatenate([one["points"][:, 0] for one in panel["series"] if one["kind"] in STANDING])
+    gaps = np.diff(np.unique(at.round(9)))
+    return 0.85 * float(gaps.min() if len(gaps) else 1)
+
+
+def _draw_bars(axes: Any, series: Series, panel: Panel, step: int, look: dict[str, Any]) -> None:
+    (at, lengths), bases = series["points"][::step].T, series["bases"][::step]
+    half = (np.diff(series["edges"])[::step] if len(series["edges"]) else _room(panel)) / 2
+    is_overlaid = len(series["edges"]) and len(panel["series"]) > 1
+    # One outline for all of them, since an artist for each bar is slow.
+    sides = np.c_[at - half, at - half, at + half, at + half].ravel()
+    tops = np.c_[bases, bases + lengths, bases + lengths, bases].ravel()
+    fill = axes.fill_betweenx if panel["sideways"] else axes.fill_between
+    fill(sides, np.repeat(bases, 4), tops, linewidth=0, alpha=0.65 if is_overlaid else 1, **look)
+
+
+def _draw_summary(axes: Any, series: Series, panel: Panel, look: dict[str, Any]) -> None:
+    """A violin's outline is not kept, so it is a line over its range with its median marked."""
+
+    def draw(across: Any, along: Any, *style: str, **more: Any) -> None:
+        pair = (at + half * np.array(across), along)
+        axes.plot(*pair[:: -1 if panel["sideways"] else 1], *style, color=look["color"], **more)
+
+    at, half, values = series["points"][0, 0], _room(panel) / 2.5, series["points"][:, 1]
+    if series["kind"] == "violin":
+        draw([0, 0, np.nan, -1, 1], values[[0, 3, 0, 1, 1]], label=look["label"])
+        return
+    draw([-1, 1, 1, -1, -1, -1, 1], values[[1, 1, 3, 3, 1, 2, 2]], label=look["label"])
+    draw([0, 0, np.nan, 0, 0], values[[0, 1, 1, 3, 4]])
+    draw(0 * values[5:1000], values[5:1000], ".")
+
+
+def _name_ticks(axis: Any, names: dict[float, str]) -> None:
+    kept = sorted(names)[:: 1 + len(names) // MAX_NAMES]
+    if kept:
+        is_crowded = axis.axis_name == "x" and sum(len(names[at]) for at in kept) > 45
+        slant = {"rotation": 30, "ha": "right"} if is_crowded else {}
+        axis.set_ticks(kept, [_text(names[at], 14) for at in kept], size=8, **slant)
+
+
+def _label(axes: Any, panel: Panel) -> None:
+    x, y = (axes.yaxis, axes.xaxis) if panel["sideways"] else (axes.xaxis, axes.yaxis)
+    for axis, scale, label in (
+        (x, panel["xscale"], panel["xlabel"]),
+        (y, panel["yscale"], panel["ylabel"]),
+    ):
+        axis.set_label_text(_text(label))
+        if scale == "log":
+            axes.set(**{f"{axis.axis_name}scale": "log"})
+    named = (one for one in panel["series"] if one["kind"] != "pie")
+    names = {
+        round(at): name
+        for s in named
+        for at, name in zip(s["points"][:, 0], s["names"], strict=False)
+    }
+    _name_ticks(x, dict(names))
+    axes.set_title(_text(panel["title"]), size=10)
+    handles, labels = axes.get_legend_handles_labels()
+    if entries := dict(list(zip(labels, handles, strict=True))[:MAX_NAMES]):
+        axes.legend(
+            entries.values(),
+            entries.keys(),
+            fontsize=7,
+            framealpha=0.6,
+            ncols=1 + len(entries) // 11,
+        )

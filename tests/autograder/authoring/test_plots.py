@@ -1,0 +1,90 @@
+"""Plot questions through the real build and grade."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from mlgrade.api import open_assignment
+from mlgrade.errors import AuthoringError
+from mlgrade.submissions.upload import Upload
+from mlgrade.workflows.grade_one import Grader
+from support import feedback, mlgrade, notebook
+
+SOURCE = '''
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import plotly.express as px
+
+from mlgrade import Assignment, Example, Plot
+
+rng = np.random.default_rng(0)
+PEOPLE = pd.DataFrame({"age": rng.normal(40, 9, 60), "hours": rng.normal(40, 9, 60), "paid": ["low", "high", "low"] * 20})
+
+
+def ages(people):
+    """Draw a histogram of the ages in each class."""
+    return px.histogram(people, x="age", color="paid", barmode="overlay")
+
+
+def wave(k):
+    """Draw sin(kx) from 0 to 3, in a band of 0.5 either way, with a label on x."""
+    x = np.linspace(0, 3, 200)
+    plt.plot(x, np.sin(k * x))
+    plt.fill_between(x, np.sin(k * x) - 0.5, np.sin(k * x) + 0.5)
+    plt.xlabel("x")
+
+
+def hours(people):
+    """Draw a histogram of the hours, in 5 bins."""
+    plt.hist(people["hours"], 5)
+
+
+assignment = Assignment(
+    "plots",
+    title="Plots",
+    requirements=["plotly", "seaborn"],
+    parts=[
+        Plot(ages, points=1, prompt="Ages.", checks=[Example("all", PEOPLE), Example("some", PEOPLE[9:], hidden=True)]),
+        Plot(wave, points=1, prompt="A wave.", free_points=True, checks=[Example("slow", 1), Example("fast", 2, hidden=True)]),
+        Plot(hours, points=1, prompt="Hours.", checks=[Example("all", PEOPLE), Example("some", PEOPLE[9:], hidden=True)]),
+    ],
+)
+'''
+RIGHT = [
+    "import numpy as np, matplotlib.pyplot as plt",
+    "def ages(people):\n    import seaborn as sns\n    sns.histplot(people, x='age', hue='paid', element='step', kde=True, bins=20)\n    plt.show()",
+    "def wave(k):\n    import plotly.graph_objects as go\n    x = np.linspace(0, 3, 60); y = np.sin(k * x)\n"
+    "    figure = go.Figure([go.Scatter(x=x, y=y - .5), go.Scatter(x=x, y=y + .5, fill='tonexty'), go.Scatter(x=x, y=y)])\n"
+    "    figure.update_xaxes(title='angle').show()",
+    "wave(3)",
+    "def hours(people):\n    people['hours'].plot.hist(bins=5, histtype='step')",
+]
+WRONG = [
+    RIGHT[0],
+    "def ages(people):\n    people.groupby('paid')['hours'].plot.hist(legend=True)",
+    "def wave(k):\n    x = np.linspace(0, 3, 60)\n    plt.plot(x, np.sin(k * x))",
+    "def hours(people):\n    plt.hist(people['hours'])",
+]
+
+
+def test_answers_in_any_library_are_marked_by_what_they_show(tmp_path):
+    (source := tmp_path / "plots.py").write_text(SOURCE)
+    mlgrade("build", source, "--out", tmp_path / "built")
+    assert json.loads((tmp_path / "built/student/plots.ipynb").read_bytes())["cells"]
+    with closing(Grader(open_assignment(source))) as grader:
+        right, wrong = (grader.grade(Upload({"a.ipynb": notebook(one)})) for one in (RIGHT, WRONG))
+    assert (right.score, wrong.score) == (3, 0), [feedback(right, id) for id in right.scores]
+    assert right.pictures.keys() == {"ages", "wave", "hours"}
+    assert "The histogram 'low' counts other values" in feedback(wrong, "ages")
+    assert "The filled area is not drawn" in feedback(wrong, "wave")
+    assert "The x axis has no label" in feedback(wrong, "wave")
+    assert "should have 5 bins" in feedback(wrong, "hours")
+
+
+def test_a_reference_that_cannot_be_compared_is_refused(tmp_path):
+    arrows = SOURCE.replace('plt.xlabel("x")', "plt.quiver(x, x, x, x)")
+    (source := tmp_path / "plots.py").write_text(arrows)
+    with pytest.raises(AuthoringError, match=r'field of arrows.*by hand: Written\("wave", plot='):
+        open_assignment(source)
