@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..values.show import brief
-from .compare_grids import grid_fault
+from .compare_grids import grid_faults
 from .compare_series import Finder, is_named_for, joined, position
 from .geometry import close
 from .panels import KINDS, Panel, Series, checked
@@ -20,6 +20,7 @@ NOTHING = (
     "Show or return a Plotly figure."
 )
 _APART = "You drew on more pairs of axes than were asked for. Each `plt.show()` starts a new one."
+Pairs = list[tuple[Series, list[Series]]]  # each wanted series, and those that show it
 
 
 def draws_something(result: Any, expected: Any) -> str | None:
@@ -114,9 +115,9 @@ def _faults(panel: Panel, wanted: Panel, free: Collection[str]) -> Iterator[str]
                 else f"The {name} has no entry in a legend."
             )
     if all(found for _, found in pairs):
-        yield from _stacking_faults([pair for pair in pairs if pair[0]["kind"] == "bars"])
+        yield from _stacking_faults([pair for pair in pairs if pair[0]["kind"] == "bars"], free)
         yield from _order_faults([pair for pair in pairs if pair[0]["kind"] in ("box", "violin")])
-    yield from filter(None, (grid_fault(one, panel, "points" in free) for one in wanted["grids"]))
+    yield from grid_faults(panel, wanted, "points" in free)
     yield from _axes_faults(panel, wanted, free)
 
 
@@ -146,20 +147,20 @@ def _name(series: Series, panel: Panel) -> str:
     return f"{noun} (number {number} of {len(alike)})"
 
 
-def _stacking_faults(pairs: list[tuple[Series, list[Series]]]) -> Iterator[str]:
+def _stacking_faults(pairs: Pairs, free: Collection[str]) -> Iterator[str]:
     """Bars may be stacked in any order, so long as each pile reaches as far."""
     wanted = [series for series, _ in pairs]
     drawn: list[Series] = []
     for _, found in pairs:  # two sets of equal bars each need their own
         drawn.append(next((one for one in found if all(one is not d for d in drawn)), found[0]))
-    is_stacked, should_be = (any(one["bases"].any() for one in side) for side in (drawn, wanted))
-    has_bins = any(len(one["samples"]) for one in wanted)
-    if is_stacked and not should_be:
+    is_stacked, should_be = (
+        any((one["bases"] * one["points"][:, 1]).any() for one in side) for side in (drawn, wanted)
+    )
+    has_bins = any(len(one["samples"]) and not one["names"] for one in wanted)
+    if is_stacked and not should_be and not (has_bins and "bins" in free):
         yield "The bars should each start at 0, and not be stacked."
     elif should_be and not is_stacked:
-        yield (
-            "The bars should be stacked." if len(wanted) > 1 else "The bars should not start at 0."
-        )
+        yield "The bars should " + ("be stacked." if len(wanted) > 1 else "not start at 0.")
     elif should_be and not has_bins and not close(_reaches(drawn), _reaches(wanted)):
         yield "Some bars start at the wrong height. In a stack, each starts where the last ends."
 
@@ -174,16 +175,15 @@ def _reaches(bars: list[Series]) -> np.ndarray:
     return np.sort(list(tops.values()))
 
 
-def _order_faults(pairs: list[tuple[Series, list[Series]]]) -> Iterator[str]:
+def _order_faults(pairs: Pairs) -> Iterator[str]:
     """Boxes that have no names are known only by their order."""
-    places = [
-        (at, own)
-        for series, found in pairs
-        if len(found) == 1 and not series["legend"]
-        if (at := position(series)) is not None and (own := position(found[0])) is not None
-    ]
-    in_order = [own for _, own in sorted(places)]
-    if in_order != sorted(in_order):
+    places = defaultdict(list)
+    for series, found in pairs:
+        at, own = position(series), position(found[0])
+        if len(found) == 1 and at is not None and own is not None:
+            places[series["legend"]].append((at, own))
+    orders = ([own for _, own in sorted(group)] for group in places.values())
+    if any(order != sorted(order) for order in orders):
         yield "The groups are in the wrong order along the axis."
 
 

@@ -1,5 +1,7 @@
 """Whether an image, a heat map or a set of contours is among those drawn."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..values.show import brief
@@ -11,16 +13,22 @@ from .panels import MAX_CLASSES, Grid, Panel
 _ERROR, _STRAYS = 0.02, 0.04
 
 
-def grid_fault(wanted: Grid, panel: Panel, free_points: bool) -> str:
-    """What is wrong, or "" if `panel` shows `wanted`."""
-    drawn = [one for one in panel["grids"] if one["kind"] == wanted["kind"]]
-    if wanted["kind"] == "contours":
-        return _contours_fault(wanted, drawn, panel, free_points)
-    faults = [_image_fault(one, wanted, free_points) for one in drawn]
-    shape = " by ".join(map(str, wanted["values"].shape[:2]))
-    if not faults:
-        return f"The {shape} image or heat map is not drawn."
-    return "" if "" in faults else f"The {shape} image or heat map {faults[0]}."
+def grid_faults(panel: Panel, wanted: Panel, free_points: bool) -> Iterator[str]:
+    for one in wanted["grids"]:
+        # Where it is the only grid, any way of showing its classes' regions will do.
+        regions = [_by_class(own) for own in panel["grids"] if _has_classes(own)]
+        regions *= len(wanted["grids"]) == 1
+        is_regions = _has_classes(one) and not _is_by_index(one)
+        if is_regions and any(_is_alike(own, _by_class(one), free_points) for own in regions):
+            continue
+        drawn = [own for own in panel["grids"] if own["kind"] == one["kind"]]
+        if len(one["levels"]):
+            yield from _boundary_faults(one, [*drawn, *regions], panel)
+        elif one["kind"] == "contours":
+            yield from _surface_faults(one, drawn, free_points)
+        elif all(faults := [_image_fault(own, one, free_points) for own in drawn]):
+            shape = " by ".join(map(str, one["values"].shape[:2]))
+            yield f"The {shape} image or heat map {next(iter(faults), 'is not drawn')}."
 
 
 def _image_fault(drawn: Grid, wanted: Grid, free_points: bool) -> str:
@@ -40,8 +48,12 @@ def _image_fault(drawn: Grid, wanted: Grid, free_points: bool) -> str:
     if values.ndim == 3 or right.ndim == 3:
         return "is not drawn: yours shows another picture"
     row, column = np.argwhere(~agrees(values, right))[0]
+    y, x = (
+        repr(names[at]) if names else at
+        for names, at in ((wanted["ynames"], row), (wanted["xnames"], column))
+    )
     return (
-        f"has {brief(values[row, column], 6)} in row {row}, column {column}, "
+        f"has {brief(values[row, column], 6)} in row {y}, column {x}, "
         f"but should have {brief(right[row, column], 6)}"
     )
 
@@ -117,36 +129,50 @@ def _same_surface(drawn: Grid, wanted: Grid) -> bool:
     between = np.array([np.interp(drawn["y"][down], wanted["y"], column) for column in rows.T]).T
     room = _ERROR * (np.nanmax(right) - np.nanmin(right))
     is_near = np.isclose(drawn["values"][down][:, across], between, 0, room, equal_nan=True)
-    return bool(1 - is_near.mean() <= (_STRAYS if _has_classes(right) else _STRAYS / 10))
+    return bool(1 - is_near.mean() <= (_STRAYS if _has_classes(wanted) else _STRAYS / 10))
 
 
-def _has_classes(values: np.ndarray) -> bool:
-    return len(np.unique(values)) <= min(MAX_CLASSES, values.size / 10)
+def _has_classes(grid: Grid) -> bool:
+    values = grid["values"]
+    return values.ndim == 2 and len(np.unique(values)) <= min(MAX_CLASSES, values.size / 10)
 
 
-def _contours_fault(wanted: Grid, drawn: list[Grid], panel: Panel, free_points: bool) -> str:
-    def has_the_surface(one: Grid) -> bool:
-        is_exact = close(one["values"], wanted["values"]) and _covers_the_same(one, wanted)
-        return is_exact or (free_points and _same_surface(one, wanted))
+def _by_class(grid: Grid) -> Grid:
+    """With its classes numbered from 0, and the boundaries between the first few as its levels."""
+    classes, which = np.unique(grid["values"], return_inverse=True)
+    values = which.reshape(grid["values"].shape).astype(float)
+    return {**grid, "values": values, "levels": np.arange(len(classes) - 1.0)[:3] + 0.5}
 
-    alike, levels = list(filter(has_the_surface, drawn)), wanted["levels"]
-    has_fill = any(not len(one["levels"]) for one in alike)
-    if not len(levels):
-        if has_fill or (alike and _has_classes(wanted["values"])):
-            return ""
-        if alike:
-            return "The contours have too few levels to show the whole surface."
+
+def _is_alike(drawn: Grid, wanted: Grid, free_points: bool) -> bool:
+    is_exact = close(drawn["values"], wanted["values"]) and _covers_the_same(drawn, wanted)
+    return is_exact or (free_points and _same_surface(drawn, wanted))
+
+
+def _surface_faults(wanted: Grid, drawn: list[Grid], free_points: bool) -> Iterator[str]:
+    alike = [one for one in drawn if _is_alike(one, wanted, free_points)]
+    if not alike:
         differ = ", or are of other values" * bool(drawn)
-        return f"The contours, over {_ranges(wanted)}, are not drawn{differ}."
-    # A boundary is the same line, whichever function it was found from.
-    lines = [_lines(one, level) for one in drawn for level in one["levels"]]
-    lines += [[one["points"]] for one in panel["series"] if one["kind"] == "line"][:50]
-    cell = 1 / min(wanted["values"].shape) if _has_classes(wanted["values"]) else 0
-    for level in levels:
+        yield f"The contours, over {_ranges(wanted)}, are not drawn{differ}."
+    elif all(len(one["levels"]) for one in alike):
+        yield "The contours have too few levels to show the whole surface."
+
+
+def _boundary_faults(wanted: Grid, drawn: list[Grid], panel: Panel) -> Iterator[str]:
+    """A boundary is the same line, whichever function it was found from."""
+
+    def jaggedness(grid: Grid) -> float:
+        return 1 / min(grid["values"].shape) if _has_classes(grid) else 0
+
+    lines = [(_lines(one, level), jaggedness(one)) for one in drawn for level in one["levels"]]
+    lines += [([one["points"]], 0) for one in panel["series"] if one["kind"] == "line"][:50]
+    own = jaggedness(wanted)
+    for level in wanted["levels"]:
         right = _lines(wanted, level)
-        if right and not any(follows(paths, right, cell) for paths in lines if paths):
-            return f"The contour line at level {brief(level, 4)} is not drawn."
-    return ""
+        # A coarse grid must not excuse a line that is far out.
+        found = (follows(paths, right, own + min(slack, 0.02)) for paths, slack in lines if paths)
+        if right and not any(found):
+            yield f"The contour line at level {brief(level, 4)} is not drawn."
 
 
 def _lines(grid: Grid, level: float) -> list[np.ndarray]:

@@ -57,9 +57,13 @@ class Finder:
                 for key in (("colour", one["colour"]), ("legend", one["legend"]), None):
                     groups[one["kind"], key].append(one)
         self._drawn = [*drawn, *(joined(group) for group in groups.values() if len(group) > 1)]
-        if all(one["kind"] != "area" for one in wanted["series"]):
-            # Then shading under a curve is only style.
-            self._drawn += [_top_of(one) for one in drawn if _is_shading(one)]
+        # Shading under a curve is only style, unless the reference has both, or a stack.
+        kinds = [one["kind"] for one in wanted["series"] if one["kind"] in ("line", "area")]
+        self._needs_shading = "line" in kinds or not all(
+            _is_shading(one) for one in wanted["series"] if one["kind"] == "area"
+        )
+        if "area" not in kinds:
+            self._drawn += [top for one in drawn if _is_shading(one) for top in _tops_of(one)]
 
     def find(self, wanted: Series) -> list[Series]:
         """The drawn series that show it."""
@@ -68,6 +72,8 @@ class Finder:
         found = [one for one in self._drawn if self._difference(one, wanted) == ""]
         if not found and wanted["kind"] == "line" and len(wanted["points"]) == 2:
             return self._find_straight(wanted)
+        if not found and wanted["kind"] == "area" and not self._needs_shading:
+            return [one for top in _tops_of(wanted) for one in self.find(top)]
         return found
 
     def fault(self, wanted: Series, taken: Sequence[Series]) -> str:
@@ -263,10 +269,14 @@ def _is_shading(area: Series) -> bool:
     return area["kind"] == "area" and bool(y.any()) and set(x[y == 0]) >= {x.min(), x.max()}
 
 
-def _top_of(area: Series) -> Series:
-    points = area["points"]
-    points = points[np.lexsort((-abs(points[:, 1]), points[:, 0]))]
-    return changed(area, kind="line", points=points[np.unique(points[:, 0], return_index=True)[1]])
+def _tops_of(area: Series) -> list[Series]:
+    """The curve over some shading: its farthest point at each x, or the way out of its outline."""
+    outline = area["points"]
+    points = outline[np.lexsort((-abs(outline[:, 1]), outline[:, 0]))]
+    tops = [points[np.unique(points[:, 0], return_index=True)[1]]]
+    if not outline[len(outline) // 2 :, 1].any():
+        tops.append(outline[: len(outline) // 2])
+    return [changed(area, kind="line", points=top, names=[]) for top in tops]
 
 
 def _bends(path: np.ndarray) -> np.ndarray:

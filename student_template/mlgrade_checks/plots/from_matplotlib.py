@@ -223,6 +223,9 @@ class _Reader:
         elif is_joined and np.isnan(points[:, 0]).tolist() == [0, 0, 1, 0, 0, 1, 0, 0]:
             yield series("errors", points[3:5])  # seaborn's error bar, between its caps
         elif is_joined and len(points) > 1:
+            is_an_ecdf = np.allclose(points[:, 1], np.linspace(0, 1, len(points)))
+            if is_an_ecdf and points[0, 0] == points[1, 0] and line.get_drawstyle() != "default":
+                points = points[1:]  # Matplotlib alone starts it from 0
             yield stroke(self._dated(points), *look)
         elif str(line.get_marker()).strip().lower() not in ("none", ""):
             yield series("points", self._dated(points), *look)

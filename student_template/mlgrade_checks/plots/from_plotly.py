@@ -165,12 +165,11 @@ class _Reader:
 
     def _stacked(self, stack: Any, positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Where each starts, on top of those that came before."""
-        bases = []
-        for at, size in zip(positions, np.nan_to_num(sizes), strict=True):
-            key = (stack, at, size < 0 and self._layout.get("barmode") == "relative")
-            bases.append(self._stacks[key])
-            self._stacks[key] += size
-        return np.array(bases)
+        is_relative = self._layout.get("barmode") == "relative" and stack == "bars"
+        keys = [(stack, at, is_relative and size < 0) for at, size in zip(positions, sizes, strict=True)]
+        bases = floats([self._stacks[key] for key in keys])
+        self._stacks.update(zip(keys, bases + np.nan_to_num(sizes), strict=True))
+        return bases
 
     def _scatter(self, trace: Trace) -> Parts:
         points, fill = self._points(trace), trace.get("fill")
@@ -183,9 +182,7 @@ class _Reader:
             outline = points if fill == "toself" else np.vstack([points, other[::-1]])
             yield series("area", outline, *trace["look"])
         self._last_line = points
-        mode, line = trace.get("mode", "lines"), trace.get("line", {})
-        is_clear = re.search(r"rgba\(.*,\s*0\)|transparent", str(line.get("color")))
-        is_an_edge = stack or fill == "toself" or is_clear or line.get("width") == 0
+        mode, is_an_edge = trace.get("mode", "lines"), stack or fill == "toself" or _is_clear(trace)
         if "lines" in mode and not is_an_edge and len(points) > 1:
             yield stroke(points, *trace["look"])
         elif "markers" in mode or len(points) == 1:
@@ -266,7 +263,10 @@ class _Reader:
         positions = self._scales[along].positions(given) if given is not None else number
         positions = np.zeros(len(values)) + positions
         offset = self._offset(trace, self._layout.get(f"{kind}mode", "overlay"), positions)
-        for at in np.unique(positions):
+        if "all" in (trace.get("boxpoints"), trace.get("points")):
+            points = np.c_[positions + offset, values][:, :: -1 if along == "y" else 1]
+            yield series("points", points, *trace["look"])
+        for at in np.unique(positions) if not _is_clear(trace) else ():  # a strip plot has no box
             if len(data := values[(positions == at) & np.isfinite(values)]):
                 shown = _box_values(trace, data) if kind == "box" else violin_values(data)
                 yield summary(kind, at + offset, shown, *trace["look"])
@@ -320,6 +320,13 @@ class _Reader:
                 yield stroke(np.c_[x, y], *look)
             elif not spans:
                 yield series("area", np.c_[np.take(x, [0, 1, 1, 0]), np.repeat(y, 2)], *look)
+
+
+def _is_clear(trace: Trace) -> bool:
+    """Whether its line cannot be seen."""
+    line = trace.get("line", {})
+    colour = str(line.get("color"))[:40].replace(" ", "")
+    return line.get("width") == 0 or bool(re.fullmatch(r"rgba\(.*,0\)|transparent", colour))
 
 
 def _unread(trace: Trace) -> Parts:
