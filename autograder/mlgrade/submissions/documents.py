@@ -48,11 +48,6 @@ class Cell:
     attachments: tuple[tuple[str, str], ...] = ()
 
     @property
-    def printed(self) -> str:
-        texts = (one.content for one in self.outputs if one.media_type == "text/plain")
-        return "".join(texts)[:5000]
-
-    @property
     def draws(self) -> bool:
         return any(output.is_a_figure for output in self.outputs)
 

@@ -82,7 +82,9 @@ def _best_form(output: Mapping[str, Any]) -> Output | None:
         return Output(PLAIN, "[An Altair chart, which only the notebook itself can show.]\n")
     if "<table" in page and "sk-container" not in page:  # an estimator reads better as text
         page = page[page.index("<table") : page.rfind("</table>") + len("</table>")]
-    if page and "<script" not in page and "<style" not in page and len(page) <= MAX_HTML_CHARACTERS:
+    elif "<script" in page or "<style" in page:  # it would make no sense without them
+        page = ""
+    if 0 < len(page) <= MAX_HTML_CHARACTERS:
         return Output(HTML, page)
     return Output(PLAIN, f"{plain}\n") if plain and not _AN_ARTIST.match(plain) else None
 
@@ -127,7 +129,7 @@ def _shortened(text: str) -> str:
 
 
 def _redrawn(figure: Any) -> str:
-    from mlgrade_checks.plots import from_plotly, redraw  # slow to import
+    from mlgrade_checks.plots import redraw  # slow to import
 
     try:
         with cpu_limit(FIGURE_SECONDS), warnings.catch_warnings():
@@ -135,9 +137,8 @@ def _redrawn(figure: Any) -> str:
             figure = _figure_in(figure) if isinstance(figure, str) else figure
             if len(json.dumps(figure)) > MAX_FIGURE_CHARACTERS or len(figure["data"]) > MAX_TRACES:
                 return _text_uri(PLAIN, "[A Plotly figure that is too large to show.]")
-            if panels := from_plotly.panels_of(figure, round_bins=True):
-                return as_uri(redraw.picture(panels))
-            return _text_uri(PLAIN, "[A Plotly figure with nothing on it.]")
+            uri = as_uri(redraw.picture(figure))
+            return uri or _text_uri(PLAIN, "[A Plotly figure with nothing on it.]")
     except (Exception, OutOfTime):  # any JSON at all may be there
         _log.info("A Plotly figure could not be drawn", exc_info=True)
         return _text_uri(PLAIN, "[A Plotly figure that could not be drawn. See the upload.]")

@@ -32,11 +32,7 @@ def picture_of(draw: Callable[[], Any]) -> list[bytes]:
             figure.savefig(file, format="png", dpi=dpi)
         return file.getvalue()
 
-    def redrawn(figure: dict[str, Any]) -> bytes:
-        panels = from_plotly.panels_of(figure, round_bins=True)
-        return redraw.picture(panels) if panels else b""
-
-    return list(filter(None, _Watcher(saved, redrawn).watch(draw)))
+    return list(filter(None, _Watcher(saved, redraw.picture).watch(draw)))
 
 
 class _Watcher:
@@ -99,11 +95,11 @@ class _Watcher:
         redirect(plt.show, show, undo)  # type: ignore[arg-type]
 
     def _watch_plotly(self, undo: ExitStack) -> None:
+        import plotly.graph_objects
         import plotly.io
 
         def show(fig: Any, *args: Any, **kwargs: Any) -> None:
-            self._shown.append(fig)
-            self._seen.append(self._look_at_plotly(fig if type(fig) is dict else fig.to_dict()))
+            self._display(plotly.graph_objects.Figure(fig) if isinstance(fig, dict) else fig)
 
         redirect(plotly.io.show, show, undo)
         if display := sys.modules.get("IPython.core.display_functions"):

@@ -195,7 +195,7 @@ def _axes_faults(panel: Panel, wanted: Panel, free: Collection[str]) -> Iterator
             (panel["yscale"], wanted["yscale"], panel["ylabel"], wanted["ylabel"]),
         ]
     ):
-        if right != "linear" and scale not in (right, f"sym{right}"):
+        if right not in ("linear", "date") and scale not in (right, f"sym{right}"):
             yield f"The {shown_as[n]} axis's scale should be {right!r}, not {brief(scale)}."
         if needs_label and not label and f"{asked_as[n]}label" not in free:
             yield f"The {shown_as[n]} axis has no label."

@@ -23,17 +23,27 @@ from .panels import (
     summary,
     violin_values,
 )
-from .plotly_data import Scale, array, bin_edges, bin_heights, numbers, pixels, title_of
+from .plotly_data import (
+    Scale,
+    array,
+    bin_edges,
+    bin_heights,
+    numbers,
+    pixels,
+    title_of,
+    violin_outline,
+)
 
 Trace = dict[str, Any]
 Parts = Iterator[Series | Grid | str]
 _OTHER = {"x": "y", "y": "x"}
 
 
-def panels_of(figure: Mapping[str, Any], *, round_bins: bool = False) -> list[Panel]:
-    """Plotly takes `nbins` as a hint, and rounds the bins' width.
+def panels_of(figure: Mapping[str, Any], *, as_shown: bool = False) -> list[Panel]:
+    """Read it to be compared, or `as_shown`, to be drawn again.
 
-    Without `round_bins`, it is taken at its word, as the other libraries take `bins`.
+    As shown, violins have outlines and `nbins` is only a hint. Otherwise it is taken at its word,
+    as the other libraries take `bins`.
     """
     layout = figure.get("layout") or {}
     traces = [one for one in figure.get("data", ()) if one.get("visible", True) is True]
@@ -42,7 +52,7 @@ def panels_of(figure: Mapping[str, Any], *, round_bins: bool = False) -> list[Pa
         x, y = (_under(layout, trace.get(f"{name}axis", name)) for name in "xy")
         places[x, y, number if trace["type"] == "pie" else -1].append(trace)
     panels = (
-        _Reader(layout, own, traces, x, y, round_bins).panel() for (x, y, _), own in places.items()
+        _Reader(layout, own, traces, x, y, as_shown).panel() for (x, y, _), own in places.items()
     )
     return [one for one in panels if not is_empty(one)]
 
@@ -96,13 +106,13 @@ class _Reader:
         everywhere: list[Trace],
         x: str,
         y: str,
-        round_bins: bool,
+        as_shown: bool,
     ) -> None:
         self._layout = layout
         self._traces = traces
         self._everywhere = everywhere
         self._ids = {"x": x, "y": y}
-        self._round_bins = round_bins
+        self._as_shown = as_shown
         self._scales = {
             name: Scale(
                 _axis(layout, id),
@@ -166,7 +176,9 @@ class _Reader:
     def _stacked(self, stack: Any, positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Where each starts, on top of those that came before."""
         is_relative = self._layout.get("barmode") == "relative" and stack == "bars"
-        keys = [(stack, at, is_relative and size < 0) for at, size in zip(positions, sizes, strict=True)]
+        keys = [
+            (stack, at, is_relative and size < 0) for at, size in zip(positions, sizes, strict=True)
+        ]
         bases = floats([self._stacks[key] for key in keys])
         self._stacks.update(zip(keys, bases + np.nan_to_num(sizes), strict=True))
         return bases
@@ -248,7 +260,7 @@ class _Reader:
         values = np.concatenate(list(map(scale.positions, columns)))
         values = values[np.isfinite(values)]
         asked, given = int(trace.get(f"nbins{along}", 0)), trace.get(f"{along}bins", {})
-        if asked and not given and not self._round_bins:
+        if asked and not given and not self._as_shown:
             return np.histogram_bin_edges(values, asked)
         return bin_edges(values, asked, given)
 
@@ -270,6 +282,10 @@ class _Reader:
             if len(data := values[(positions == at) & np.isfinite(values)]):
                 shown = _box_values(trace, data) if kind == "box" else violin_values(data)
                 yield summary(kind, at + offset, shown, *trace["look"])
+                if kind == "violin" and self._as_shown and data.std():
+                    width = 0.4 / len(self._traces) if offset else 0.4
+                    outline = violin_outline(data) * (width, 1) + (at + offset, 0)
+                    yield series("area", outline[:, :: -1 if along == "y" else 1], trace["look"][0])
 
     def _grid(self, trace: Trace) -> Parts:
         values = pixels(trace["source"]) if "source" in trace else numbers(trace.get("z"))

@@ -62,6 +62,9 @@ class Scale:
         words = [item for item in items if isinstance(item, str | bool)]
         is_dated = all(isinstance(word, str) and _DATE.fullmatch(word[:26]) for word in words)
         kind = layout.get("type")
+        has_times = any(own.dtype.kind == "M" for own in values)
+        has_times |= any(isinstance(item, datetime.date) for item in items)
+        self._has_dates = kind != "category" and is_dated and bool(words or has_times)
         self._places: dict[str, int] = {}
         if kind == "category" or (kind in (None, "-") and not is_dated):
             self._places = {name: n for n, name in enumerate(self._categories(columns))}
@@ -99,7 +102,8 @@ class Scale:
         if "tickvals" in self._layout and "ticktext" in self._layout:
             ticks, texts = self.positions(self._layout["tickvals"]), array(self._layout["ticktext"])
             names |= {at: str(text) for at, text in zip(ticks, texts, strict=False) if at == at}
-        return Axis("log" if self._layout.get("type") == "log" else "linear", label, names)
+        usual = "date" if self._has_dates else "linear"
+        return Axis("log" if self._layout.get("type") == "log" else usual, label, names)
 
 
 def _is_missing(item: Any) -> bool:
@@ -130,7 +134,7 @@ def bin_edges(values: np.ndarray, asked: int, given: Mapping[str, Any]) -> np.nd
     start = given.get("start")
     if start is None:
         start = _clear_start(values, (math.ceil(low / width - 1e-4) - 1) * width, width)
-    count = math.floor((high - start) / width) + 1
+    count = math.floor((high - start) / width + 1e-9) + 1
     if "end" in given:
         count = math.ceil((given["end"] - start) / width - 1e-6)
     if not 0 < count <= MAX_BINS:
@@ -164,7 +168,8 @@ def bin_heights(
     """What a histogram shows in each bin. `sizes` are what its `histfunc` is applied to."""
     count, function = len(edges) - 1, trace.get("histfunc", "count")
     inside = (edges[0] <= values) & (values <= edges[-1]) & np.isfinite(sizes)
-    bins = np.minimum(np.searchsorted(edges, values[inside], "right") - 1, count - 1)
+    nudged = values[inside] + 1e-9 * (edges[1] - edges[0])  # as Plotly does, for rounding error
+    bins = np.minimum(np.searchsorted(edges, nudged, "right") - 1, count - 1)
     heights = floats(np.bincount(bins, sizes[inside], count))
     if function == "avg":
         heights /= np.maximum(np.bincount(bins, minlength=count), 1)
@@ -177,3 +182,14 @@ def bin_heights(
     if trace.get("cumulative", {}).get("enabled"):
         return heights.cumsum()
     return heights / np.diff(edges) if "density" in norm else heights
+
+
+def violin_outline(data: np.ndarray) -> np.ndarray:
+    """Rows (x, value), with x from -1 to 1, smoothed by Silverman's rule."""
+    spread = min(data.std(), np.ptp(np.percentile(data, (25, 75))) / 1.349 or np.inf)
+    width = max(1.059 * spread / len(data) ** 0.2, np.ptp(data) / 100)
+    values = np.linspace(data.min() - 2 * width, data.max() + 2 * width, 100)
+    some = np.sort(data)[:: 1 + len(data) // 5000]
+    density = np.exp(-0.5 * ((values[:, None] - some) / width) ** 2).sum(axis=1)
+    side = np.c_[density / density.max(), values]
+    return np.vstack([side, side[::-1] * (-1, 1)])

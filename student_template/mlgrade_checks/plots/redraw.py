@@ -1,30 +1,41 @@
-"""Drawing panels again with Matplotlib, to show a Plotly figure without running its script."""
+"""Drawing a Plotly figure again with Matplotlib, so that it is shown without any script."""
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib import colors
+from matplotlib import colors, dates
 from matplotlib.figure import Figure
 
+from . import from_plotly
 from .panels import STANDING, Grid, Panel, Series
+from .plotly_data import title_of
 
 PICTURE_PIXELS = 720
 MAX_PANELS, MAX_SERIES, MAX_POINTS, MAX_NAMES, MAX_CELLS_A_SIDE = 100, 300, 20_000, 40, 400
 _CAPTION = "Redrawn from the Plotly figure's data. Its colours and layout may have differed."
 
 
-def picture(panels: Sequence[Panel]) -> bytes:
-    """A PNG file, which says what it leaves out."""
-    shown = panels[:MAX_PANELS]
+def picture(plotly_figure: Mapping[str, Any]) -> bytes:
+    """A PNG file, which says what it leaves out. It is empty if the figure is."""
+    if not (panels := from_plotly.panels_of(plotly_figure, as_shown=True)):
+        return b""
+    layout, shown = plotly_figure.get("layout") or {}, panels[:MAX_PANELS]
     are_pictures = len(shown) > 4 and all(one["grids"] and not one["series"] for one in shown)
-    columns = min(len(shown), 7 if are_pictures else 2 if len(shown) < 5 else 3)
+    across = {str(layout[key].get("domain")) for key in layout if key.startswith("xaxis")}
+    columns = min(len(across) or 2, len(shown), 10 if are_pictures else 4)
     rows = math.ceil(len(shown) / columns)
-    height = min(4.5 if len(shown) == 1 else rows * (1.2 if are_pictures else 2.7) + 0.4, 40)
+    row_height = 1.15 * 7.2 / max(columns, 4) if are_pictures else 2.7
+    height = min(4.5 if len(shown) == 1 else rows * row_height + 1.2, 40)
     figure = Figure((7.2, height))
-    figure.subplots_adjust(0.13, 0.95 / height, 0.97, 1 - 0.35 / height, wspace=0.35, hspace=0.55)
+    top = 0.35
+    if (title := title_of(layout)) not in ("", shown[0]["title"]):
+        figure.suptitle(_text(title), y=1 - 0.08 / height)
+        top = 0.65
+    left, gap = (0.03, 0.35) if are_pictures else (0.13, 0.55)
+    figure.subplots_adjust(left, 0.95 / height, 0.97, 1 - top / height, wspace=0.35, hspace=gap)
     omitted = [what for one in panels for what in one["unread"]]
     omitted += ["some panels"] * (len(panels) > len(shown))
     for number, panel in enumerate(shown, 1):
@@ -40,6 +51,7 @@ def picture(panels: Sequence[Panel]) -> bytes:
         _label(axes, panel)
         if are_pictures:
             axes.set_axis_off()
+            axes.title.set_fontsize(7)
     left_out = f"\nNot shown: {', '.join(dict.fromkeys(omitted))}." if omitted else ""
     figure.text(0.01, 0.05 / height, _text(_CAPTION + left_out, 220), size=8, color="0.35")
     file = io.BytesIO()
@@ -65,8 +77,11 @@ def _draw_grid(axes: Any, grid: Grid, panel: Panel, is_small: bool) -> None:
     if not panel["series"]:
         axes.invert_yaxis()
     if values.ndim == 2 and not is_small:
+        is_alone = axes.get_gridspec().ncols == 1
         axes.figure.colorbar(mesh, ax=axes)
-        for (row, column), value in np.ndenumerate(values if values.size <= 144 else []):
+        for (row, column), value in np.ndenumerate(
+            values if values.size <= 144 and is_alone else []
+        ):
             shade = "black" if mesh.norm(value) > 0.6 else "white"
             axes.text(x[column], y[row], f"{value:.4g}", size=7, c=shade, ha="center", va="center")
     _name_ticks(axes.xaxis, dict(zip(grid["x"], grid["xnames"], strict=False)))
@@ -122,7 +137,7 @@ def _draw_bars(axes: Any, series: Series, panel: Panel, step: int, look: dict[st
 
 
 def _draw_summary(axes: Any, series: Series, panel: Panel, look: dict[str, Any]) -> None:
-    """A violin's outline is not kept, so it is a line over its range with its median marked."""
+    """A violin's outline is an area of its own, which leaves its range and its median."""
 
     def draw(across: Any, along: Any, *style: str, **more: Any) -> None:
         pair = (at + half * np.array(across), along)
@@ -130,7 +145,7 @@ def _draw_summary(axes: Any, series: Series, panel: Panel, look: dict[str, Any])
 
     at, half, values = series["points"][0, 0], _room(panel) / 2.5, series["points"][:, 1]
     if series["kind"] == "violin":
-        draw([0, 0, np.nan, -1, 1], values[[0, 3, 0, 1, 1]], label=look["label"])
+        draw([0, 0, np.nan, -0.3, 0.3], values[[0, 3, 0, 1, 1]], label=look["label"])
         return
     draw([-1, 1, 1, -1, -1, -1, 1], values[[1, 1, 3, 3, 1, 2, 2]], label=look["label"])
     draw([0, 0, np.nan, 0, 0], values[[0, 1, 1, 3, 4]])
@@ -154,6 +169,9 @@ def _label(axes: Any, panel: Panel) -> None:
         axis.set_label_text(_text(label))
         if scale == "log":
             axes.set(**{f"{axis.axis_name}scale": "log"})
+        elif scale == "date":
+            axis.set_major_locator(locator := dates.AutoDateLocator())
+            axis.set_major_formatter(dates.ConciseDateFormatter(locator))
     named = (one for one in panel["series"] if one["kind"] != "pie")
     names = {
         round(at): name
