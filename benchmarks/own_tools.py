@@ -99,10 +99,13 @@ def with_otter(master: Path, out: Path, otter: Path, *flags: str) -> dict[str, d
     pairs = zip(ours, theirs, strict=True)
     answers = {n: text for n, text in pairs if text.strip() != text_of(blank["cells"][n]).strip()}
     _write_class({master.name: blank}, {master.name: answers}, out / "class")
-    marks = {}
+    config = dist / "autograder/otter_config.json"
+    marks, wants_zips = {}, config.exists() and json.loads(config.read_bytes()).get("zips")
     for upload in sorted(out.glob("class/*/*.ipynb")):
+        # With its setting `zips`, it takes nothing else.
+        given = shutil.make_archive(dist / "upload", "zip", upload.parent) if wants_zips else upload
         try:
-            run(otter, "run", "-a", out / "autograder.zip", upload, cwd=dist, seconds=120)
+            run(otter, "run", "-a", out / "autograder.zip", given, cwd=dist, seconds=120)
         except Failed:
             if upload.parent.name == "solution":
                 raise
@@ -135,11 +138,13 @@ def with_nbgrader(source: Path, out: Path) -> dict[str, dict[str, float]]:
     for student in out.glob("class/*"):
         shutil.copytree(out / "student", work / "submitted" / student.name / name)
         shutil.copytree(student, work / "submitted" / student.name / name, dirs_exist_ok=True)
-    with suppress(Failed):  # for one student, who then has no marks
-        run(BIN / "nbgrader", "autograde", name, *flags, "--Execute.timeout=30", cwd=course)
+    flags += ["--Execute.timeout=30", "--Execute.kernel_name=python3"]
+    try:
+        run(BIN / "nbgrader", "autograde", name, *flags, cwd=course)
+    except Failed:  # for another student, who then has no marks, or for the solution
+        if not (work / "autograded/solution" / name).exists():
+            raise
     graded = {path.parent.name for path in work.glob(f"autograded/*/{name}")}
-    if "solution" not in graded:
-        raise Failed("It cannot grade the solution.")
     for path in work.glob(f"autograded/solution/{name}/*.ipynb"):
         cells = json.loads(path.read_bytes())["cells"]
         errors = " ".join(o.get("evalue", "") for cell in cells for o in cell.get("outputs", ()))

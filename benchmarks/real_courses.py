@@ -3,7 +3,7 @@
     python benchmarks/real_courses.py FOLDER [MASTER ...]
 
 FOLDER holds a folder for each course. Run it with a Python that has mlgrade, nbgrader and what the
-notebooks import. It needs Linux, for `unshare`. The tools' own results are kept in FOLDER/.compared.
+notebooks import. It needs Linux, for `unshare`. The tools' results are kept in FOLDER/.compared.
 """
 
 import argparse
@@ -67,24 +67,34 @@ def in_its_own_tool(folder: Path, master: str, old_otter: Path | None) -> Path:
         kept.mkdir(parents=True)
         with a_copy(folder, master) as path:
             try:
-                if path.is_dir():
-                    marks = with_nbgrader(path, kept)
-                elif not is_v0(path):
-                    marks = with_otter(path, kept, BIN / "otter")
-                elif old_otter:
-                    marks = with_otter(path, kept, old_otter, "--v0")
-                else:
-                    sys.exit(f"{master} is in format v0. Give --old-otter.")
+                marks = (
+                    with_nbgrader(path, kept) if path.is_dir() else _otter(path, kept, old_otter)
+                )
             except Failed as error:
                 marks = str(error)
         (kept / "marks.json").write_text(json.dumps(marks))
     return kept
 
 
+def _otter(master: Path, kept: Path, old_otter: Path | None) -> dict[str, dict[str, float]]:
+    """With the old one where today's refuses the master's format or one of its settings."""
+    try:
+        if not is_v0(master):
+            return with_otter(master, kept, BIN / "otter")
+    except Failed as error:
+        if "Unexpected key" not in str(error):
+            raise
+    if not old_otter:
+        sys.exit(f"{master.name} is for an earlier Otter. Give --old-otter.")
+    return with_otter(master, kept, old_otter, *["--v0"] * is_v0(master))
+
+
 def compared(path: Path, kept: Path) -> Row:
     theirs = json.loads((kept / "marks.json").read_bytes())
     if isinstance(theirs, str):
         return Row(counts=False, differences=(_last_words(theirs),))
+    if not any(theirs.get("solution", {}).values()):
+        return Row(counts=False, differences=("its solution earns nothing",))
     ours = kept / "ours"
     shutil.rmtree(ours, ignore_errors=True)
     try:
@@ -165,7 +175,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("masters", nargs="*", help="paths in the folder; all that it holds if none")
-    parser.add_argument("--old-otter", type=Path, help="the command of Otter 4, for format v0")
+    parser.add_argument("--old-otter", type=Path, help="the command of Otter 4, for old masters")
     options = parser.parse_args()
     print("| Course | Master | Built | Agrees | Marks | Charged once | Why not |")
     print("|---" * 7 + "|")

@@ -47,9 +47,11 @@ class ImportedHandout(Handout):
         pinned = {"requirements.txt": as_a_file(loaded, for_students(loaded, uses_otter=False))}
         given: Files = {**(pinned if assignment.requirements else {})}
         given |= {**files_in(assignment.handed_out), **assignment.tests_for_students}
-        refuse_imported_leaks(self.compiled, assignment.notebooks, given)
+        refuse_imported_leaks(loaded, given)
         released = {notebook.name: notebook.released for notebook in assignment.notebooks}
         solved = {notebook.name: notebook.solved for notebook in assignment.notebooks}
+        if not assignment.has_a_solution:
+            solved = {"README.txt": b"This assignment came without a solution.\n"}
         made = contents_of(assignment.made_by_students)
         solution = {**pinned, **given, **solved, **made}
         return Folders({**given, **released}, solution, [*released, *made])

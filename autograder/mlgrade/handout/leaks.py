@@ -1,9 +1,11 @@
 """Making sure that no solution or hidden case is among what students receive."""
 
 import ast
+import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
+from textwrap import indent
 from typing import Any
 
 import numpy as np
@@ -13,14 +15,17 @@ from mlgrade.authoring.importing import errors_naming
 from mlgrade.authoring.stubs import with_calls_as_variables
 from mlgrade.errors import AuthoringError
 from mlgrade.file_io import Content, blocks_of, size_of
+from mlgrade.importers import lockfile
 from mlgrade.importers.compiled import CompiledAssignment
-from mlgrade.importers.imported import Notebook
+from mlgrade.importers.imported import Imported, Leak
+from mlgrade.importers.load import Loaded
 from mlgrade_checks.checks.model import CompiledQuestion
 
 # A formula in a prompt may match a line by chance; most of a whole body cannot.
 LEAKED_SHARE = 0.8
 TELLING_LENGTH = 25
 MAX_COLUMNS = TELLING_LABELS = 1000
+LINES_SHOWN = 12
 BLOCK_BYTES = 1 << 25
 
 
@@ -69,23 +74,54 @@ def _refuse_in(compiled: CompiledAssignment, released: Mapping[str, bytes]) -> N
                         )
 
 
-def refuse_imported_leaks(
-    compiled: CompiledAssignment, notebooks: Sequence[Notebook], files: Mapping[str, Content]
-) -> None:
-    """No answer's cell may be handed out as it is, and no other cell or file may repeat it."""
-    files = {**files, **{n.name: "\n".join(c.text for c in n.cells).encode() for n in notebooks}}
-    for notebook in notebooks:
-        for question in map(compiled.assignment.question, notebook.questions):
+def refuse_imported_leaks(loaded: Loaded, files: Mapping[str, Content]) -> None:
+    """All but those that the author has accepted. `files` are handed out beside the notebooks."""
+    assignment, lock = loaded.assignment, lockfile.beside(loaded.file)
+    assert isinstance(assignment, Imported)
+    accepted = lockfile.read(lock).not_leaks
+    leaks: dict[str, Leak] = {}
+    for leak in (*assignment.leaks, *_answers_given_away(assignment, files)):
+        if leak.name not in accepted:
+            leaks.setdefault(leak.name, leak)
+    if leaks:
+        shown = (
+            f"{one.file}, {one.place}: {one.cause}\n{indent(_start_of(one.found), '    ')}\n"
+            f"If students may see that, add `{name}` to `not_leaks`."
+            for name, one in leaks.items()
+        )
+        example = f"not_leaks: [{json.dumps(next(iter(leaks)), ensure_ascii=False)}]"
+        advice = f"That is a list in {lock}, such as:\n    {example}"
+        raise AuthoringError("\n".join([f"{loaded.file} may give a secret away.", *shown, advice]))
+
+
+def _start_of(text: str) -> str:
+    lines = [line[:200] for line in text.strip("\n").split("\n")]
+    return "\n".join(lines[:LINES_SHOWN] + ["..."] * (len(lines) > LINES_SHOWN))
+
+
+def _answers_given_away(assignment: Imported, files: Mapping[str, Content]) -> Iterator[Leak]:
+    """In their own cells, or in a file. A line that a prompt or a given cell has is no secret."""
+    given = _squeezed("\n".join(c.text for one in assignment.notebooks for c in one.cells))
+    secrets = {}
+    for notebook in assignment.notebooks:
+        for question in map(assignment.question, notebook.questions):
             cells = [notebook.cells[position] for position in getattr(question, "answered_in", ())]
             solution = "\n".join(cell.solution for cell in cells)
             stub = "\n".join(cell.text for cell in cells)
-            with errors_naming(compiled.loaded.file, question.id):
-                if _code_lines(solution) == _code_lines(stub) and _is_worked_out(solution):
-                    raise AuthoringError(
-                        "its solution would reach students, since no line of it is marked as one."
-                    )
-                if name := repeats(solution, stub, files):
-                    raise AuthoringError(f"its solution would reach students, in {name}.")
+            if _code_lines(solution) == _code_lines(stub) and _is_worked_out(solution):
+                cause = "its solution would reach students, since no line of it is marked as one."
+                yield Leak(notebook.name, question.id, cause, stub)
+            lines = {code: line for line in solution.split("\n") for code in _code_lines(line)}
+            secret = {code: line for code, line in lines.items() if not _is_in([code], given)}
+            if _size(list(secret)) > TELLING_LENGTH:
+                secrets[question.id] = secret
+    for name, data in files.items() if secrets else ():
+        for text in (_squeezed(_as_text(window)) for window in _windows(data)):
+            for id, secret in secrets.items():
+                if _is_in(list(secret), text):
+                    there = (line for code, line in secret.items() if _is_in([code], text))
+                    cause = "its solution would reach students in this file."
+                    yield Leak(name, id, cause, "\n".join(there))
 
 
 def repeats(solution: str, stub: str, files: Mapping[str, Content]) -> str:

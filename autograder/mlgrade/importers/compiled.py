@@ -30,7 +30,7 @@ from mlgrade_checks.values.plain import decode, encode
 class CompiledAssignment:
     """An assignment with its cases compiled: all that the judge needs.
 
-    `failures` says, by question, why an imported solution fails its own tests.
+    `failures` says, by question, why an imported solution is not known to pass its own tests.
     """
 
     loaded: Loaded

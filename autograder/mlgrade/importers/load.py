@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,12 +14,12 @@ from mlgrade.errors import AuthoringError, MlgradeError
 
 COURSE = "mlgrade_assignments"
 ENTRY_FILE = "assignment.py"
-_MASTERS = (".ipynb", ".rmd", ".qmd")
+_IMPORTED = (".ipynb", ".rmd", ".qmd", ".zip")
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """An assignment and the file, or nbgrader's folder, that defines it.
+    """An assignment and the file or folder that defines it.
 
     `modules` are the author's own files that loading it imported; a built-in one has none.
     `versions` are those of its libraries, once it is known to be on its own.
@@ -47,12 +48,13 @@ def load(name_or_path: str | Path) -> Loaded:
     path, file = Path(name_or_path).expanduser().resolve(), entry_file(name_or_path)
     if file.suffix == ".py" and file.is_file():
         return _load_file(file)
-    if (path.is_file() and path.suffix.lower() in _MASTERS) or any(path.glob("*.ipynb")):
+    is_a_folder = any(path.glob("*.ipynb")) or _holds_otters_tests(path)
+    if is_a_folder or (path.is_file() and path.suffix.lower() in _IMPORTED):
         return _import(path)
     raise MlgradeError(
         f"{name_or_path} is not an assignment. Give a folder that holds {ENTRY_FILE}, a .py "
-        "file, an Otter master notebook, an nbgrader source folder, or one of: "
-        f"{', '.join(built_in_names())}."
+        "file, an Otter master notebook, autograder.zip or tests folder, an nbgrader source "
+        f"folder, or one of: {', '.join(built_in_names())}."
     )
 
 
@@ -61,8 +63,18 @@ def entry_file(path: str | Path) -> Path:
     return path / ENTRY_FILE if (path / ENTRY_FILE).is_file() else path
 
 
+def _holds_otters_tests(folder: Path) -> bool:
+    sign = re.compile(rb"(?m)^(OK_FORMAT|test) *=|^@test_case")
+    is_alone = not any(folder.glob("*.ipynb"))
+    return is_alone and any(sign.search(file.read_bytes()) for file in folder.glob("*.py"))
+
+
 def _import(path: Path) -> Loaded:
     with errors_naming(path):
+        if path.suffix.lower() == ".zip" or _holds_otters_tests(path):
+            from mlgrade.importers.otter_autograder import read_autograder
+
+            return Loaded(read_autograder(path), path)
         if path.is_dir():
             from mlgrade.importers.nbgrader import read_source
 

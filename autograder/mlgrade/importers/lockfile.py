@@ -43,9 +43,10 @@ class Measured:
 
 @dataclass(frozen=True)
 class Lock:
-    """`limits` are staff's, and outrank all others."""
+    """`limits` are staff's, and outrank all others. They have also said what are `not_leaks`."""
 
     limits: dict[str, float] = field(default_factory=dict)
+    not_leaks: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     measured: Measured = field(default_factory=Measured)
 
@@ -65,14 +66,16 @@ def read(path: Path) -> Lock:
     try:
         # Every value as text, or version 2.10 would be the number 2.1.
         found = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
-        if unknown := (found.keys() - {"limits", "versions", "measured"}) | (
+        if unknown := (found.keys() - {"limits", "not_leaks", "versions", "measured"}) | (
             dict(found.get("limits") or {}).keys() - set(LIMITS)
         ):
             raise ValueError(f"`{min(unknown)}` is not one of its settings")
         measured = dict(found.get("measured") or {})
         solution, calls = measured.pop("solution", ""), _numbers(measured.pop("calls", {}))
+        not_leaks = found.get("not_leaks") or []
         lock = Lock(
             _numbers(found.get("limits")),
+            [not_leaks] if isinstance(not_leaks, str) else list(map(str, not_leaks)),
             {name: str(version) for name, version in dict(found.get("versions") or {}).items()},
             Measured(solution, **_numbers(measured), calls=calls),
         )
@@ -97,6 +100,8 @@ def update(path: Path, **changes: Any) -> None:
         old = read(path)
         if (new := replace(old, **changes)) != old:
             parts = asdict(new)
+            if not new.not_leaks:
+                del parts["not_leaks"]
             if not new.measured.solution:
                 del parts["measured"]
             write_atomically(path, _HEADING + yaml.safe_dump(parts, sort_keys=False))

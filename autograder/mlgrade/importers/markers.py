@@ -20,13 +20,17 @@ def nearest(words: str, markers: Collection[str]) -> str:
     return spelt[found[0]] if found else ""
 
 
+def meant_by(line: str, markers: Collection[str], is_code: bool) -> str:
+    """The marker that this line seems to be, or ""."""
+    _, sign, comment = line.rpartition("#")
+    words = re.sub(r"(?i)\bno\W*prompt", "", comment if sign else "" if is_code else line)
+    return nearest(words, markers) if is_code or words.upper() == words else ""
+
+
 def stray_marker(text: str, markers: Collection[str], is_code: bool) -> str:
     """Why a cell that students would get seems to hold one of these markers, or ""."""
     for line in text.split("\n"):
-        _, sign, comment = line.rpartition("#")
-        words = re.sub(r"(?i)\bno\W*prompt", "", comment if sign else "" if is_code else line)
-        is_shouted = words.upper() == words
-        if (is_code or is_shouted) and (marker := nearest(words, markers)):
+        if marker := meant_by(line, markers, is_code):
             return (
                 f"`{line.strip()[:80]}` would be handed out, with what it marks. If it is the "
                 f"marker `{marker}`, it is misspelt or out of place."

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
-from IPython.core.inputtransformer2 import TransformerManager
+from IPython.core.inputtransformer2 import TransformerManager, leading_indent
 
 from mlgrade.authoring.assignment import Written
 from mlgrade.authoring.data import files_in
@@ -17,12 +17,13 @@ from mlgrade.authoring.splitting.check import TestCell
 from mlgrade.authoring.splitting.origins import names_read
 from mlgrade.authoring.splitting.rewriting import TestCode
 from mlgrade.errors import AuthoringError
-from mlgrade.importers import lockfile
-from mlgrade.importers.imported import Imported, Notebook, Tested
+from mlgrade.importers import autotests, lockfile
+from mlgrade.importers.imported import Imported, Leak, Notebook, Tested
 from mlgrade.importers.markers import in_cell, stray_marker
 from mlgrade.importers.nbgrader_course import Course, course_of
 from mlgrade.importers.notebooks import as_bytes, points_to_lines, read_notebook
 from mlgrade.importers.questions import column_name, completed, statements_in
+from mlgrade.importers.surroundings import course_files
 from mlgrade.submissions.alignment import HandedCell, Role
 from mlgrade.submissions.listing import is_clutter
 from mlgrade.submissions.parsing import Broken, parse
@@ -48,23 +49,29 @@ def read_source(folder: Path) -> Imported:
     if not graded:
         raise AuthoringError(
             "its notebooks have no cell that nbgrader grades. If one of them is an Otter master "
-            "notebook, give that file."
+            "notebook, give that file, or else Otter's autograder.zip or tests folder."
         )
-    shared = {id for id, count in Counter(graded).items() if count > 1}
-    readers = [_Reader(name, source, course, shared) for name, source in sources.items()]
-    notebooks = [reader.notebook() for reader in readers]
-    parts, modules = completed(notebooks, [p for one in readers for p in one.parts])
     tops = {path.name: path for path in sorted(folder.iterdir()) if _is_data(path)}
     files = {name: path for name, path in files_in(tops).items() if path.suffix != ".ipynb"}
     released = {name: path for name, path in files.items() if course.releases(PurePosixPath(name))}
+    for_autotests = autotests.write_out(sources, folder, files, len(_cells_of(course.around[0])))
+    repeated = {id for id, count in Counter(graded).items() if count > 1}
+    readers = [_Reader(name, source, course, repeated) for name, source in sources.items()]
+    notebooks = [reader.notebook() for reader in readers]
+    parts, modules = completed(notebooks, [p for one in readers for p in one.parts])
+    shared, for_hidden_tests = course_files(folder, notebooks, parts)
+    files |= for_hidden_tests
     return Imported(
         folder.name,
         title=folder.name,
         parts=parts,
         notebooks=notebooks,
         handed_out=released,
+        shared=shared,
         for_the_grader={name: path for name, path in files.items() if name not in released},
-        private_files=[*paths, *files.values(), *course.files],
+        private_files=[*paths, *files.values(), *shared.values(), *course.files, *for_autotests],
+        remarks=[remark for reader in readers for remark in reader.remarks],
+        leaks=[leak for reader in readers for leak in reader.leaks],
         modules=modules,
         placeholders=[*course.code_stub.splitlines(), *course.text_stub.splitlines()],
     )
@@ -93,6 +100,8 @@ class _Reader:
 
     def __init__(self, name: str, source: Any, course: Course, shared: set[str]) -> None:
         self.parts: list[Tested | Written] = []
+        self.remarks: list[str] = []
+        self.leaks: list[Leak] = []
         self._name = name
         self._source = source
         self._course = course
@@ -107,11 +116,36 @@ class _Reader:
         released.metadata.pop("celltoolbar", None)
         for number, cell in enumerate(released.cells, 1 - len(header)):
             try:
+                self._respell(cell, number)
                 self._cells.append(self._handed(cell))
+                self._look_for_a_leak(cell, number)
             except AuthoringError as error:
                 raise in_cell(number, str(error), self._name) from None
             _release(cell, self._cells[-1])
         return Notebook(self._name, self._cells, as_bytes(released), as_bytes(solved))
+
+    def _respell(self, cell: Any, number: int) -> None:
+        """nbgrader hands out what is between misspelt markers. Here they hide it."""
+        for region, flag in ((self._course.hidden, "grade"), (self._course.scheme, "task")):
+            meant = region.respelt(cell.source, cell.cell_type == "code")
+            if _flags(cell).get(flag) and meant != cell.source:
+                cell.source = meant
+                self.remarks.append(
+                    f"{self._name}, cell {number}: `{region.begin}` or its end is misspelt, so "
+                    "nbgrader hands out what it marks. mlgrade does not."
+                )
+
+    def _look_for_a_leak(self, cell: Any, number: int) -> None:
+        course, handed = self._course, self._cells[-1]
+        regions = (course.solution, course.hidden, course.scheme)
+        markers = [marker for region in regions for marker in region]
+        cause = stray_marker(handed.text, markers, handed.is_code)
+        for region in regions:
+            before = region.before_a_stray_end(cell.source)
+            if before and before in map(str.strip, handed.text.split("\n")):
+                cause = cause or f"`{region.end}` has no `{region.begin}` before it."
+        if cause:
+            self.leaks.append(Leak(self._name, f"cell {number}", cause, handed.text))
 
     def _handed(self, cell: Any) -> HandedCell:
         flags, is_code, course = _flags(cell), cell.cell_type == "code", self._course
@@ -146,11 +180,6 @@ class _Reader:
     def _released_text(self, source: str, flags: dict[str, Any], is_code: bool) -> str:
         course = self._course
         stub, text = course.code_stub if is_code else course.text_stub, source
-        if is_code and re.search(r"(?m)^\s*#+\s*(HASHED )?AUTOTEST\b", source):
-            raise AuthoringError(
-                "it has AUTOTEST lines. Write them out with `nbgrader generate_assignment "
-                "--source_with_tests`, and give the folder that makes."
-            )
         is_stubbed = is_code and stub in source.replace("    ", "")
         if is_stubbed and "checksum" in flags and course.solution.begin not in source:
             raise AuthoringError("it is a released copy, with no solution. Give the source folder.")
@@ -164,8 +193,6 @@ class _Reader:
                 raise AuthoringError(
                     f"it has `{region.begin}`, but is not marked as a {flag} cell."
                 )
-        if cause := stray_marker(text, [*course.solution, *course.hidden, *course.scheme], is_code):
-            raise AuthoringError(cause)
         return stub if flags.get("solution") and course.solution.begin not in source else text
 
     def _written(self, id: str, cell: Any, flags: dict[str, Any]) -> Written:
@@ -185,8 +212,10 @@ class _Reader:
         shown = lines.index(True) if True in lines else len(lines)
         if re.match(r"\s*%%(?!time\b)", source):  # a cell magic is one statement
             source, shown = TransformerManager().transform_cell(source), int(True not in lines)
+        source = "".join(leading_indent(source.splitlines(keepends=True)))
         if broken := next((node for node in parse(source) if isinstance(node, Broken)), None):
-            raise AuthoringError(f"line {broken.line} of the test is not Python: {broken.message}.")
+            cause = f"line {broken.line} of the test is not Python: {broken.message}"
+            source, shown = f"raise SyntaxError({cause!r})", int(True not in lines)
         nodes = [node for node in statements_in(source) if not _is_a_remark(node)]
         cut = sum((node.end_lineno or 0) <= shown for node in nodes)
         public, hidden = ("\n".join(map(ast.unparse, part)) for part in (nodes[:cut], nodes[cut:]))

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mlgrade.errors import AuthoringError
+from mlgrade.importers.markers import meant_by
 
 CONFIG = "nbgrader_config.py"
 _USUAL = {
@@ -40,13 +41,36 @@ class Region(NamedTuple):
         """Each line, and whether it is in the region or marks it."""
         is_inside = False
         for line in text.split("\n"):
-            if (self.begin if is_inside else self.end) in line:
-                which = "an unclosed" if is_inside else "no"
-                raise AuthoringError(f"`{line.strip()}` has {which} `{self.begin}` before it.")
-            yield line, is_inside or self.begin in line
+            if is_inside and self.begin in line:
+                raise AuthoringError(f"`{line.strip()}` has an unclosed `{self.begin}` before it.")
+            yield line, is_inside or self.begin in line or self.end in line
             is_inside = self.begin in line or (is_inside and self.end not in line)
         if is_inside:
             raise AuthoringError(f"its `{self.begin}` is never closed. Add `{self.end}`.")
+
+    def before_a_stray_end(self, text: str) -> str:
+        """The last line before an end that closes nothing, which may be meant to be inside."""
+        last = ""
+        for line, is_inside in self.lines(text):
+            if self.end in line and last:
+                return last
+            last = "" if is_inside else line.strip() or last
+        return ""
+
+    def respelt(self, text: str, is_code: bool) -> str:
+        """With its misspelt markers put right, if they then pair up."""
+        lines = text.split("\n")
+        found = {n: one for n, line in enumerate(lines) if (one := self._meant(line, is_code))}
+        if list(found.values()) != list(self) * (len(found) // 2):
+            return text
+        for number, marker in found.items():
+            lines[number] = lines[number] if marker in lines[number] else f"### {marker}"
+        return "\n".join(lines)
+
+    def _meant(self, line: str, is_code: bool) -> str:
+        is_alone = not is_code or line.lstrip().startswith("#")
+        exact = next((marker for marker in self if marker in line), "")
+        return exact or (meant_by(line, self, is_code) if is_alone else "")
 
     def replaced(self, text: str, stub: str = "") -> str:
         kept = []

@@ -1,7 +1,6 @@
 """An Otter master notebook, read by Otter's own parser."""
 
 import ast
-import doctest
 import os
 import re
 import tempfile
@@ -18,23 +17,43 @@ from otter.test_files import TestFile
 from otter.utils import chdir
 
 from mlgrade.authoring.assignment import Written
-from mlgrade.authoring.splitting.check import TestCell
 from mlgrade.authoring.splitting.rewriting import TestCode
 from mlgrade.errors import AuthoringError
+from mlgrade.importers import otter_tests, otter_v0
 from mlgrade.importers.imported import Imported, Notebook, Tested
-from mlgrade.importers.markers import in_cell
+from mlgrade.importers.markers import in_cell, nearest
 from mlgrade.importers.notebooks import as_bytes, points_to_lines, read_notebook
-from mlgrade.importers.otter_blocks import ORIGIN, origin_of, require_no_marker, with_origins
+from mlgrade.importers.otter_blocks import ORIGIN, leaks_in, origin_of, with_origins
+from mlgrade.importers.otter_tests import PLACEHOLDER, USED_FOR_GRADING, cell_that_checks
 from mlgrade.importers.questions import column_name, completed
-from mlgrade.submissions.alignment import HandedCell, Role, check_id
-from mlgrade_checks.checks.split_tests import DISPLAYED
+from mlgrade.importers.surroundings import course_files
+from mlgrade.submissions.alignment import HandedCell, Role
 
-PLACEHOLDER = "_Type your answer here, replacing this text._"
 _UNUSED = (
     "solutions_pdf template_pdf environment overwrite_requirements python_version plugins "  # noqa: SIM905
     "channel_priority_strict save_environment".split()
 )
-_USED_IN_GENERATE = ("seed", "seed_variable")
+
+
+class _Settings(OtterAssignment):  # type: ignore[misc]
+    """Notes those that are `unused`. Another release of Otter has some that this one refuses."""
+
+    def __init__(self) -> None:
+        self.__dict__["unused"] = []  # Otter's own way of setting one needs its `__init__` first
+        super().__init__(require_valid_keys=True)
+
+    def update(self, user_config: dict[str, Any]) -> None:
+        known = [name for name in dir(OtterAssignment) if not name.startswith("_")]
+        given = {name: value for name, value in user_config.items() if name in known}
+        for name in (name for name in user_config if name not in known):
+            if meant := nearest(str(name), known):
+                raise AuthoringError(f"Otter has no setting `{name}`. Is `{meant}` meant?")
+            self.unused.append(str(name))
+        self.unused.extend(name for name in _UNUSED if given.get(name))
+        if isinstance(generate := given.get("generate"), dict):
+            given["generate"] = {n: generate[n] for n in USED_FOR_GRADING if n in generate}
+            self.unused.extend(f"generate.{n}" for n in generate if n not in USED_FOR_GRADING)
+        super().update(given)
 
 
 class _Tests(AssignmentTestsManager):  # type: ignore[misc]
@@ -67,11 +86,13 @@ def read_master(path: Path) -> Imported:
     if path.suffix.lower() != ".ipynb":
         raise AuthoringError("it is an R assignment, and mlgrade grades only Python.")
     master = read_notebook(path)
+    is_v0 = otter_v0.is_v0(master.cells)
     is_otters = any(re.search(r"(?i)#\s+begin\s+question", cell.source) for cell in master.cells)
-    if not is_otters and any("nbgrader" in cell.metadata for cell in master.cells):
+    if not (is_otters or is_v0) and any("nbgrader" in cell.metadata for cell in master.cells):
         raise AuthoringError(f"it is one of nbgrader's. Give its folder, {path.parent}.")
-    master.cells = with_origins(master.cells)
-    config = OtterAssignment(require_valid_keys=True)
+    numbered = otter_v0.as_blocks(master.cells) if is_v0 else enumerate(master.cells, 1)
+    master.cells = with_origins(numbered)
+    config = _Settings()
     config.master, config.lang = path, "python"
     tests = _Tests(config)
     with chdir(path.parent):
@@ -81,13 +102,14 @@ def read_master(path: Path) -> Imported:
     config.tests.files |= bool(config.tests.url_prefix)
     solved, _ = _written_out(transformed, for_students=False)
     released, test_files = _written_out(transformed, for_students=True)
-    for cell in released.cells:
-        require_no_marker(cell)
+    grading = _for_grading(config)
     parts = [part for one in tests.questions.values() for part in _parts(one, tests, solved)]
+    parts = otter_tests.out_of(parts, grading)
     cells = list(_cells(released, solved, tests, parts))
     notebook = Notebook(path.name, cells, as_bytes(released, ORIGIN), as_bytes(solved, ORIGIN))
     questions, modules = completed([notebook], _with_answers(parts, cells))
     folder = path.parent
+    shared, for_hidden_tests = course_files(folder, [notebook], questions)
     settings = [config.config_file, config.requirements, *config.autograder_files]
     return Imported(
         path.stem,
@@ -95,19 +117,22 @@ def read_master(path: Path) -> Imported:
         parts=questions,
         notebooks=[notebook],
         handed_out=_beside(folder, config.files),
-        for_the_grader=_beside(folder, config.autograder_files),
+        shared=shared,
+        for_the_grader=for_hidden_tests | _beside(folder, config.autograder_files),
         made_by_students=_beside(folder, config.student_files),
         private_files=[
             *_beside(folder, [*config.files, *config.student_files]).values(),
+            *(shared | for_hidden_tests).values(),
             *(folder / name for name in settings if isinstance(name, str)),
         ],
         tests_for_students=test_files,
         requirements=_requirements(config, folder),
         modules=modules,
         placeholders=[PLACEHOLDER],
-        seeding=_seeding(config),
+        seeding=otter_tests.seeding(grading),
         runs_the_solution=config.run_tests,
         remarks=list(_remarks(config, tests, parts)),
+        leaks=list(leaks_in(path.name, master.cells, released.cells)),
     )
 
 
@@ -124,18 +149,15 @@ def _parts(question: Any, tests: _Tests, solved: Any) -> Iterator[Tested | Writt
     id, cases = column_name(str(question.name)), tests.priced(question)
     points = 0.0
     if cases:
-        checks = [
-            _check(n, case, tests.assignment.tests.ok_format) for n, case in enumerate(cases, 1)
-        ]
-        checks.sort(key=lambda check: check.hidden)
-        points = sum(check.weight for check in checks)
-        yield Tested(
-            id,
-            points=points,
-            checks=checks,
+        part = otter_tests.tested(
+            str(question.name),
+            cases,
+            [_code(case.body, tests.assignment.tests.ok_format) for case in cases],
             all_or_nothing=question.all_or_nothing,
             point_to_line=points_to_lines(solved, str(question.name)),
         )
+        points = part.points
+        yield part
     if question.manual:
         own = [cell for cell in solved.cells if origin_of(cell).question == str(question.name)]
         prompt, answer = (
@@ -154,32 +176,12 @@ def _as_prose(cell: Any) -> str:
     return f"```python\n{text}\n```" if cell.cell_type == "code" else text
 
 
-def _check(number: int, case: Any, is_a_doctest: bool) -> TestCell:
+def _code(test: str, is_a_doctest: bool) -> TestCode:
     if is_a_doctest:
-        examples = doctest.DocTestParser().get_examples(case.body)
-        source = "".join(example.source for example in examples)
-        code = TestCode(
-            ast.unparse(ast.parse(source)), DISPLAYED, examples[-1].want if examples else ""
-        )
-    else:
-        code = TestCode(_called(ast.parse(case.body).body[0]))
-    return TestCell(
-        f"test {number}",
-        code,
-        hidden=bool(case.hidden),
-        weight=case.points,
-        success=str(case.success_message or ""),
-        failure=str(case.failure_message or ""),
-    )
-
-
-def _called(function: Any) -> str:
-    """The lines that do what Otter's call of this function does."""
-    names = [parameter.arg for parameter in function.args.args]
-    start = "env = globals()\n" if "env" in names else ""
-    if any(isinstance(node, ast.Return | ast.Nonlocal) for node in ast.walk(function)):
-        return f"{start}{ast.unparse(function)}\n{function.name}({', '.join(names)})"
-    return start + "\n".join(map(ast.unparse, function.body))
+        return otter_tests.code_of_a_doctest(test)
+    [function] = ast.parse(test).body
+    assert isinstance(function, ast.FunctionDef)
+    return otter_tests.code_of_a_function(function)
 
 
 def _cells(
@@ -194,22 +196,18 @@ def _cells(
         is_code, (number, name, block) = cell.cell_type == "code", origin_of(cell)
         # A question with no check cell is tested where it ends.
         for ended in [one for one, last in unchecked.items() if last < number and one != name]:
-            yield _test(ended, "")
+            yield cell_that_checks(ended)
             del unchecked[ended]
         solution, question = next(solutions) if is_code else "", column_name(name) or question
         if is_code and not number and checked.get(cell.source) in unchecked:
-            yield _test(checked[cell.source], cell.source)
+            yield cell_that_checks(checked[cell.source], cell.source)
             del unchecked[checked[cell.source]]
         elif block in ("PROMPT", "SOLUTION") or cell.source.endswith(PLACEHOLDER):
             id = next((one for one in (f"{question}_manual", question) if one in written), "")
             yield HandedCell(is_code, cell.source, Role.ANSWER, question, id, solution)
         else:
             yield HandedCell(is_code, cell.source, solution=solution)
-    yield from (_test(name, "") for name in unchecked)
-
-
-def _test(name: str, text: str) -> HandedCell:
-    return HandedCell(True, text, Role.TEST, check_id(name), column_name(name))
+    yield from map(cell_that_checks, unchecked)
 
 
 def _with_answers(parts: list[Tested | Written], cells: list[HandedCell]) -> list[Tested | Written]:
@@ -236,28 +234,19 @@ def _requirements(config: Any, folder: Path) -> list[str]:
     if isinstance(lines, str):
         [file] = _beside(folder, [lines]).values()
         lines = file.read_text("utf-8-sig").splitlines()
-    return list(filter(None, (re.sub(r"(^|\s)#.*", "", str(line)).strip() for line in lines)))
+    return otter_tests.packages(lines)
 
 
-def _seeding(config: Any) -> str:
-    """What Otter runs before each cell."""
-    seed, variable = (getattr(config.generate, name, None) for name in _USED_IN_GENERATE)
+def _for_grading(config: Any) -> dict[str, Any]:
+    """What `otter assign` would write into the zip's settings."""
+    settings = {name: getattr(config.generate, name, None) for name in USED_FOR_GRADING}
     if config.seed and config.seed.variable:
-        seed, variable = config.seed.autograder_value, config.seed.variable
-    if seed is None:
-        return ""
-    if variable:
-        return f"{variable} = {seed!r}"
-    return f"__import__('random').seed({seed!r}); __import__('numpy').random.seed({seed!r})"
+        settings |= {"seed": config.seed.autograder_value, "seed_variable": config.seed.variable}
+    return settings
 
 
 def _remarks(config: Any, tests: _Tests, parts: list[Tested | Written]) -> Iterator[str]:
-    given = config.get_user_config()
-    generate = given.get("generate") if isinstance(given.get("generate"), dict) else {}
-    unused = [name for name in _UNUSED if given.get(name)]
-    unused += [f"generate.{name}" for name in generate if name not in _USED_IN_GENERATE]
-    if unused:
-        yield f"These settings have no effect here: {', '.join(unused)}."
+    yield from otter_tests.of_no_effect(list(dict.fromkeys(config.unused)))
     ids = {part.id for part in parts}
     if idle := [name for name in tests.questions if column_name(name) not in ids]:
         yield f"These have no tests and are not manual, so they earn nothing: {', '.join(idle)}."

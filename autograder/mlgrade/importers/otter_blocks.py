@@ -1,13 +1,14 @@
 """The blocks of an Otter master notebook, checked more strictly than Otter checks them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import yaml
 from otter.assign import blocks, solutions
 from otter.assign.utils import AssignNotebookFormatException, is_ignore_cell
 
+from mlgrade.importers.imported import Leak
 from mlgrade.importers.markers import in_cell, nearest, stray_marker
 
 # Otter keeps a cell's metadata, so this says where each of its cells came from.
@@ -28,8 +29,8 @@ def origin_of(cell: Any) -> Origin:
     return Origin(*cell.metadata.get(ORIGIN, ()))
 
 
-def with_origins(cells: list[Any]) -> list[Any]:
-    """The cells, each with its number, its question and its block in its metadata."""
+def with_origins(cells: Iterable[tuple[int, Any]]) -> list[Any]:
+    """The numbered cells, each with its number, its question and its block in its metadata."""
     kept, names = [], set()
     open_blocks: list[tuple[str, int]] = []
     question = ""
@@ -62,8 +63,8 @@ def with_origins(cells: list[Any]) -> list[Any]:
     return kept
 
 
-def _unfenced(cells: list[Any]) -> Iterator[tuple[int, Any]]:
-    for number, cell in enumerate(cells, 1):
+def _unfenced(cells: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    for number, cell in cells:
         try:
             parts = blocks.extract_all_fenced_otter_cells([cell])
         except AssignNotebookFormatException:
@@ -115,32 +116,34 @@ def _check_contents(cell: Any, number: int, block: str) -> None:
         raise in_cell(
             number, f"line {error.lineno} of the test is not Python: {error.msg}."
         ) from None
-    _require_hidden_if_meant(lines, number)
 
 
-def _require_hidden_if_meant(lines: list[str], number: int) -> None:
-    for position, line in enumerate(lines[:12]):
+def leaks_in(name: str, master: list[Any], released: list[Any]) -> Iterator[Leak]:
+    """Tests that seem meant to be hidden, and markers that students would get."""
+    tests = [cell for cell in master if origin_of(cell).block == "TESTS"]
+    for cells, cause_in in ((tests, _not_hidden), (released, _marker_in)):
+        for cell in cells:
+            if cell.cell_type == "code" and (cause := cause_in(cell)):
+                yield Leak(name, f"cell {origin_of(cell).number}", cause, cell.source)
+
+
+def _not_hidden(cell: Any) -> str:
+    for position, line in enumerate(cell.source.split("\n")[:12]):
         word = re.match(r"\s*#+\s*(\w+)\W*(?i:tests?)?\W*$|\s*(\w+):\s*(?i:true)", line)
         spelt = word and (word[1] or word[2])
         is_read = line.startswith("hidden:") or (not position and str(spelt).lower() == "hidden")
         if spelt and nearest(spelt, ["HIDDEN"]) and not is_read:
-            raise in_cell(
-                number, f"`{line.strip()}` would not hide the test. Make `# HIDDEN` its first line."
-            )
+            return f"`{line.strip()}` would not hide the test. Make `# HIDDEN` its first line."
+    return ""
 
 
-def require_no_marker(cell: Any) -> None:
-    """Of a cell as students get it."""
-    number, _, block = origin_of(cell)
-    if cell.cell_type != "code":
-        return
-    cause = stray_marker(cell.source, _IN_CODE, is_code=True)
+def _marker_in(cell: Any) -> str:
+    is_an_answer = origin_of(cell).block == "SOLUTION"
     for code, word in re.findall(r"(?m)^(.*\S)\s*#\s*(\w+)(?: NO PROMPT)?\s*$", cell.source):
-        is_meant = (word.isupper() or block == "SOLUTION") and not code.lstrip().startswith("#")
+        is_meant = (word.isupper() or is_an_answer) and not code.lstrip().startswith("#")
         if is_meant and nearest(word, ["SOLUTION"]):
-            cause = (
+            return (
                 f"the line `{code.strip()[:60]}` would be handed out. Its `# {word}` is misspelt, "
                 "or outside a SOLUTION block."
             )
-    if cause:
-        raise in_cell(number, cause)
+    return stray_marker(cell.source, _IN_CODE, is_code=True)

@@ -125,3 +125,15 @@ def completed(
             modules |= {p for tree in code for n in ast.walk(tree) for _, p in imported_by(n)}
         modules.update(names.imports.values())
     return [done.get(part.id, part) for part in parts], sorted(modules)
+
+
+def code_of(
+    notebooks: Sequence[Notebook], parts: Sequence[Tested | Written]
+) -> tuple[list[str], list[str]]:
+    """All that a student runs, with the solution's answers; and that with the hidden tests too."""
+    cells = [cell for notebook in notebooks for cell in notebook.cells if cell.is_code]
+    known = [cell.text if cell.role is Role.TEST else cell.solution or cell.text for cell in cells]
+    checks = (check for part in parts if isinstance(part, Tested) for check in part.checks)
+    tests = [check for check in checks if isinstance(check, TestCell)]
+    known += [test.code.source for test in tests if not test.hidden]
+    return known, [*known, *(test.code.source for test in tests if test.hidden)]

@@ -64,7 +64,7 @@ def release(
             f"It lists {old[0]}, which is too old for mlgrade, so newer ones are pinned."
         )
     warnings += allowances.past_gradescope(assignment, lockfile.read(lock).measured)
-    return [*assignment.notices, *compiled.failures.values(), *warnings]
+    return [*assignment.notices, *dict.fromkeys(compiled.failures.values()), *warnings]
 
 
 def _terms(compiled: CompiledAssignment) -> bytes:

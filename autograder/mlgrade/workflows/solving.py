@@ -5,7 +5,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from mlgrade.authoring.importing import errors_naming
-from mlgrade.authoring.splitting.cases import is_open_to_forgery, recording, split, unsplit
+from mlgrade.authoring.splitting.cases import (
+    as_written,
+    is_open_to_forgery,
+    recording,
+    split,
+    unsplit,
+)
 from mlgrade.authoring.splitting.check import TestCell
 from mlgrade.errors import AuthoringError
 from mlgrade.grading.notes import failed_statements
@@ -24,6 +30,7 @@ from mlgrade_checks.checks.model import Case, Output
 from mlgrade_checks.checks.wording import NO_NETWORK
 
 _OUR_TROUBLE = ("ModuleNotFoundError", "PermissionError", NO_NETWORK)
+_NO_SOLUTION = "There is no solution, so nothing shows that right work passes the tests here."
 
 Key = tuple[str, str]
 
@@ -45,6 +52,10 @@ def solve(loaded: Loaded) -> tuple[CompiledAssignment, Measured, bool]:
         }
         return with_cases(loaded, by_question)
 
+    if not assignment.has_a_solution:
+        with errors_naming(loaded.file):
+            written = {key: as_written(test.code, test.weight) for key, test in tests.items()}
+            return _unsolved(compiled_with(written))
     with errors_naming(loaded.file):
         recorder = compiled_with({key: recording(test.code) for key, test in tests.items()})
     with closing(open_sandbox(handout_of(recorder))) as sandbox, errors_naming(loaded.file):
@@ -63,10 +74,27 @@ def solve(loaded: Loaded) -> tuple[CompiledAssignment, Measured, bool]:
     reasons = "\n".join([*failures.values(), *solved.problems])
     if failures and (assignment.runs_the_solution or any(sign in reasons for sign in _OUR_TROUBLE)):
         raise AuthoringError(f"{loaded.file}: {reasons}")
+    # Where the solution is wrong, only the output that was saved says what is right.
+    cases |= {
+        key: as_written(tests[key].code, tests[key].weight)
+        for key in failures
+        if tests[key].code.saved.strip()
+    }
     compiled = replace(
         compiled_with(cases), failures={id: why for (id, _), why in failures.items()}
     )
     return compiled, solved.taken, not solved.was_hindered
+
+
+def _unsolved(compiled: CompiledAssignment) -> tuple[CompiledAssignment, Measured, bool]:
+    """What students got is run instead, to find what the grader lacks."""
+    with closing(open_sandbox(handout_of(compiled))) as sandbox:
+        blank = _Solved(compiled, sandbox)
+    reasons = [*blank.problems, *blank.failures().values()]
+    if ours := [why for why in reasons if any(sign in why for sign in _OUR_TROUBLE)]:
+        raise AuthoringError("\n".join(ours))
+    failures = {question.id: _NO_SOLUTION for question in compiled.questions}
+    return replace(compiled, failures=failures), blank.taken, not blank.was_hindered
 
 
 class _Solved:

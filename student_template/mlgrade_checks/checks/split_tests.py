@@ -19,7 +19,7 @@ from .testing import FAILED, MAX_MEMBERS, RAISED, SEQUENCES
 
 MAX_BROADCAST = 20_000_000
 # What is asked of a comparison's result.
-TRUE, DISPLAYED, POINTS = "true", "displayed", "points"
+TRUE, DISPLAYED, SHOWN, POINTS = "true", "displayed", "shown as text", "points"
 
 
 class Comparison(NamedTuple):
@@ -65,6 +65,8 @@ def _fault(
 ) -> str | tuple[float, str] | None:
     if len(theirs) != len(comparison.labels) - len(own):
         return "The test did not run as it does on the solution."
+    if comparison.asks == SHOWN:
+        return _shown_otherwise(comparison.text, list(map(str, theirs)), *wanted)
     sources = {True: iter(theirs), False: iter(own)}
     values = [next(sources[bool(label)]) for label in comparison.labels]
     try:
@@ -146,9 +148,31 @@ def displays_as(value: Any, wanted: Any) -> bool:
 
 def _displayed(value: Any) -> str:
     is_scalar = isinstance(value, np.ndarray | np.generic) and not value.ndim
-    text = pprint.pformat(value.item() if is_scalar else value, width=1000)
-    text = re.sub(r"\d+\.\d{12,}", lambda number: repr(float(f"{float(number[0]):.12g}")), text)
+    text = _rounded(pprint.pformat(value.item() if is_scalar else value, width=1000))
     return text if isinstance(value, str) else re.sub(r" at 0x\w+>", ">", text)
+
+
+def _rounded(text: str) -> str:
+    return re.sub(
+        r"(?<!\d)\d+\.\d{12,}", lambda number: repr(float(f"{float(number[0]):.12g}")), text
+    )
+
+
+def _shown_otherwise(source: str, texts: list[str], wanted: str, flags: int) -> str | None:
+    """As a doctest has it, but for NumPy's scalars, a float's last figures and extra printing."""
+    from doctest import OutputChecker  # which is slow to import
+
+    def plain(text: str) -> str:
+        text = re.sub(r"\bnp\.(True|False)_", r"\1", text.rstrip())
+        return _rounded(re.sub(r"\bnp\.(?:u?int\d+|float\d+|str_)\(([^()]*)\)", r"\1", text)) + "\n"
+
+    if any(OutputChecker().check_output(plain(wanted), plain(one), flags) for one in texts):
+        return None
+    parts = {"It fails at": source, "Yours shows": texts[1] or texts[0], "Expected": wanted}
+    return "\n".join(
+        f"{label}:\n{indent(text.rstrip()[:1000] or 'nothing', '    ')}"
+        for label, text in parts.items()
+    )
 
 
 def _both_sides(comparison: Comparison, theirs: list[Any], own: list[Any]) -> Iterator[str]:

@@ -35,9 +35,26 @@ class Notes:
     def __init__(self) -> None:
         self.seen: list[list[Any]] = []
         self.output = io.StringIO()
+        self._displayed = ""
 
     def see(self, place: str, *values: Any) -> None:
         self.seen.append([place, *map(as_data, values)])
+
+    def display(self, value: Any) -> None:
+        """As Python's prompt does."""
+        if value is not None:
+            self.output.write(text := f"{value!r}\n")
+            self._displayed += text
+
+    def display_error(self) -> None:
+        self._displayed += traceback.format_exc().splitlines(keepends=True)[-1]
+
+    def see_what_is_shown(self, place: str) -> None:
+        """Since the last time: all of it, and then without what was only printed."""
+        self.see(place, self.output.getvalue(), self._displayed)
+        self.output.seek(0)
+        self.output.truncate()
+        self._displayed = ""
 
     def rows(self, place: str, iterable: Any) -> list[Any]:
         """What a loop runs over, noted if it is a table of cases that can be written exactly."""

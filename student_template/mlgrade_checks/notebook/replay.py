@@ -98,7 +98,9 @@ class Replay:
 
     def run(self) -> None:
         # The handout's first cell defines these; deleting that cell is not a wrong answer.
-        self.namespace.update(self._stub_the_checks(), np=np, __name__=self._script.module_name)
+        self.namespace.update(self._stub_the_checks(), __name__=self._script.module_name)
+        if not self._script.tests:  # an instructor's own notebook may ask for the import
+            self.namespace["np"] = np
         sys.path.append("")
         with self._shell.builtin_trap:
             for count, (place, text) in enumerate(self._script.cells, 1):

@@ -1,5 +1,6 @@
 """Python itself is the oracle: a split test passes exactly the answers that the whole one does."""
 
+import doctest
 import math
 from collections import deque
 
@@ -7,8 +8,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlgrade.authoring.splitting.cases import is_open_to_forgery, probe_of, recording, split
+from mlgrade.authoring.splitting.cases import (
+    as_written,
+    is_open_to_forgery,
+    probe_of,
+    recording,
+    split,
+)
 from mlgrade.authoring.splitting.rewriting import TestCode as Code
+from mlgrade.importers.otter_tests import code_of_a_doctest
 from mlgrade_checks.checks.model import RETURNED, Experiment
 from mlgrade_checks.checks.observing import observe_here
 from mlgrade_checks.checks.split_tests import DISPLAYED, POINTS, TRUE, judge_test
@@ -204,6 +212,43 @@ def test_a_cells_last_value_may_be_its_points():
     assert [verdict(case, f)[0] for f in (square, abs, lambda v: 0)] == [1, 0.5, 0]
     assert verdict(frozen("f(3) == 9", POINTS), abs)
     assert not verdict(frozen("f(30)", POINTS), abs)
+
+
+def test_a_numpy_number_is_a_score_only_if_the_solutions_is_full_marks():
+    assert not verdict(frozen("np.float64(f(1) / 2)", POINTS), square)
+    assert verdict(frozen("np.sum([f(1) == 1, f(3) == 9])", POINTS), abs)[0] == 0.5
+
+
+@pytest.mark.parametrize(
+    "transcript",
+    [
+        ">>> f(97)\n9409",
+        ">>> a = f(2)\n>>> a == 4\nTrue\n>>> [f(3)]\n[9]",
+        ">>> f(data)\narray([0., 1., 4.])",
+        ">>> for v in (2, 3):\n...     print('is', f(v))\nis 4\nis 9",
+        ">>> for v in (2, 3):\n...     f(v)\n4\n9",
+        ">>> assert f(3) == 9",
+        ">>> np.testing.assert_allclose(f(3), 9)",
+        ">>> list(map(f, range(9)))  # doctest: +ELLIPSIS\n[0, 1, ..., 64]",
+        ">>> 1 / (f(3) - 9)\nTraceback (most recent call last):\nZeroDivisionError: division by zero",
+    ],
+)
+def test_with_no_solution_it_passes_the_answers_that_doctest_passes(transcript):
+    def passes_as_a_doctest(f):
+        test = doctest.DocTestParser().get_doctest(transcript, notebook(f), "", "", 0)
+        return not doctest.DocTestRunner(verbose=False).run(test, out=len).failed
+
+    case = as_written(code_of_a_doctest(transcript), 1)
+    answers = {name: f for name, f in ANSWERS.items() if name != "in float32"}
+    ours = {name: not verdict(case, f) for name, f in answers.items()}
+    assert ours == {name: passes_as_a_doctest(f) for name, f in answers.items()}
+    assert ours["right"] and b"9409" not in case.arguments
+
+
+def test_with_no_solution_numpys_scalars_and_extra_printing_cost_nothing():
+    case = as_written(code_of_a_doctest(">>> f(4)\n16\n>>> f(4) == 16\nTrue"), 1)
+    assert not verdict(case, lambda v: print("debugging") or np.int64(v * v))
+    assert verdict(case, abs) == "It fails at:\n    f(4)\nYours shows:\n    4\nExpected:\n    16"
 
 
 @pytest.mark.parametrize(

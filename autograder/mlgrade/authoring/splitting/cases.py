@@ -10,8 +10,9 @@ import numpy as np
 
 from mlgrade.authoring.splitting.concealing import conceal
 from mlgrade.authoring.splitting.rewriting import PRINTED, Rewritten, TestCode
+from mlgrade.authoring.splitting.transcripts import case_of_a_transcript
 from mlgrade.submissions.statements import bound_by
-from mlgrade_checks.checks.model import RETURNED, Case, Output, Probe
+from mlgrade_checks.checks.model import NOT_RUN, RETURNED, Case, Output, Probe
 from mlgrade_checks.checks.split_tests import DISPLAYED, POINTS, TRUE, Comparison, evaluate
 from mlgrade_checks.checks.testing import FAILED, NOTES, run_test
 from mlgrade_checks.values.plain import MAX_RESULT_BYTES, Code, encode
@@ -67,6 +68,13 @@ def unsplit(test: TestCode, recorded: Output, points: float) -> Case:
     return _case(test, rewritten, first, seen, points, rewritten.code)
 
 
+def as_written(test: TestCode, points: float) -> Case:
+    """For a test that no solution can be run on."""
+    if test.transcript:
+        return case_of_a_transcript(test.transcript, test.source)
+    return unsplit(test, Output(NOT_RUN, None, ""), points)
+
+
 def is_open_to_forgery(case: Case) -> bool:
     return bool(case.expected["is_open"])
 
@@ -112,7 +120,10 @@ def _unused(test: TestCode, first: Rewritten, seen: Seen, points: float) -> set[
     for place, comparison in first.comparisons.items():
         if comparison.asks == POINTS:
             result: Any = next((_result(comparison, values) for values in _at(place, seen)), None)
-            is_a_score = _is_a(result, "iuf") and 0 < result <= points
+            # nbgrader cannot read NumPy's numbers, so only full marks show that one is a score.
+            is_a_score = _is_a(result, "iuf") and (
+                0 < result <= points if type(result) in (int, float) else 0 < result == points
+            )
             if not (is_a_score or (_is_a(result, "b") and result and comparison.formula != "_0")):
                 unused.add(f"unused {place}")
     return unused

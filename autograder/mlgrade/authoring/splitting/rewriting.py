@@ -27,6 +27,7 @@ class TestCode:
 
     Its last line may be a value: a doctest's is DISPLAYED, and `saved` is the output kept with it;
     nbgrader's may be POINTS. The code `before` has just run, and later tests read `left_behind`.
+    A doctest's `transcript` is its whole text.
     """
 
     source: str
@@ -36,6 +37,7 @@ class TestCode:
     left_behind: Collection[str] = ()
     imports: Mapping[str, str] = field(default_factory=dict)
     defined: Collection[str] = ()
+    transcript: str = ""
 
 
 class Rewritten:

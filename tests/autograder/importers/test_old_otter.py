@@ -1,0 +1,142 @@
+"""What is left of an Otter assignment: a master in format v0, a zip, or a folder of tests."""
+
+import json
+import zipfile
+
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
+
+from masters import filled, otter_cells, otter_master, question, save, shown
+from mlgrade import MlgradeError, build_assignment, grade_submission
+from mlgrade.file_io import write_tree
+from mlgrade.importers.load import load
+
+
+def test_points_possible_scales_the_tests_and_adds_up(tmp_path):
+    cells = otter_cells()
+    cells[0].source = cells[0].source.replace("{seed: 7}", "{seed: 7, points_possible: 100}")
+    assignment = load(otter_master(tmp_path, cells)).assignment
+    assert [round(q.points, 2) for q in assignment.questions] == [44.44, 33.34, 11.11, 11.11]
+    assert [round(check.weight, 2) for check in assignment.questions[0].checks][:1] == [11.11]
+    assert assignment.written[0].points == 2 and "points_possible" not in str(assignment.notices)
+
+
+def asking(settings):
+    return new_markdown_cell(f"Answer this.\n\n```\nBEGIN QUESTION\n{settings}\n```")
+
+
+def v0_cells():
+    config = "files: [data/sizes.csv]\nservice: true\ngenerate: {seed: 3, points: 6}"
+    return [
+        new_markdown_cell(f"```\nBEGIN ASSIGNMENT\n{config}\n```"),
+        new_code_cell("outside = 8642 # SOLUTION"),
+        asking("name: q1\npoints: 2"),
+        new_code_cell("def f(x):\n    # BEGIN SOLUTION\n    return x * 977\n    # END SOLUTION"),
+        shown("## Test ##\nf(0)", "0"),
+        shown("# HIDDEN TEST\nf(11)", "10747"),
+        new_code_cell("## Ignore ##\nprint('scribble')"),
+        asking("name: q2\nmanual: true\npoints: 3"),
+        new_markdown_cell("**SOLUTION:** It is linear."),
+        new_markdown_cell("**Solution** to a puzzle, outside any question."),
+    ]
+
+
+def test_a_master_in_format_v0(tmp_path):
+    assignment = load(otter_master(tmp_path, v0_cells())).assignment
+    [tested], [written], [notebook] = assignment.questions, assignment.written, assignment.notebooks
+    assert [(c.hidden, c.weight, c.code.source) for c in tested.checks] == [
+        (False, 3, "f(0)"),
+        (True, 3, "f(11)"),
+    ]
+    assert (written.points, written.prompt) == (3, "Answer this.") and "linear" in written.answer
+    assert "seed(3)" in assignment.seeding and list(assignment.handed_out) == ["data/sizes.csv"]
+    given = notebook.released + assignment.tests_for_students["tests/q1.py"]
+    assert b"outside = ..." in given and b"f(0)" in given and not assignment.leaks
+    for secret in (b"8642", b"977", b"10747", b"scribble", b"linear", b"puzzle"):
+        assert secret not in given
+
+
+def test_a_v0_test_that_follows_no_answer_is_refused(tmp_path):
+    with pytest.raises(MlgradeError, match="cell 11: this test follows no question"):
+        load(otter_master(tmp_path, [*v0_cells(), shown("# HIDDEN TEST\nf(2)", "1954")]))
+
+
+DOCTESTS = """
+test = {"name": "q1", "points": 2, "suites": [{"cases": [
+    {"code": ">>> size\\n3\\n>>> double(1)\\n2", "hidden": False},
+    {"code": ">>> double(4321)\\n8642", "hidden": True},
+]}]}
+"""
+FUNCTIONS = """
+import math
+from otter.test_files import test_case
+OK_FORMAT, name = False, "q2"
+root = math.sqrt
+SECRET = 7531
+
+@test_case(points=1)
+def test_shown(half):
+    assert half(4) == root(4)
+
+@test_case(points=2, hidden=True)
+def test_hidden(half):
+    assert half(2 * SECRET) == SECRET == int(open("key.txt").read())
+"""
+FILES = {"tests/q1.py": DOCTESTS, "tests/q2.py": FUNCTIONS}
+DATA = {"size.txt": "3", "key.txt": "7531"}
+
+
+def students_notebook(folder):
+    cells = [
+        "import otter\ngrader = otter.Notebook()\nsize = int(open('size.txt').read())",
+        "def double(x):\n    ...",
+        'grader.check("q1")',
+        "def half(x):\n    ...",
+    ]
+    return save(folder / "hw.ipynb", list(map(new_code_cell, cells)))
+
+
+def as_a_zip(folder):
+    folder.mkdir(exist_ok=True)
+    with zipfile.ZipFile(folder / "autograder.zip", "w") as archive:
+        for name, text in (FILES | {f"files/{name}": text for name, text in DATA.items()}).items():
+            archive.writestr(name, text)
+        archive.writestr("otter_config.json", json.dumps({"points_possible": 10}))
+    return folder / "autograder.zip"
+
+
+def test_a_zip_with_its_students_notebook_is_built_and_graded(tmp_path):
+    archive, book = as_a_zip(tmp_path / "autograder"), students_notebook(tmp_path / "student")
+    save(tmp_path / "autograder/hw.ipynb", [new_code_cell("size = 3 # SOLUTION")])
+    said = "\n".join(build_assignment(archive, tmp_path / "release"))
+    assert said.count("There is no solution") == 1 and "forgery: q2 (test 1, test 2)" in said
+    given = {path.name: path.read_text() for path in tmp_path.glob("release/student/**/*.*")}
+    assert given.keys() == {"hw.ipynb", "size.txt", "q1.py", "q2.py"}
+    assert "double(1)" in given["q1.py"] and "test_shown" in given["q2.py"]
+    assert not any(secret in text for secret in ("8642", "7531") for text in given.values())
+    answers = {
+        "def double": "def double(x):\n    return x + 1",
+        "def half": "def half(x):\n    return x / 2",
+    }
+    (tmp_path / "upload.ipynb").write_text(json.dumps(filled(book, answers)))
+    assert grade_submission(archive, tmp_path / "upload.ipynb").scores == {"q1": 2, "q2": 6}
+
+
+def test_a_folder_of_tests_brings_the_files_that_are_named(tmp_path):
+    write_tree(tmp_path, {n: text.encode() for n, text in (FILES | DATA | {"x.csv": ""}).items()})
+    with pytest.raises(MlgradeError, match="put the notebook that students got"):
+        load(tmp_path / "tests")
+    students_notebook(tmp_path)
+    assignment = load(tmp_path / "tests").assignment
+    assert {q.id: q.points for q in assignment.questions} == {"q1": 2, "q2": 3}
+    assert (list(assignment.handed_out), list(assignment.for_the_tests)) == (
+        ["size.txt"],
+        ["key.txt"],
+    )
+
+
+def test_where_the_solution_is_missing_the_saved_output_decides(tmp_path):
+    cells = [new_raw_cell("# ASSIGNMENT CONFIG\nrun_tests: false")]
+    cells += question("name: q", "x = lost() # SOLUTION", shown("x", "range(0, 3)"))
+    save(upload := tmp_path / "upload.ipynb", [new_code_cell("x = range(3)")])
+    assert grade_submission(otter_master(tmp_path, cells), upload).scores == {"q": 1}
