@@ -67,6 +67,10 @@ def verdict(code, reference, free=()):
         ("sns.ecdfplot(v).set(ylabel='')", "plt.ecdf(v)"),
         ("plt.scatter(table.g, v)", "px.strip(table, x='g', y='v')"),
         ("table.g.value_counts().plot.bar()", "px.histogram(table, x='g', color='g')"),
+        ("plt.bar([1, 2], [3, 9])", "np.histogram(v, [0, 1.5, 3]); plt.bar([1, 2], [3, 9])"),
+        ("plt.plot(a)", "plt.plot(a); plt.gca().secondary_xaxis('top')"),
+        ("plt.bar(['2020-21', '2021-22'], [1, 2])", "px.bar(x=['2020-21', '2021-22'], y=[1, 2])"),
+        ("plt.plot(months, a); plt.axvline(months[1])", "px.line(x=months, y=a).add_vline(months[1].timestamp() * 1000)"),
         ("plt.stem(x, a)", "plt.vlines(x, 0, a); plt.scatter(x, a)"),
         ("plt.boxplot([v, w])", "sns.boxplot([v, w])"),
         ("plt.boxplot([v, w])", "go.Figure([go.Box(y=v), go.Box(y=w)])"),
@@ -191,6 +195,7 @@ def test_free_bins_and_points_still_check_the_data(reference, code, said):
         ("plt.gca().add_patch(plt.Circle((0, 0)))", "a circle"),
         ("plt.tricontour(v, w, u)", "contours of scattered points"),
         ("sns.barplot(table, x='g', y='v', n_boot=9)", "seaborn finds at random"),
+        ("px.histogram(x=v).update_traces(xbins_size=1e-12)", "no bins, or too many"),
         ("px.scatter_3d(x=x, y=a, z=b)", "'scatter3d'"),
     ],
 )

@@ -22,8 +22,8 @@ _NOT_FOR_GRADING = (
     *("flask", "markdown-it-py", "math-core", "mdit-py-plugins", "nh3", "waitress"),
 )
 _CODE = (".py", ".so", ".pyd")
-# The first optimiser that is made imports torch._dynamo, which takes seconds.
-_LOADED_LATE = {"torch": ["torch._dynamo"]}
+# The first optimiser that is made imports torch._dynamo, which takes seconds. Plotly loads lazily.
+_LOADED_LATE = {"torch": ["torch._dynamo"], "plotly": ["plotly.express", "plotly.io:show"]}
 
 
 def distribution_name(requirement: str) -> str:

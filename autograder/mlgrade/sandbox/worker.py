@@ -46,6 +46,7 @@ _FIRST_USES: dict[str, Callable[[Any], object]] = {
     ),
     "matplotlib.pyplot": lambda plt: (plt.plot([0, 1]), plt.xlabel("x"), plt.close("all")),
     "pandas": lambda pd: repr(pd.DataFrame([(0.5, 1)], columns=["a", "b"]).groupby("b").mean()),
+    "plotly.express": lambda px: (px.line(y=[0, 1]).to_dict(), px.bar(y=[0, 1]).to_dict()),
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import category, collections, colors, container, dates, patches, ticker
+from matplotlib.axes import Axes
 from matplotlib.contour import ContourSet
 from matplotlib.lines import Line2D
 
@@ -49,7 +50,7 @@ _NAMES = {
 
 def panels_of(figure: Any, recording: Recording) -> list[Panel]:
     twins = defaultdict(list)
-    insets = [inset for axes in figure.axes for inset in axes.child_axes]
+    insets = [one for axes in figure.axes for one in axes.child_axes if isinstance(one, Axes)]
     for axes in (*figure.axes, *insets):
         if axes.get_visible() and not hasattr(axes, "_colorbar"):
             place = tuple(axes.get_position(original=True).bounds)

@@ -124,6 +124,14 @@ class _Reader:
         self._last_line = np.empty((0, 2))
 
     def panel(self) -> Panel:
+        parts = [part for trace in self._traces for part in self._read(trace)]
+        if self._layout.get("barnorm"):
+            parts.append("bars that are scaled by `barnorm`")
+        x, y = (self._scales[name].axis(self._label(name)) for name in "xy")
+        sideways = any(_along(one) == "y" for one in self._traces if "scatter" not in one["type"])
+        return panel([*parts, *self._shapes()], x, y, self._title(), sideways)
+
+    def _read(self, trace: Trace) -> list[Series | Grid | str]:
         readers = {
             **dict.fromkeys(("scatter", "scattergl"), self._scatter),
             **dict.fromkeys(("box", "violin"), self._summaries),
@@ -132,12 +140,12 @@ class _Reader:
             "histogram": self._histogram,
             "pie": _pie,
         }
-        parts = [part for one in self._traces for part in readers.get(one["type"], _unread)(one)]
-        if self._layout.get("barnorm"):
-            parts.append("bars that are scaled by `barnorm`")
-        x, y = (self._scales[name].axis(self._label(name)) for name in "xy")
-        sideways = any(_along(one) == "y" for one in self._traces if "scatter" not in one["type"])
-        return panel([*parts, *self._shapes()], x, y, self._title(), sideways)
+        name = f"a Plotly trace of type {trace['type']!r}"
+        try:
+            return list(readers[trace["type"]](trace)) if trace["type"] in readers else [name]
+        except (ValueError, TypeError, IndexError) as error:
+            # Plotly takes almost anything, and one odd trace should not hide the others.
+            return [f"{name} whose data cannot be read ({error})"]
 
     def _label(self, name: str) -> str:
         """Its own, or that of an axis that is tied to it."""
@@ -291,6 +299,8 @@ class _Reader:
         values = pixels(trace["source"]) if "source" in trace else numbers(trace.get("z"))
         if trace["type"] == "image" and "source" not in trace:
             values = values[..., :3] / (numbers(trace["zmax"])[:3] if "zmax" in trace else 255)
+        if not values.size:
+            return
         if values.ndim == 1:  # a value for each (x, y)
             (x, across), (y, down) = (
                 np.unique(column, return_inverse=True) for column in self._points(trace).T
@@ -343,10 +353,6 @@ def _is_clear(trace: Trace) -> bool:
     line = trace.get("line", {})
     colour = str(line.get("color"))[:40].replace(" ", "")
     return line.get("width") == 0 or bool(re.fullmatch(r"rgba\(.*,0\)|transparent", colour))
-
-
-def _unread(trace: Trace) -> Parts:
-    yield f"a Plotly trace of type {trace['type']!r}"
 
 
 def _markers(trace: Trace, points: np.ndarray) -> Parts:

@@ -18,7 +18,11 @@ class Binning(NamedTuple):
 
     @property
     def counts(self) -> np.ndarray:
-        return np.histogram(self.samples[:, 0], self.edges, weights=self.samples[:, 1])[0]
+        """Not by `np.histogram`, each call of which may itself be noted."""
+        values, weights = self.samples.T
+        stops = np.searchsorted(values, self.edges)
+        stops[-1] = np.searchsorted(values, self.edges[-1], "right")
+        return np.diff(np.r_[0, weights.cumsum()][stops])
 
 
 def samples_of(values: Any, weights: Any = None) -> np.ndarray:

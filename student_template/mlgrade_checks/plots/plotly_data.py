@@ -16,7 +16,7 @@ from .panels import Axis, floats
 
 MAX_BINS = 5000
 MAX_PIXELS = 4_000_000
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T][\d:.]+)?)?")
+_DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-\d\d([ T][\d:.+Z-]+)?)?")
 
 
 def array(value: Any) -> np.ndarray:
@@ -57,10 +57,10 @@ class Scale:
 
     def __init__(self, layout: Mapping[str, Any], columns: Sequence[tuple[Any, Any]]) -> None:
         self._layout = layout
-        values = [array(own) for own, _ in columns]
+        values = [_column(own) for own, _ in columns]
         items = [item for own in values if own.dtype.kind in "OUb" for item in own.tolist()]
         words = [item for item in items if isinstance(item, str | bool)]
-        is_dated = all(isinstance(word, str) and _DATE.fullmatch(word[:26]) for word in words)
+        is_dated = all(isinstance(word, str) and _DATE.fullmatch(word) for word in words)
         kind = layout.get("type")
         has_times = any(own.dtype.kind == "M" for own in values)
         has_times |= any(isinstance(item, datetime.date) for item in items)
@@ -72,7 +72,7 @@ class Scale:
     def _categories(self, columns: Sequence[tuple[Any, Any]]) -> list[str]:
         totals: dict[str, float] = defaultdict(float)
         for own, other in columns:
-            names, sizes = array(own).tolist(), array(other).tolist()
+            names, sizes = _column(own).tolist(), array(other).tolist()
             for name, size in zip(names, chain(sizes, repeat(1)), strict=False):
                 if not _is_missing(name):
                     totals[str(name)] += size if isinstance(size, int | float) else 1
@@ -88,13 +88,14 @@ class Scale:
         return bool(self._places)
 
     def positions(self, value: Any) -> np.ndarray:
-        values = array(value)
+        values = _column(value)
         if self._places:
             return floats([self._places.get(str(item), np.nan) for item in values.tolist()])
         if values.dtype.kind == "M":
             return floats((values - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
         if values.dtype.kind in "OU":
-            return floats([_position(item) for item in values.tolist()])
+            unit = 864e5 if self._has_dates else 1  # among dates, a number is in milliseconds
+            return floats([_position(item, unit) for item in values.tolist()])
         return floats(values)
 
     def axis(self, label: str) -> Axis:
@@ -106,18 +107,25 @@ class Scale:
         return Axis("log" if self._layout.get("type") == "log" else usual, label, names)
 
 
+def _column(value: Any) -> np.ndarray:
+    """Categories at several levels are joined into one name."""
+    values = array(value)
+    return values if values.ndim == 1 else np.array([", ".join(map(str, row)) for row in values.T])
+
+
 def _is_missing(item: Any) -> bool:
     return item is None or str(item) in ("nan", "NaT", "<NA>")
 
 
-def _position(item: Any) -> float:
+def _position(item: Any, unit: float) -> float:
     """A date is at its number of days since 1970."""
     if _is_missing(item):
         return math.nan
     is_a_date = isinstance(item, datetime.date | np.datetime64)
     if is_a_date or (isinstance(item, str) and _DATE.match(item)):
-        return float(np.datetime64(str(item)[:26].partition("+")[0], "us").astype(int) / 864e8)
-    return float(item)
+        without_zone = re.sub(r"(?<=:\d\d)(\.\d*)?([+-][\d:]+|Z)$", "", str(item))
+        return float(np.datetime64(without_zone[:26], "us").astype(float) / 864e8)
+    return float(item) / unit
 
 
 def bin_edges(values: np.ndarray, asked: int, given: Mapping[str, Any]) -> np.ndarray:

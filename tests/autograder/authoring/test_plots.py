@@ -44,17 +44,17 @@ def hours(people):
 assignment = Assignment(
     "plots",
     title="Plots",
-    requirements=["plotly", "seaborn"],
+    requirements=["plotly"],
     parts=[
-        Plot(ages, points=1, prompt="Ages.", checks=[Example("all", PEOPLE), Example("some", PEOPLE[9:], hidden=True)]),
-        Plot(wave, points=1, prompt="A wave.", free_points=True, checks=[Example("slow", 1), Example("fast", 2, hidden=True)]),
-        Plot(hours, points=1, prompt="Hours.", checks=[Example("all", PEOPLE), Example("some", PEOPLE[9:], hidden=True)]),
+        Plot(ages, points=1, point_to_line=False, prompt="Ages.", checks=[Example("all", PEOPLE), Example("some", PEOPLE[9:], hidden=True)]),
+        Plot(wave, points=1, point_to_line=False, prompt="A wave.", free_points=True, checks=[Example("slow", 1), Example("fast", 2, hidden=True)]),
+        Plot(hours, points=1, point_to_line=False, prompt="Hours.", checks=[Example("all", PEOPLE), Example("some", PEOPLE[9:], hidden=True)]),
     ],
 )
 '''
 RIGHT = [
     "import numpy as np, matplotlib.pyplot as plt",
-    "def ages(people):\n    import seaborn as sns\n    sns.histplot(people, x='age', hue='paid', element='step', kde=True, bins=20)\n    plt.show()",
+    "def ages(people):\n    people.groupby('paid')['age'].plot.hist(bins=20, alpha=.5, legend=True)\n    plt.show()",
     "def wave(k):\n    import plotly.graph_objects as go\n    x = np.linspace(0, 3, 60); y = np.sin(k * x)\n"
     "    figure = go.Figure([go.Scatter(x=x, y=y - .5), go.Scatter(x=x, y=y + .5, fill='tonexty'), go.Scatter(x=x, y=y)])\n"
     "    figure.update_xaxes(title='angle').show()",
@@ -83,8 +83,18 @@ def test_answers_in_any_library_are_marked_by_what_they_show(tmp_path):
     assert "should have 5 bins" in feedback(wrong, "hours")
 
 
-def test_a_reference_that_cannot_be_compared_is_refused(tmp_path):
-    arrows = SOURCE.replace('plt.xlabel("x")', "plt.quiver(x, x, x, x)")
-    (source := tmp_path / "plots.py").write_text(arrows)
-    with pytest.raises(AuthoringError, match=r'field of arrows.*by hand: Written\("wave", plot='):
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (
+            'plt.xlabel("x")',
+            "plt.quiver(x, x, x, x)",
+            r'of arrows.*by hand: Written\("wave", plot=',
+        ),
+        ("free_points", "free_bins", "needs the data behind a histogram"),
+    ],
+)
+def test_a_reference_that_cannot_be_compared_is_refused(old, new, said, tmp_path):
+    (source := tmp_path / "plots.py").write_text(SOURCE.replace(old, new))
+    with pytest.raises(AuthoringError, match=said):
         open_assignment(source)

@@ -65,7 +65,7 @@ def shown(*outputs):
         ([displayed(png="not a picture")], "too large, or damaged", "<img"),
         *(
             ([displayed(plotly=broken)], "could not be drawn", "<img")
-            for broken in (7, {"data": [7]}, {"data": [{"type": "histogram", "x": [0, 1], "xbins": {"size": 1e-12}}]})
+            for broken in (7, {"data": [7]}, {"data": [{}], "layout": 7})
         ),
     ],
 )  # fmt: skip

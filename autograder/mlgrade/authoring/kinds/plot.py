@@ -10,6 +10,7 @@ from mlgrade.authoring import probes
 from mlgrade.authoring.checks import Check, Example, Scenario
 from mlgrade.authoring.question import Question
 from mlgrade.authoring.source import Provided, SourceWithDependencies, with_dependencies
+from mlgrade.authoring.usual import Usual
 from mlgrade.errors import AuthoringError
 from mlgrade_checks.checks.model import Case, Probe, Rule
 from mlgrade_checks.plots.compare import draws_something, same_drawing
@@ -40,6 +41,7 @@ class Plot(Question):
     _: KW_ONLY
     checks: Sequence[Check] = ()
     any_shape: bool = True
+    seconds: float = Usual(20)  # another library may be far slower than the reference's
     free_bins: bool = False
     free_points: bool = False
 
@@ -78,6 +80,12 @@ class Plot(Question):
                     "without it would keep its marks. Take it out, or have the plot marked by "
                     f'hand: Written("{self.id}", plot=..., ...) gives students a cell to draw in, '
                     "and shows markers the picture."
+                )
+            drawn = (one for panel in case.expected for one in panel["series"])
+            if self.free_bins and not any(len(one["samples"]) for one in drawn):
+                raise AuthoringError(
+                    "`free_bins` needs the data behind a histogram, and the reference draws none "
+                    "that can be traced to it. Draw it with `hist`, `histplot` or `histogram`."
                 )
 
     @functools.cached_property

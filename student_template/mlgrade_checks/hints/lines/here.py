@@ -24,7 +24,7 @@ from .search import Search
 
 # Nothing confines an edit here, so code that waits, or could reach the screen, is not searched.
 _SHOWS = frozenset({"display", "input", "sleep", "tqdm"})
-_DRAWS = frozenset({"plt", "matplotlib", "plot", "hist", "sns"})
+_DRAWS = frozenset({"plt", "matplotlib", "plot", "hist", "sns", "px", "plotly", "show"})
 _CHANGES_A_FILE = ("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod")
 
 
