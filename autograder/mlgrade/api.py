@@ -3,44 +3,24 @@
 `assignment` is always a built-in name, or the path of an instructor's own assignment.
 """
 
-import functools
 import getpass
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Literal
 
-from mlgrade.errors import MlgradeError, OtherVersions
+from mlgrade.errors import MlgradeError
 from mlgrade.processes import core_count, require_fork
+from mlgrade.workflows.own_versions import on_its_own_versions
 
 if TYPE_CHECKING:
     from mlgrade.grading.results import Result
     from mlgrade.importers.compiled import CompiledAssignment
     from mlgrade.store.folder import OutputFolder
     from mlgrade.workflows.audit.findings import QuestionAudit
-    from mlgrade.workflows.grade_class import ClassSummary
+    from mlgrade.workflows.class_run import ClassSummary
 
 # The stages are imported where they are used: some cannot even be imported on Windows.
-
-
-Given = ParamSpec("Given")
-Returned = TypeVar("Returned")
-
-
-def _on_its_own_versions(function: Callable[Given, Returned]) -> Callable[Given, Returned]:
-    @functools.wraps(function)
-    def here_or_there(*arguments: Given.args, **options: Given.kwargs) -> Returned:
-        require_fork()
-        try:
-            return function(*arguments, **options)
-        except OtherVersions as error:
-            needed = error
-        from mlgrade.workflows.environment import call_with
-
-        returned: Returned = call_with(needed, function.__name__, arguments, options)
-        return returned
-
-    return here_or_there
 
 
 def open_assignment(assignment: str | Path, upgrade: bool = False) -> "CompiledAssignment":
@@ -49,7 +29,7 @@ def open_assignment(assignment: str | Path, upgrade: bool = False) -> "CompiledA
     return compiled_with(load_on_its_versions(assignment, upgrade))
 
 
-@_on_its_own_versions
+@on_its_own_versions
 def build_assignment(
     assignment: str | Path,
     out: str | Path,
@@ -75,7 +55,7 @@ def build_assignment(
     return release(compiled, Path(out), format, _path(late))
 
 
-@_on_its_own_versions
+@on_its_own_versions
 def grade_submission(assignment: str | Path, submission: str | Path) -> "Result":
     """Grade one student's file, zip or folder. No mark is stored."""
     compiled = open_assignment(assignment)
@@ -88,7 +68,7 @@ def grade_submission(assignment: str | Path, submission: str | Path) -> "Result"
         return grader.grade(receive(list_upload(Path(submission))))
 
 
-@_on_its_own_versions
+@on_its_own_versions
 def grade_class(
     assignment: str | Path,
     submissions: str | Path,
@@ -106,8 +86,10 @@ def grade_class(
 
     What looks like a slip, such as another assignment's download, is refused unless `force`.
     """
+    from mlgrade.course.within import require_none
     from mlgrade.sandbox.launching import head_start
 
+    require_none(Path(out))
     with nullcontext() if scheduler else head_start():
         compiled = open_assignment(assignment)
         from mlgrade.workflows.grade_class import Options, grade_into
@@ -118,7 +100,7 @@ def grade_class(
         return grade_into(compiled, Path(submissions), Path(out), options)
 
 
-@_on_its_own_versions
+@on_its_own_versions
 def audit_assignment(
     assignment: str | Path, *, question: str | None = None, jobs: int | None = None
 ) -> "list[QuestionAudit]":
@@ -185,12 +167,13 @@ def _amend(
     by: str | None,
     change: "Callable[[OutputFolder, str, str], int]",
 ) -> list[str]:
+    from mlgrade.course.within import follow
     from mlgrade.workflows.amending import amending, key_of
 
     warnings: list[str] = []
     with amending(Path(graded), warnings) as folder:
         change(folder, key_of(folder, student), by or _login())
-    return warnings
+    return [*warnings, *follow(Path(graded))]
 
 
 def _login() -> str:

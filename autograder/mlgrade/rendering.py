@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +19,10 @@ TEMPLATE_FOLDERS = [TEMPLATES, *sorted(Path(__file__).parent.glob("*/templates")
 def number(value: float) -> str:
     """A mark without needless zeros: 4, 2.5 or 1.33."""
     return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def listed(keys: Sequence[str]) -> str:
+    return ", ".join(keys[:10]) + (f" and {len(keys) - 10} more" if len(keys) > 10 else "")
 
 
 def _with_code(text: str) -> Markup:

@@ -1,85 +1,21 @@
 """Commands and their flags. Each imports what it needs, so that `--help` is instant."""
 
-import atexit
-import gc
-import io
-import logging
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
+from mlgrade.cli import options
+from mlgrade.cli.course import course
+from mlgrade.cli.group import Commands
 from mlgrade.errors import MlgradeError
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-_INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_jobs = click.option(
-    "--jobs", type=click.IntRange(min=1), help="Processes to use. [default: all cores]"
-)
-_late = click.option("--late", type=_INPUT_FILE, help="A lateness policy, in YAML.")
-_graded = click.argument(
-    "graded", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
-_by = click.option(
-    "--by", metavar="NAME", help="Who did it, for the history. [default: your login]"
-)
+from mlgrade.processes import require_fork
 
 
-def _be_verbose(context: click.Context, option: click.Parameter, is_set: bool) -> None:
-    if is_set:
-        from mlgrade.cli.terminal import show_the_log
-
-        show_the_log()
-
-
-_verbose = click.option(
-    "--verbose",
-    "-v",
-    is_flag=True,
-    expose_value=False,
-    callback=_be_verbose,
-    help="Log each step to standard error.",
-)
-
-
-class _Commands(click.Group):
-    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
-        super().add_command(_verbose(cmd), name)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        # The problems are tiny, and the cores are better spent on more students.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
-        os.environ["MPLBACKEND"] = "Agg"  # a reference that draws must open no window
-        gc.set_threshold(200_000)  # imports make no garbage, and looking for it slows them
-        atexit.register(gc.freeze)  # nor is it worth collecting on the way out
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")  # not every terminal has every letter
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except UnicodeEncodeError as error:
-            advice = "This locale cannot spell a file's name. Set PYTHONUTF8=1, and run it again."
-            raise click.ClickException(advice) from error
-        except (MlgradeError, OSError) as error:
-            from mlgrade.cli.terminal import printable
-
-            logging.getLogger(__name__).debug("The command failed.", exc_info=error)
-            advice = (
-                ""
-                if isinstance(error, MlgradeError)
-                else "\nMend that, then run the same command again."
-            )
-            raise click.ClickException(printable(f"{error}{advice}")) from error
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="mlgrade")
-@_verbose
+@options.verbose
 def main() -> None:
     """Build, check and grade machine-learning assignments.
 
@@ -88,8 +24,11 @@ def main() -> None:
     """
 
 
+main.add_command(course)
+
+
 @main.command()
-@click.option("--out", type=_FOLDER, default="demo", show_default=True)
+@click.option("--out", type=options.FOLDER, default="demo", show_default=True)
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
     """Build an assignment and grade a synthetic class."""
@@ -122,7 +61,7 @@ def list_(assignment: str | None) -> None:
 
 
 @main.command()
-@click.argument("path", type=_FOLDER)
+@click.argument("path", type=options.FOLDER)
 def new(path: Path) -> None:
     """Write a small working assignment to edit."""
     import shlex
@@ -138,21 +77,21 @@ def new(path: Path) -> None:
 
 @main.command()
 @click.argument("assignment")
-@click.option("--out", type=_FOLDER, required=True)
+@click.option("--out", type=options.FOLDER, required=True)
 @click.option(
     "--format",
     type=click.Choice(["notebook", "colab", "script"]),
     default="notebook",
     show_default=True,
 )
-@_late
+@options.late
 @click.option("--upgrade", is_flag=True, help="Move it to the versions that are installed now.")
-def build(assignment: str, out: Path, **options: Any) -> None:
+def build(assignment: str, out: Path, **flags: Any) -> None:
     """Write the student's folder, a solution and autograder.zip."""
     from mlgrade.api import build_assignment
     from mlgrade.cli.terminal import say, show_warnings
 
-    warnings = build_assignment(assignment, out, **options)
+    warnings = build_assignment(assignment, out, **flags)
     from mlgrade.workflows.release import terms_of
 
     show_warnings(warnings)
@@ -167,14 +106,16 @@ def build(assignment: str, out: Path, **options: Any) -> None:
 @main.command()
 @click.argument("assignment")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", type=_FOLDER, required=True)
-@_jobs
+@click.option("--out", type=options.FOLDER, required=True)
+@options.jobs
 @click.option("--show-hidden", is_flag=True, help="Show hidden cases on students' pages.")
-@_late
-@click.option("--times", type=_INPUT_FILE, help="A CSV of student, submitted_at, for --late.")
-@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
-@click.option("--force", is_flag=True, help="Go on although it looks like a slip.")
-def grade(assignment: str, path: Path, out: Path, **options: Any) -> None:
+@options.late
+@click.option(
+    "--times", type=options.INPUT_FILE, help="A CSV of student, submitted_at, for --late."
+)
+@options.scheduler
+@options.force
+def grade(assignment: str, path: Path, out: Path, **flags: Any) -> None:
     """Grade a submission, a folder of them or an LMS download.
 
     Run it again to resume, to regrade what has changed, or to take in marks.csv.
@@ -184,7 +125,7 @@ def grade(assignment: str, path: Path, out: Path, **options: Any) -> None:
 
     try:
         with progress_bar() as progress:
-            summary = grade_class(assignment, path, out, progress=progress, **options)
+            summary = grade_class(assignment, path, out, progress=progress, **flags)
     except KeyboardInterrupt:
         say("Stopped. The same command resumes from here.")
         sys.exit(130)
@@ -201,18 +142,18 @@ def grade(assignment: str, path: Path, out: Path, **options: Any) -> None:
 @main.command()
 @click.argument("assignment", required=False)
 @click.option("--question", metavar="ID", help="Audit only this question of ASSIGNMENT.")
-@_jobs
-def audit(assignment: str | None, **options: Any) -> None:
+@options.jobs
+def audit(assignment: str | None, **flags: Any) -> None:
     """Prove that questions grade fairly. [default: the whole course]"""
     from mlgrade.api import audit_assignment
     from mlgrade.cli.terminal import show_audit, show_audit_totals
     from mlgrade.importers.load import built_in_names
 
-    if options["question"] and not assignment:
+    if flags["question"] and not assignment:
         raise click.UsageError("--question needs an ASSIGNMENT.")
     found = []
     for name in [assignment] if assignment else built_in_names():
-        audits = audit_assignment(name, **options)
+        audits = audit_assignment(name, **flags)
         show_audit(audits)
         found += audits
     show_audit_totals(found)
@@ -220,7 +161,7 @@ def audit(assignment: str | None, **options: Any) -> None:
 
 
 @main.command()
-@_graded
+@options.folder
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -230,10 +171,8 @@ def audit(assignment: str | None, **options: Any) -> None:
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--no-browser", is_flag=True, help="Only print the desk's address.")
-def mark(graded: Path, port: int, host: str, no_browser: bool) -> None:
+def mark(folder: Path, port: int, host: str, no_browser: bool) -> None:
     """Open the marking desk in a browser."""
-    from mlgrade.processes import require_fork
-
     require_fork()
     from mlgrade.cli.terminal import say, show_warnings
     from mlgrade.web.server import serve
@@ -244,35 +183,33 @@ def mark(graded: Path, port: int, host: str, no_browser: bool) -> None:
         say("Give that address to the other markers only. Ctrl-C closes it; every mark is saved.")
         sys.stdout.flush()
 
-    serve(graded, host, port, not no_browser, announce)
+    serve(folder, host, port, not no_browser, announce)
 
 
 @main.command()
-@_graded
+@options.folder
 @click.argument("student")
 @click.argument("question", required=False)
-def explain(graded: Path, student: str, question: str | None) -> None:
+def explain(folder: Path, student: str, question: str | None) -> None:
     """Say why a student has their mark: each run, what stood in, and which run counted."""
-    from mlgrade.processes import require_fork
-
     require_fork()
     from mlgrade.cli.terminal import say
     from mlgrade.workflows.explaining import explanation
 
-    say(explanation(graded, student, question))
+    say(explanation(folder, student, question))
 
 
 @main.command(context_settings={"ignore_unknown_options": True})  # so that -1 is read as a mark
-@_graded
+@options.folder
 @click.argument("student")
 @click.argument("question")
 @click.argument("points", type=float, required=False)
 @click.option("--reason", metavar="TEXT", help="Why. The student sees it.")
 @click.option("--undo", is_flag=True, help="Withdraw the override. Give no POINTS.")
 @click.option("--alone", is_flag=True, help="Leave the rest of their group as it is.")
-@_by
+@options.by
 def override(
-    graded: Path,
+    folder: Path,
     student: str,
     question: str,
     points: float | None,
@@ -286,86 +223,95 @@ def override(
     from mlgrade.cli.terminal import say, show_warnings
 
     if undo and points is None:
-        show_warnings(undo_override(graded, student, question, by=by, alone=alone))
+        show_warnings(undo_override(folder, student, question, by=by, alone=alone))
         say(f"The override of {question} for {student} is withdrawn.")
     elif undo or points is None or reason is None:
         raise click.UsageError("Give either POINTS and --reason, or --undo.")
     else:
         show_warnings(
-            override_mark(graded, student, question, points, reason=reason, by=by, alone=alone)
+            override_mark(folder, student, question, points, reason=reason, by=by, alone=alone)
         )
         say(f"{student} now has {points:g} for {question}. The gradebook and their page say so.")
 
 
 @main.command()
-@_graded
+@options.folder
 @click.argument("student")
 @click.option("--undo", is_flag=True, help="Put them back, with all their marks.")
-@_by
-def drop(graded: Path, student: str, undo: bool, by: str | None) -> None:
+@options.by
+def drop(folder: Path, student: str, undo: bool, by: str | None) -> None:
     """Take a student out of the gradebook, the pages and the export."""
     from mlgrade.api import drop_student
     from mlgrade.cli.terminal import say, show_warnings
 
-    show_warnings(drop_student(graded, student, undo=undo, by=by))
+    show_warnings(drop_student(folder, student, undo=undo, by=by))
     say(f"{student} is back." if undo else f"{student} is dropped. --undo puts them back.")
 
 
 @main.command()
-@_graded
-def undo(graded: Path) -> None:
-    """Take back the last `grade` that changed anything. Staff's marks stay."""
-    from mlgrade.processes import require_fork
-
+@options.folder
+@click.argument("student")
+@click.confirmation_option(prompt="This cannot be undone, and deletes the backups. Go on?")
+def erase(folder: Path, student: str) -> None:
+    """Delete all that a course, or an output folder, holds about a student."""
     require_fork()
     from mlgrade.cli.terminal import say
+    from mlgrade.course.erasing import erase_from
+
+    say(f"{erase_from(folder, student)} is erased, from the backups too.")
+    for copy in sorted(folder.glob("**/gradebook.edited-*.csv")):
+        say(f"{copy} is your own copy, and may still name them.")
+
+
+@main.command()
+@options.folder
+def undo(folder: Path) -> None:
+    """Take back the last `grade` that changed anything. Staff's marks stay."""
+    require_fork()
+    from mlgrade.cli.terminal import say
+    from mlgrade.course import within
     from mlgrade.workflows.going_back import undo_grading
 
-    count = len(undo_grading(graded))
+    count = within.undo(folder) if within.course_around(folder) else len(undo_grading(folder))
     say(f"The last run is taken back, for {count} student{'s' * (count != 1)}.")
 
 
 @main.command()
-@_graded
-@click.argument("backup", type=_INPUT_FILE, required=False)
-def restore(graded: Path, backup: Path | None) -> None:
+@options.folder
+@click.argument("backup", type=options.INPUT_FILE, required=False)
+def restore(folder: Path, backup: Path | None) -> None:
     """Put BACKUP in the database's place. [default: the latest in DIR/backups]"""
-    from mlgrade.processes import require_fork
-
     require_fork()
     from mlgrade.cli.terminal import say, show_warnings
+    from mlgrade.course import FILE, ledger
     from mlgrade.workflows import going_back
 
-    used, warnings = going_back.restore(graded, backup)
+    if (folder / FILE).exists():
+        used, warnings = ledger.restore(folder, backup), list[str]()
+    else:
+        used, warnings = going_back.restore(folder, backup)
     show_warnings(warnings)
-    say(f"Restored {used}. What it replaced is set aside in {graded / 'backups'}.")
+    say(f"Restored {used}. What it replaced is set aside in {folder / 'backups'}.")
 
 
 @main.command()
-@_graded
-@click.option("--to", type=click.Choice(["canvas", "moodle"]), required=True)
-@click.option("--roster", type=_INPUT_FILE, required=True, help="The CSV that the LMS gave you.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
+@options.folder
+@options.export_target
 @click.option("--column", help="The column to fill, if it is not named after the assignment.")
-@click.option(
-    "--rescale/--no-rescale",
-    default=None,
-    help="If the LMS's maximum differs: scale the marks to it, or send them as they are.",
-)
-@click.option("--partial", is_flag=True, help="Also send the totals that are not final.")
 @click.option(
     "--feedback",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.zip",
     help="Also write everyone's feedback, as the LMS takes it back.",
 )
-def export(graded: Path, feedback: Path | None, **target: Any) -> None:
-    """Write the marks for Canvas or Moodle to import."""
-    from mlgrade.processes import require_fork
-
+def export(folder: Path, column: str | None, feedback: Path | None, **target: Any) -> None:
+    """Write the marks for your LMS to import."""
     require_fork()
     from mlgrade.cli.terminal import show_export
+    from mlgrade.course import within
     from mlgrade.lms.export import Target
     from mlgrade.workflows.export import export_class
 
-    show_export(*export_class(graded, Target(**target), feedback), target["out"], target["to"])
+    left_out = within.not_to_export(folder)
+    done = export_class(folder, Target(**target), column, feedback, left_out)
+    show_export(*done, target["out"], target["to"])

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from mlgrade.authoring.assignment import Assignment
     from mlgrade.lms.export import Exported
     from mlgrade.workflows.audit.findings import QuestionAudit
+    from mlgrade.workflows.class_run import ClassSummary
     from mlgrade.workflows.export import Returned
-    from mlgrade.workflows.grade_class import ClassSummary
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEPS = {
@@ -32,6 +32,14 @@ _STEPS = {
         "In Moodle, first choose Upload grading worksheet, and give it {}.",
         "Only then choose Upload multiple feedback files in a zip, and give it {}. The other way "
         "round, Moodle skips every mark as out of date.",
+    ),
+    "brightspace": (
+        "In Brightspace, choose Grades > Import, and give it {}. Students see the marks at once.",
+        "On the assignment's page, choose Add Feedback Files, and give it {}. Then publish them.",
+    ),
+    "blackboard": (
+        "In Blackboard's gradebook, choose Upload, and give it {}.",
+        "That carries the feedback as text. Blackboard takes back no files: {} is for you.",
     ),
 }
 _console = Console(markup=False, highlight=False, emoji=False)
@@ -58,7 +66,7 @@ def show_the_log() -> None:
     log.setLevel(logging.DEBUG)
 
 
-def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def show_table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     from rich import box
     from rich.table import Table
 
@@ -97,17 +105,15 @@ def show_assignment(assignment: "Assignment") -> None:
     rows += [(w.id, "written", number(w.points)) for w in assignment.written]
     total = sum(q.points for q in assignment.questions) + sum(w.points for w in assignment.written)
     title = f"{assignment.name}: {assignment.title} ({number(total)} points)"
-    _table(title, ("question", "kind", "points"), rows)
-    for notice in assignment.notices:
-        say(f"Note: {notice}", "yellow")
+    show_table(title, ("question", "kind", "points"), rows)
+    show_notes(assignment.notices)
 
 
-def show_class(summary: "ClassSummary", out: Path) -> None:
+def show_run(summary: "ClassSummary", about: str = "") -> None:
     show_warnings(summary.missing_protections)
-    for notice in summary.notices:
-        say(f"Note: {notice}", "yellow")
+    show_notes([about + notice for notice in summary.notices])
     if summary.moves:
-        say("Marks that moved:", "bold")
+        say(f"{about}Marks that moved:", "bold")
     for student, question, *marks in summary.moves:
         before, after = ("no mark" if mark is None else number(mark) for mark in marks)
         say(f"  {student}, {question}: {before} -> {after}")
@@ -120,8 +126,12 @@ def show_class(summary: "ClassSummary", out: Path) -> None:
         if summary.regraded < count
         else ""
     )
-    say(f"{count} submission{'s' * (count != 1)}: {statuses}.{kept}", "bold")
-    if count == 1 and (total := next(iter(summary.totals.values()))) is not None:
+    say(f"{about}{count} submission{'s' * (count != 1)}: {statuses or 'none'}.{kept}", "bold")
+
+
+def show_class(summary: "ClassSummary", out: Path) -> None:
+    show_run(summary)
+    if len(summary.totals) == 1 and (total := next(iter(summary.totals.values()))) is not None:
         say(f"Total: {number(total)}")
     attention = f" ({summary.need_a_person} to look at)" if summary.need_a_person else ""
     say(f"Class report:       {out / 'report.html'}{attention}")
@@ -133,6 +143,11 @@ def show_class(summary: "ClassSummary", out: Path) -> None:
 
 def show_the_desk(out: Path) -> None:
     say(f"To mark, override and answer regrade requests:  mlgrade mark {shlex.quote(str(out))}")
+
+
+def show_notes(notices: Sequence[str]) -> None:
+    for notice in notices:
+        say(f"Note: {notice}", "yellow")
 
 
 def show_warnings(warnings: Sequence[str]) -> None:
@@ -156,7 +171,7 @@ def show_audit(audits: "Sequence[QuestionAudit]") -> None:
     ]
     columns = ("question", "right", "mistakes", "mutants", "stub", "memorised", "")
     if audits:
-        _table(audits[0].assignment, columns, rows)
+        show_table(audits[0].assignment, columns, rows)
     for audit in audits:
         for survivor in audit.survivors:
             if survivor.excuse:
@@ -198,9 +213,9 @@ def show_export(exported: "Exported", returned: "Returned | None", out: Path, to
     ):
         if names:
             say("\n  ".join([f"{heading} ({len(names)}):", *names]))
-    for notice in exported.notices:
-        say(f"Note: {notice}", "yellow")
-    say(f'Filled in {exported.filled} marks under "{exported.column}" in {out}.', "bold")
+    show_notes(exported.notices)
+    columns = ", ".join(f'"{heading}"' for heading in exported.columns)
+    say(f"Filled in {exported.filled} marks under {columns} in {out}.", "bold")
     if returned:
         say(f"Wrote {returned.students} students' feedback to {returned.file}.", "bold")
     marks, feedback = _STEPS[to]

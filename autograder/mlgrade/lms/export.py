@@ -1,126 +1,187 @@
 """A file of marks for the LMS to import, which holds nothing else that it could change."""
 
 import csv
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from mlgrade.errors import MlgradeError
+from mlgrade.lms.gradebooks.base import Column, Gradebook, Person
+from mlgrade.lms.gradebooks.blackboard import BlackboardGradebook
+from mlgrade.lms.gradebooks.brightspace import BrightspaceGradebook
+from mlgrade.lms.gradebooks.canvas import CanvasGradebook
+from mlgrade.lms.gradebooks.moodle import MoodleGradebook
 from mlgrade.lms.matching import Claim, Matcher
-from mlgrade.lms.roster import CanvasRoster, MoodleRoster, Person, Roster
 from mlgrade.store.marks import ROUNDING
-from mlgrade.submissions.sheets import format_number, parse_number, save, to_csv
+from mlgrade.submissions.sheets import format_number, parse_number, save
+
+GRADEBOOKS: dict[str, Callable[[Path, str | None], Gradebook]] = {
+    "canvas": CanvasGradebook,
+    "moodle": MoodleGradebook,
+    "brightspace": BrightspaceGradebook,
+    "blackboard": BlackboardGradebook,
+}
 
 
 @dataclass(frozen=True)
 class Grade:
-    """`total` is None where the student has no mark yet. `awaits` says why it is not final."""
+    """`total` is None where the student has no mark yet. `awaits` says why it is not final.
+
+    `comment` is their feedback, for an LMS that takes it with the mark.
+    """
 
     claim: Claim
     total: float | None
     awaits: str = ""
     is_dropped: bool = False
+    is_excused: bool = False
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Grades:
+    """One assignment's. Its column is the one that staff have `named`, or has one of `titles`."""
+
+    titles: Sequence[str]
+    points: float
+    each: Sequence[Grade]
+    named: str | None = None
 
 
 @dataclass(frozen=True)
 class Target:
-    """The roster, the column in it if that is not the assignment's, and the file to write.
+    """The LMS, the sheet that it gave, and the file to write.
 
     `rescale` is None until staff have chosen. With `partial`, totals that are not final go too.
     """
 
-    to: Literal["canvas", "moodle"]
+    to: str
     roster: Path
     out: Path
-    column: str | None = None
     rescale: bool | None = None
     partial: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Exported:
     """`without_submission` names rows of the roster; `without_student` holds students' keys.
 
     `not_final` are left out, each with why. Where there `are_groups`, the LMS fills their members.
     """
 
-    filled: int
-    column: str
-    without_submission: list[str]
-    without_student: list[str]
-    notices: list[str]
-    not_final: list[str]
-    are_groups: bool
+    filled: int = 0
+    columns: list[str] = field(default_factory=list)
+    without_submission: list[str] = field(default_factory=list)
+    without_student: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    not_final: list[str] = field(default_factory=list)
+    are_groups: bool = False
 
 
-def export_grades(
-    target: Target, titles: Sequence[str], points: float, grades: Sequence[Grade]
-) -> Exported:
+def export_grades(target: Target, assignments: Sequence[Grades]) -> Exported:
     """Only rows that get a mark are written, as any other could undo a mark given in the LMS."""
-    kind = CanvasRoster if target.to == "canvas" else MoodleRoster
-    roster = kind(target.roster, target.column, titles)
+    book = GRADEBOOKS[target.to](target.roster, assignments[0].named)
     if target.out.exists() and target.out.samefile(target.roster):
         raise MlgradeError(f"{target.out} is the roster itself. Choose another --out.")
-    notices = [*roster.sheet.doubts, *roster.notices]
-    factor = _factor(roster, points, target.rescale, notices)
-    gone = Matcher(roster, []).match([one.claim for one in grades if one.is_dropped])
-    grades = [grade for grade in grades if not grade.is_dropped]
-    matches = (matcher := Matcher(roster, notices)).match([grade.claim for grade in grades])
-    marks: dict[Person, str] = {}
-    not_final = []
-    for grade, matched in zip(grades, matches, strict=True):
-        for person in matched:
-            mark = None if grade.total is None else round(grade.total * factor, 2)
-            why_not = "has no mark yet" if mark is None else roster.why_not(person, mark)
-            if mark is None or why_not:
-                notices.append(f"{person} {why_not}, and is left out.")
-                continue
-            if (awaits := grade.awaits or roster.awaits(person)) and not target.partial:
-                not_final.append(f"{person}: {awaits}")
-                continue
-            marks[person], old = format_number(mark), person.row[roster.target]
-            if old not in ("", "-") and parse_number(old) != mark:
-                notices.append(f"{person} had {old}, which is replaced by {marks[person]}.")
-    in_order = {person: marks[person] for person in roster.people if person in marks}
-    table = list(roster.table(in_order, points))
-    _require_an_earlier_export(target.out, table[0])
-    save(target.out, to_csv(table))
-    submitted = {person for matched in (*matches, *gone) for person in matched}
-    return Exported(
-        len(marks),
-        roster.heading,
-        [str(person) for person in roster.people if person not in submitted and person.is_real],
-        [one.claim.student.key for one, found in zip(grades, matches, strict=True) if not found],
-        notices,
-        not_final,
-        matcher.has_seen_a_group,
-    )
+    if assignments[1:] and isinstance(book, MoodleGradebook) and book.is_a_worksheet:
+        raise MlgradeError(
+            f"{target.roster} is one assignment's worksheet. Give the file from Grades > Export."
+        )
+    columns = [book.column(one.named, one.titles, one.points) for one in assignments]
+    _require_distinct(columns)
+    filler = _Filler(book, target, names_columns=len(columns) > 1)
+    marks = {c: filler.fill(c, one.each) for c, one in zip(columns, assignments, strict=True)}
+    marks = {column: given for column, given in marks.items() if given} or marks
+    table = list(book.table(marks, filler.comments))
+    _require_an_earlier_export(target.out, table[0], {column.heading for column in columns})
+    save(target.out, book.as_csv(table))
+    done = filler.done
+    done.filled = sum(map(len, marks.values()))
+    done.columns = [column.heading for column in marks]
+    done.without_submission = [str(p) for p in book.people if p not in filler.seen and p.is_real]
+    done.without_student = list(dict.fromkeys(done.without_student))
+    done.notices = list(dict.fromkeys([*book.sheet.doubts, *book.notices, *done.notices]))
+    return done
 
 
-def _require_an_earlier_export(out: Path, header: list[str]) -> None:
+class _Filler:
+    """Decides each cell, and notes in `done` why any is left out."""
+
+    def __init__(self, book: Gradebook, target: Target, names_columns: bool) -> None:
+        self.done = Exported()
+        self.seen: set[Person] = set()
+        self.comments: dict[Person, str] = {}
+        self._book, self._target, self._names_columns = book, target, names_columns
+        self._matcher = Matcher(book, self.done.notices)
+
+    def fill(self, column: Column, grades: Sequence[Grade]) -> dict[Person, str]:
+        factor, marks = self._factor(column), {}
+        gone = Matcher(self._book, []).match([one.claim for one in grades if one.is_dropped])
+        grades = [grade for grade in grades if not grade.is_dropped]
+        matches = self._matcher.match([grade.claim for grade in grades])
+        self.seen.update(person for matched in (*matches, *gone) for person in matched)
+        self.done.are_groups = self._matcher.has_seen_a_group
+        for grade, matched in zip(grades, matches, strict=True):
+            if not matched:
+                self.done.without_student.append(grade.claim.student.key)
+            for person in matched:
+                if cell := self._cell(column, person, grade, factor):
+                    marks[person] = cell
+                    self.comments |= {person: grade.comment} if grade.comment else {}
+        return marks
+
+    def _cell(self, column: Column, person: Person, grade: Grade, factor: float) -> str:
+        book, notices = self._book, self.done.notices
+        who = f"{person}, in {column.heading}," if self._names_columns else str(person)
+        if grade.is_excused:
+            if not book.excused:
+                notices.append(f"{who} is excused. Enter that in {book.lms.title()} yourself.")
+            return book.excused
+        mark = None if grade.total is None else round(grade.total * factor, 2)
+        why_not = "has no mark yet" if mark is None else book.why_not(person, column, mark)
+        if mark is None or why_not:
+            notices.append(f"{who} {why_not}, and is left out.")
+            return ""
+        if (awaits := grade.awaits or book.awaits(person)) and not self._target.partial:
+            self.done.not_final.append(f"{who.rstrip(',')}: {awaits}")
+            return ""
+        old = person.row[column.at]
+        if old not in ("", "-", "Needs Grading") and parse_number(old) != mark:
+            notices.append(f"{who} had {old}, which is replaced by {format_number(mark)}.")
+        return format_number(mark)
+
+    def _factor(self, column: Column) -> float:
+        lms, rescale = self._book.lms.title(), self._target.rescale
+        maximum, points = column.maximum, column.points
+        if rescale and not (maximum and points) and not (self._names_columns and column.at is None):
+            raise MlgradeError(
+                f"{self._book.sheet.path} gives no maximum for {column.heading!r} to rescale to."
+            )
+        if maximum is None or abs(maximum - points) <= ROUNDING:
+            return 1
+        what = repr(column.heading) if self._names_columns else "this assignment"
+        said = f"{lms} has {what} out of {maximum:g}, and it was graded out of {points:g}."
+        if rescale is None:
+            raise MlgradeError(
+                f"{said} Give --rescale to scale the marks, or --no-rescale to send them as they "
+                f"are. Or set the maximum in {lms} to {points:g}. Nothing was written."
+            )
+        self.done.notices.append(f"{said} The marks are {'scaled' if rescale else 'not scaled'}.")
+        return maximum / points if rescale else 1
+
+
+def _require_distinct(columns: Sequence[Column]) -> None:
+    headings = [column.heading for column in columns]
+    if twice := next((one for one in headings if headings.count(one) > 1), None):
+        raise MlgradeError(f"Two assignments would fill {twice!r}. Name the column of each.")
+
+
+def _require_an_earlier_export(out: Path, header: list[str], of_marks: set[str]) -> None:
     if not (out.is_file() and out.stat().st_size):
         return
     with out.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        found = next(csv.reader([file.readline(10_000).replace("\0", "").rstrip()]), [])
-    # Only the heading of the marks may differ.
-    if len(found) != len(header) or sum(map(str.__ne__, found, header)) > 1:
+        found = next(csv.reader([file.readline(100_000).replace("\0", "").rstrip()]), [])
+    # Only the columns of marks may differ: one may have another heading, and some may be new.
+    has_the_rest = set(header) - of_marks <= set(found)
+    if not has_the_rest or len(found) > len(header) or len(set(found) - set(header)) > 1:
         raise MlgradeError(f"{out} is not an earlier export for this LMS. Choose another --out.")
-
-
-def _factor(roster: Roster, points: float, rescale: bool | None, notices: list[str]) -> float:
-    lms, maximum = roster.lms.title(), roster.maximum
-    if rescale and not (maximum and points):
-        raise MlgradeError(
-            f"{roster.sheet.path} gives no maximum for {roster.heading!r} to rescale to."
-        )
-    if maximum is None or abs(maximum - points) <= ROUNDING:
-        return 1
-    said = f"{lms} has this assignment out of {maximum:g}, and it was graded out of {points:g}."
-    if rescale is None:
-        raise MlgradeError(
-            f"{said} Give --rescale to scale the marks, or --no-rescale to send them as they are. "
-            f"Or set the maximum in {lms} to {points:g}. Nothing was written."
-        )
-    notices.append(f"{said} The marks are {'scaled' if rescale else 'not scaled'}.")
-    return maximum / points if rescale else 1

@@ -1,7 +1,6 @@
 """Working out whose files are whose in a download, without reading them."""
 
 import os
-import re
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,16 +10,18 @@ from pathlib import Path
 from posixpath import splitext
 
 from mlgrade.errors import MlgradeError
-from mlgrade.lms import canvas, gradescope, moodle, nbgrader
+from mlgrade.lms import blackboard, brightspace, canvas, gradescope, moodle, nbgrader
 from mlgrade.lms.keys import nfc, with_unique_keys
 from mlgrade.store.people import HandIn, Student
 from mlgrade.submissions.listing import ListedFile, is_clutter, list_file, list_folder, list_zip
 from mlgrade.submissions.sheets import identity
 
-LAYOUTS = {"gradescope": gradescope.hand_ins, "moodle": moodle.hand_ins, "canvas": canvas.hand_ins}
-NOT_READ = {
-    "Blackboard": r"[^/]+_attempt_\d{4}(-\d\d){5}[_.]",
-    "Brightspace": r"\d+-\d+ - [^/]+ - [^/]*\d",
+LAYOUTS = {
+    "gradescope": gradescope.hand_ins,
+    "moodle": moodle.hand_ins,
+    "brightspace": brightspace.hand_ins,
+    "blackboard": blackboard.hand_ins,
+    "canvas": canvas.hand_ins,  # last, since its naming is the loosest
 }
 HANDED_OUT = "mlgrade_checks"  # a folder that holds this is one student's copy of the handout
 WORK = (".ipynb", ".py", ".zip")
@@ -88,12 +89,16 @@ def _one_of_a_download(listing: list[ListedFile], folder: Path, assignment: str)
     if nbgrader.FOLDER in parts[-3:-1] and assignment in (parts[-1], listing[0].name.split("/")[0]):
         inside = parts[-2:] if parts[-1] == assignment else parts[-1:]
     else:
-        inside = [part for part in parts[-1:] if moodle.DOWNLOADED.match(f"{part}/file")]
+        inside = [part for part in parts[-1:] if _is_a_students_folder(part)]
     whole = [replace(listed, name="/".join([*inside, listed.name])) for listed in listing]
     found = _recognise(whole, nbgrader.FOLDER if inside else "", assignment)
     # hw_1_2_final.ipynb fits Canvas's pattern by chance.
     is_chance = found and found.layout == "canvas" and found.hand_ins[0].origin.order < 100
     return None if is_chance else found
+
+
+def _is_a_students_folder(name: str) -> bool:
+    return any(lms.DOWNLOADED.fullmatch(f"{name}/file") for lms in (moodle, brightspace))
 
 
 def _open_folder(
@@ -174,7 +179,6 @@ def _levels(listing: Sequence[ListedFile]) -> Iterator[tuple[Sequence[ListedFile
 
 def _recognise(download: Sequence[ListedFile], name: str, assignment: str) -> Download | None:
     for listing, outside in _levels(download):
-        _refuse_what_we_cannot_read(listing)
         if nbgrader.is_submitted(listing, name, assignment):
             return Download("nbgrader", *nbgrader.hand_ins(listing, assignment))
         for layout, sort_out in LAYOUTS.items():
@@ -203,16 +207,6 @@ def _share_an_attachment(listing: Sequence[ListedFile]) -> bool:
     """Canvas numbers each file, so these fit its naming only by chance."""
     numbers = [one.attachment for listed in listing for one in canvas.readings(listed.name)[:1]]
     return len(set(numbers)) < len(numbers)
-
-
-def _refuse_what_we_cannot_read(listing: Sequence[ListedFile]) -> None:
-    for lms, naming in NOT_READ.items():
-        if 2 * sum(bool(re.match(naming, listed.name)) for listed in listing) >= len(listing) > 0:
-            raise MlgradeError(
-                f"This is a download from {lms}, whose layout mlgrade does not read. Put each "
-                "student's latest files in a folder that is named after their id, and grade the "
-                "folder that holds those. Nothing was changed."
-            )
 
 
 def _peek(entry: str, files: list[ListedFile]) -> list[ListedFile]:

@@ -16,13 +16,13 @@ KEY_BYTES = 100
 
 def with_unique_keys(found: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
     """The hand-ins in order of key, and notices about namesakes."""
-    uses = Counter(identity(_safe(hand_in.student.key)) for hand_in in found)
+    uses = Counter(identity(safe_key(hand_in.student.key)) for hand_in in found)
     taken: set[str] = set()
     hand_ins = []
     namesakes: dict[str, list[Student]] = defaultdict(list)
     for hand_in in found:
         student = hand_in.student
-        key = _safe(student.key)
+        key = safe_key(student.key)
         # Namesakes whom the LMS tells apart need no notice.
         alike = namesakes[identity(key if student.ids else student.name)]
         if uses[identity(key)] > 1:
@@ -58,7 +58,7 @@ def _unused(stem: str, suffix: str, taken: set[str]) -> str:
     return name
 
 
-def _safe(key: str) -> str:
+def safe_key(key: str) -> str:
     """`key` as a file's stem that Linux, macOS and Windows all accept."""
     stem = "".join(c if c.isprintable() and c not in '<>:"/\\|?*' else "_" for c in nfc(key))
     stem = stem.strip(" .'") or "unnamed"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mlgrade.lms import canvas
-from mlgrade.lms.roster import Person, Roster
+from mlgrade.lms.gradebooks.base import Gradebook, Person
 from mlgrade.store.people import Student
 from mlgrade.submissions.sheets import as_spreadsheet_number, identity, squash
 
@@ -23,7 +23,7 @@ class Claim(NamedTuple):
 class Matcher:
     """Finds students' rows. Whatever is doubtful matches nobody, with a notice."""
 
-    def __init__(self, roster: Roster, notices: list[str]) -> None:
+    def __init__(self, roster: Gradebook, notices: list[str]) -> None:
         def index(keys: Callable[[Person], Iterable[str]]) -> dict[str, list[Person]]:
             found = defaultdict(list)
             for person in roster.people:
@@ -36,7 +36,7 @@ class Matcher:
         self.by_lms_id = index(lambda person: [person.lms_id])
         self.by_other_id = index(lambda person: map(identity, person.other_ids))
         self.by_login = index(lambda person: map(_login, person.other_ids))
-        self.by_name = index(lambda person: _spellings(person.name))
+        self.by_name = index(lambda person: spellings(person.name))
         self.by_group = index(lambda person: map(_as_a_folder, person.groups))
 
     def match(self, claims: Sequence[Claim]) -> list[list[Person]]:
@@ -70,12 +70,13 @@ class Matcher:
                 if _as_a_folder(g) == _as_a_folder(student.name)
             }
             return list(team) if len(names) == 1 else self._nobody(student, sorted(names))
-        if by_id and _resembles(student.name, by_id[0].name):
+        if by_id and resembles(student.name, by_id[0].name):
             return list(by_id) if len(by_id) == 1 else self._nobody(student, by_id)
         if own_id and self.by_lms_id:
             return self._under_another_name(claim, by_id)
         found = self._by_other_ids(student)
-        by_name = [] if found else self.by_name.get(squash(student.name), [])
+        named = (p for one in spellings(student.name) for p in self.by_name.get(one, []))
+        by_name = [] if found else list(dict.fromkeys(named))
         if len(by_name) == 1:
             self.notices.append(f"{student.key} is matched to {by_name[0]} by name alone.")
         found = found or by_name
@@ -105,7 +106,7 @@ class Matcher:
         return []
 
     def _by_other_ids(self, student: Student) -> list[Person]:
-        given = [student.ids[kind] for kind in ("sid", "email") if kind in student.ids]
+        given = [student.ids[kind] for kind in ("sid", "email", "username") if kind in student.ids]
         ids = [identity(value) for value in given or [student.key]]
         exact = [person for value in ids for person in self.by_other_id.get(value, [])]
         # Only a bare key can be the LMS's own id: a sid that equals one is a coincidence.
@@ -134,14 +135,14 @@ def _login(value: str) -> str:
     return as_spreadsheet_number(value.partition("@")[0])
 
 
-def _spellings(name: str) -> set[str]:
+def spellings(name: str) -> set[str]:
     """A name as written, and with "Last, First" turned round."""
     last, _, first = name.partition(",")
     return {squash(name), squash(first + last)}
 
 
-def _resembles(downloaded: str, listed: str) -> bool:
+def resembles(downloaded: str, listed: str) -> bool:
     # Older Moodles put the group's name before the student's.
-    return any(spelling in squash(downloaded) for spelling in _spellings(listed)) or (
+    return any(spelling in squash(downloaded) for spelling in spellings(listed)) or (
         squash(downloaded) in squash(listed)
     )

@@ -36,7 +36,7 @@ def _hand_in(files: Sequence[tuple[re.Match[str], ListedFile]]) -> HandIn:
     return HandIn(student, listing)
 
 
-def feedback_name(student: Student) -> str | None:
-    """Moodle cannot address its default group, which has no id."""
+def address_of(student: Student) -> str:
+    """The folder for their feedback. Moodle cannot address its default group, which has no id."""
     name, id = re.sub(r"[_/\\]", " ", student.name), student.ids.get("moodle")
-    return id and f"{name}_{id}_assignsubmission_file/feedback.html"
+    return f"{name}_{id}_assignsubmission_file" if id else ""

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mlgrade.grading.results import QuestionResult
@@ -35,7 +35,7 @@ def remarks(outline: Outline, card: Scorecard, show_hidden: bool) -> Iterator[Re
     """The first is about the whole upload."""
     result = card.result
     total = f"{number(card.total or 0)} / {number(outline.points)}{' so far' * bool(card.unmarked)}"
-    late = card.lateness.explanation if card.lateness and card.penalty else ""
+    late = card.lateness.explanation if card.lateness and card.lateness.costs else ""
     about = [f"For {card.student.name} ({card.student.key}).", late, result.message, *result.notes]
     yield Remark(f"Feedback on {outline.title}: {total}", [], "\n".join(filter(None, about)))
     for question in result.questions:
@@ -60,6 +60,11 @@ def remarks(outline: Outline, card: Scorecard, show_hidden: bool) -> Iterator[Re
         given = "unmarked" if not mark or mark.points is None else number(mark.points)
         signs = [marker(part.id), text.partition("\n")[0]]
         yield Remark(f"{part.title}: {given} / {number(part.points)}", _from_staff(mark), "", signs)
+
+
+def as_plain_text(found: Iterable[Remark]) -> str:
+    paragraphs = ("\n".join(filter(None, [one.heading, *one.prose, one.plain])) for one in found)
+    return "\n\n".join(paragraphs)
 
 
 def _signs(question: QuestionResult) -> Iterator[str]:

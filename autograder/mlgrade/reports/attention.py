@@ -21,7 +21,8 @@ def reasons_for_a_person(card: Scorecard) -> list[str]:
             reasons += _about_an_answer(question)
     if card.lateness and card.lateness.needs_a_person:
         reasons.append(
-            "It may be late, and this upload's time is unknown. Give that with --times, or give "
+            card.lateness.for_staff
+            or "It may be late, and this upload's time is unknown. Give that with --times, or give "
             "them an extension."
         )
     beaten = [id for id, mark in card.overrides.items() if mark.is_beaten]

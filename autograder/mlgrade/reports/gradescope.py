@@ -75,7 +75,7 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
 def summary(card: Scorecard) -> str:
     """What a student may read at once about the upload as a whole."""
     result = card.result
-    late = card.lateness.explanation if card.lateness and card.lateness.percent else ""
+    late = card.lateness.explanation if card.lateness and card.lateness.costs else ""
     # That a mark is withheld comes from the marking pass, so it waits for publication.
     message = "" if result.status == GRADER_ERROR and result.was_run else result.message
     paragraphs = [message or HIDDEN_CHECKS_REMAIN, late, *result.notes]

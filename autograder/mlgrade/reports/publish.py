@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -11,10 +12,12 @@ from mlgrade.reports.class_statistics import ClassStatistics, SummaryRow
 from mlgrade.reports.gradescope import FAULT, to_gradescope
 from mlgrade.reports.pages import page
 from mlgrade.store import backups
-from mlgrade.store.folder import SUBFOLDERS, OutputFolder
+from mlgrade.store.folder import MARKS, SUBFOLDERS, OutputFolder
 from mlgrade.store.records import in_order
 from mlgrade.store.sheet import Findings, synchronise
 from mlgrade.submissions.sheets import to_csv
+
+PAGES_A_COMMIT = 50
 
 
 class Publisher:
@@ -32,38 +35,41 @@ class Publisher:
         )
         return [row[0] for row in rows]
 
-    def student(self, key: str) -> None:
-        """Their results and their page, which are removed if they have been dropped."""
+    def students(self, keys: Sequence[str]) -> None:
+        """Their results and their pages, which are removed if they have been dropped."""
+        for start in range(0, len(keys), PAGES_A_COMMIT):
+            with self._folder.publishing():
+                rows = [self._student(key) for key in keys[start : start + PAGES_A_COMMIT]]
+                with self._database.writing():
+                    for row in rows:
+                        self._database.put("published", **row)
+
+    def _student(self, key: str) -> dict[str, Any]:
+        """Returns what the files now say of them."""
         folder = self._folder
         results, feedback = (
             folder.path / "results" / f"{key}.json",
             folder.path / "feedback" / f"{key}.html",
         )
-        with folder.publishing():
-            # Read first, so that a change made meanwhile leaves them outdated.
-            [[revision]] = self._database.run("SELECT revision FROM students WHERE key = ?", key)
-            record = folder.records[key]
-            card = folder.scorecard(record)
-            if folder.is_dropped(key):
-                results.unlink(missing_ok=True)
-                feedback.unlink(missing_ok=True)
-            else:
-                for name in SUBFOLDERS:
-                    (folder.path / name).mkdir(exist_ok=True)
-                write_atomically(results, json.dumps(to_gradescope(folder.outline, card)))
-                shown = self._page(
-                    "feedback", card=card, show_hidden=self._show_hidden, fault=FAULT
-                )
-                write_atomically(feedback, shown)
-            with self._database.writing():
-                self._database.put(
-                    "published",
-                    student=key,
-                    revision=revision,
-                    header=self._header,
-                    line=to_csv([gradebook.row(folder.outline, card)]),
-                    standing_json=SummaryRow.of(card, gradebook.scores(card)),
-                )
+        # Read first, so that a change made meanwhile leaves them outdated.
+        [[revision]] = self._database.run("SELECT revision FROM students WHERE key = ?", key)
+        card = folder.scorecard(folder.records[key])
+        if folder.is_dropped(key):
+            results.unlink(missing_ok=True)
+            feedback.unlink(missing_ok=True)
+        else:
+            for name in SUBFOLDERS:
+                (folder.path / name).mkdir(exist_ok=True)
+            write_atomically(results, json.dumps(to_gradescope(folder.outline, card)))
+            shown = self._page("feedback", card=card, show_hidden=self._show_hidden, fault=FAULT)
+            write_atomically(feedback, shown)
+        return {
+            "student": key,
+            "revision": revision,
+            "header": self._header,
+            "line": to_csv([gradebook.row(folder.outline, card)]),
+            "standing_json": SummaryRow.of(card, gradebook.scores(card)),
+        }
 
     def gradebook(self) -> None:
         with self._folder.publishing():
@@ -79,26 +85,41 @@ class Publisher:
     def everything(self) -> Findings:
         """Take in marks.csv, and write whatever is out of date. Its errors stop nothing here."""
         found = synchronise(self._folder)
+        state = self._state()
         self._database.set(about_the_sheet=[*found.errors, *found.notices])
-        for key in self.outdated():
-            self.student(key)
-        self.gradebook()
-        texts = {"report": self._page("report", **self.report(), link=_link_to_page)}
+        self.totals()
         if self._folder.outline.written:
-            texts["written"] = self._written()
+            self._write("written", self._written())
         with self._folder.publishing("reports"):
-            for name, text in texts.items():
-                write_atomically(self._folder.path / f"{name}.html", text)
             backups.keep_up(self._database)
+        self._database.set(written_in=state)
         return found
 
+    def totals(self) -> None:
+        """All that a change of lateness can outdate."""
+        self.students(self.outdated())
+        self.gradebook()
+        self._write("report", self._page("report", **self.report(), link=_link_to_page))
+
+    def is_behind(self) -> bool:
+        """Whether anyone has marked, at the desk or in marks.csv, since `everything`."""
+        return bool(self._database.setting("written_in") != self._state())
+
+    def _state(self) -> list[Any]:
+        [[change]] = self._database.run("SELECT max(id) FROM changes")
+        sheet = self._folder.path / MARKS
+        return [change, sheet.exists() and sheet.stat().st_mtime_ns]
+
+    def _write(self, name: str, text: str) -> None:
+        with self._folder.publishing("reports"):
+            write_atomically(self._folder.path / f"{name}.html", text)
+
+    def summary_rows(self) -> list[SummaryRow]:
+        query = "SELECT standing_json FROM published JOIN enrolled ON student = key"
+        return [SummaryRow(*json.loads(row[0])) for row in self._database.run(query)]
+
     def statistics(self) -> ClassStatistics:
-        rows = self._database.run(
-            "SELECT standing_json FROM published JOIN enrolled ON student = key"
-        )
-        lines = sorted(
-            (SummaryRow(*json.loads(row[0])) for row in rows), key=lambda one: in_order(one.key)
-        )
+        lines = sorted(self.summary_rows(), key=lambda one: in_order(one.key))
         return ClassStatistics(lines, lambda key: self._folder.records[key].result)
 
     def report(self) -> dict[str, Any]:

@@ -47,6 +47,14 @@ def keep_up(database: Database, at_once: bool = False) -> None:
         database.set(backed_up=change)
 
 
+def start_afresh(database: Database) -> None:
+    """Take one, and delete every other."""
+    new = take(database, WHILE_MARKING)
+    for old in new.parent.glob("2*Z-*.sqlite*"):
+        if old != new:
+            old.unlink()
+
+
 def listed(folder: Path, kind: str = "*") -> list[Path]:
     """The newest first."""
     return sorted((folder / FOLDER).glob(f"2*Z-{kind}.sqlite"), reverse=True)
@@ -82,7 +90,7 @@ def is_sound(file: Path) -> bool:
     try:
         with closing(Database(file)) as database:
             is_whole = database.run("PRAGMA quick_check")[0][0] == "ok"
-            return is_whole and bool(database.setting("outline"))
+            return is_whole and bool(database.run("SELECT 1 FROM settings"))
     except StoreError:
         return False
 

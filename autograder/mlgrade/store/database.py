@@ -9,7 +9,6 @@ from typing import Any
 
 from mlgrade.errors import MlgradeError
 
-SCHEMA = Path(__file__).with_name("schema.sql")
 WAIT_SECONDS = 30
 _RESTORE = "`mlgrade restore` on its folder puts the latest backup in its place."
 _ADVICE = {
@@ -24,18 +23,20 @@ class StoreError(MlgradeError):
 
 
 class Database:
-    def __init__(self, file: Path, create: bool = False) -> None:
+    """With a `schema`, it is made anew."""
+
+    def __init__(self, file: Path, schema: Path | None = None) -> None:
         self.file = file
-        if not (create or (file.is_file() and file.stat().st_size)):
+        if not (schema or (file.is_file() and file.stat().st_size)):
             raise StoreError(f"{file} is {'empty' if file.exists() else 'missing'}. {_RESTORE}")
         with self._explained():
-            address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+            address = f"{file.absolute().as_uri()}?mode={'rwc' if schema else 'rw'}"
             self._connection = sqlite3.connect(
                 address, WAIT_SECONDS, isolation_level=None, uri=True
             )
             self._connection.row_factory = sqlite3.Row
-            if create:
-                self._connection.executescript(f"BEGIN; {SCHEMA.read_text()} COMMIT;")
+            if schema:
+                self._connection.executescript(f"BEGIN; {schema.read_text()} COMMIT;")
 
     @property
     def has_a_log(self) -> bool:

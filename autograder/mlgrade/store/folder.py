@@ -241,7 +241,7 @@ def _new_database(path: Path) -> Iterator[Database]:
     partial = path / f".{DATABASE}.partial"
     for leftover in path.glob(f"{partial.name}*"):
         leftover.unlink()
-    database = Database(partial, create=True)
+    database = Database(partial, Path(__file__).with_name("schema.sql"))
     with closing(database), database.writing(is_precious=True):
         yield database
     backups.set_aside(path / DATABASE)

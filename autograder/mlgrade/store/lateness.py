@@ -2,14 +2,15 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from mlgrade.store.people import Student
 from mlgrade.submissions.dates import day_comes_first, parse_time
-from mlgrade.submissions.sheets import as_spreadsheet_number, identity, read_sheet
+from mlgrade.submissions.sheets import Row, Sheet, as_spreadsheet_number, identity, read_sheet
 
 DAY = timedelta(days=1)
 
@@ -26,11 +27,20 @@ class LatePolicy:
 
 @dataclass(frozen=True)
 class Lateness:
-    """`percent` of the earned marks is deducted. `explanation` is for the student."""
+    """`percent` of the earned marks is deducted. `explanation` is for the student.
+
+    `for_staff` says what to do where it `needs_a_person` although its time is known.
+    """
 
     percent: float
     explanation: str
     needs_a_person: bool = False
+    slip_days: int = 0
+    for_staff: str = ""
+
+    @property
+    def costs(self) -> bool:
+        return bool(self.percent or self.slip_days)
 
 
 def lateness(
@@ -40,37 +50,58 @@ def lateness(
 
     Work `may_be_late` if neither the LMS nor staff have said whose is.
     """
-    names = _names(student)
+    names, zone, time = _names(student), policy.due.tzinfo, student.submitted_at
     extensions = [time for who, time in policy.extensions.items() if identity(who) in names]
-    if student.submitted_at is None:
-        flag = "This is marked as late, but its" if student.marked_late else "The"
+    deadline = max([policy.due, due or policy.due, *extensions], key=_utc).astimezone(zone)
+    doubt = doubt_about(time, deadline, student.marked_late, may_be_late, bool(extensions))
+    if doubt or not time or not (days := days_late(time, deadline, policy.grace_minutes)):
+        return doubt
+    percent = min(100.0, days * policy.percent_per_day)
+    how = how_late(time, deadline, _utc(deadline) > _utc(policy.due), policy.grace_minutes)
+    cost = f"At {policy.percent_per_day:g}% a day, {percent:g}% of the marks earned is deducted."
+    return Lateness(percent, f"{how} {cost}")
+
+
+def doubt_about(
+    time: datetime | None, deadline: datetime, marked_late: bool, may_be_late: bool, extended: bool
+) -> Lateness | None:
+    """No deduction, with why, where the time is unknown or the LMS contradicts it."""
+    if time is None:
+        flag = "This is marked as late, but its" if marked_late else "The"
         unknown = f"{flag} time of submission is unknown, so nothing is deducted."
-        return Lateness(0, unknown, (student.marked_late or may_be_late) and not extensions)
-    deadline = max(map(_utc, [policy.due, due or policy.due, *extensions]))
-    if student.marked_late and _utc(student.submitted_at) <= deadline and not extensions:
+        return Lateness(0, unknown, (marked_late or may_be_late) and not extended)
+    if marked_late and _utc(time) <= _utc(deadline) and not extended:
         earlier = (
             "This is marked as late, but only an earlier time is known, so nothing is deducted."
         )
         return Lateness(0, earlier, needs_a_person=True)
-    # A day on which the clocks change has 23 or 25 hours.
-    on_the_wall = deadline.astimezone(policy.due.tzinfo)
-    counted = _utc(student.submitted_at) - timedelta(minutes=policy.grace_minutes)
-    about = max((counted - deadline).days - 1, 0)
-    days = next(n for n in itertools.count(about) if counted <= _utc(on_the_wall + n * DAY))
-    if not days:
-        return None
-    percent = min(100.0, days * policy.percent_per_day)
+    return None
+
+
+def days_late(time: datetime, deadline: datetime, grace_minutes: float) -> int:
+    """Each day that has started, on the deadline's calendar, where some have 23 or 25 hours."""
+    counted = _utc(time) - timedelta(minutes=grace_minutes)
+    about = max((counted - _utc(deadline)).days - 1, 0)
+    return next(n for n in itertools.count(about) if counted <= _utc(deadline + n * DAY))
+
+
+def how_late(time: datetime, deadline: datetime, is_extended: bool, grace_minutes: float) -> str:
     submitted, expected = (
-        f"{time.astimezone(policy.due.tzinfo):%Y-%m-%d %H:%M:%S %Z}"
-        for time in (student.submitted_at, deadline)
+        f"{one.astimezone(deadline.tzinfo):%Y-%m-%d %H:%M:%S %Z}" for one in (time, deadline)
     )
-    extended = " with your extension" if deadline > _utc(policy.due) else ""
-    grace = f", plus {policy.grace_minutes:g} minutes' grace" if policy.grace_minutes else ""
-    return Lateness(
-        percent,
+    extended = " with your extension" if is_extended else ""
+    grace = f", plus {grace_minutes:g} minutes' grace" if grace_minutes else ""
+    days = days_late(time, deadline, grace_minutes)
+    return (
         f"Submitted {submitted}; due {expected}{extended}{grace}. That is {days} "
-        f"day{'s' * (days > 1)} late, counting each day started. At {policy.percent_per_day:g}% "
-        f"a day, {percent:g}% of the marks earned is deducted.",
+        f"day{'s' * (days > 1)} late, counting each day started."
+    )
+
+
+def without_a_zone(lms: str, zone: tzinfo | None) -> str:
+    return (
+        f"{lms.title()}'s download does not say which zone its times are in, so they are read in "
+        f"{zone}. If it shows you another, give the times with --times."
     )
 
 
@@ -83,17 +114,26 @@ def _names(student: Student) -> set[str]:
     return {identity(name) for name in (student.key, *student.ids.values())}
 
 
-def read_times(path: Path, policy: LatePolicy, notices: list[str]) -> dict[str, datetime]:
-    """When each student in a CSV submitted. Times with no zone are in the policy's."""
+class Timed(NamedTuple):
+    row: Row
+    who: str
+    time: datetime
+
+
+def read_times(path: Path, due: datetime, notices: list[str]) -> dict[str, datetime]:
+    """When each student in a CSV submitted. Times with no zone are in the due time's."""
     sheet = read_sheet(
         path, "student", "submitted_at", advice="It needs the columns student and submitted_at."
     )
     notices += sheet.doubts
-    who, when = sheet.column("student"), sheet.column("submitted_at")
+    rows = times_in(sheet, sheet.column("student"), sheet.column("submitted_at"), due)
+    return {one.who: one.time for one in rows}
+
+
+def times_in(sheet: Sheet, who: int | None, when: int | None, due: datetime) -> Iterator[Timed]:
     # One date such as 25/03/2025 settles the order for the whole column.
     orders = {day_comes_first(row[when]) for row in sheet.rows} - {None}
     day_first = orders.pop() if len(orders) == 1 else None
-    times: dict[str, datetime] = {}
     earlier: dict[str, tuple[int, datetime]] = {}
     for row in sheet.rows:
         if row[when] in ("", "-"):
@@ -101,9 +141,9 @@ def read_times(path: Path, policy: LatePolicy, notices: list[str]) -> dict[str, 
         if not row[who]:
             raise sheet.error(row, f"the time {row[when]!r} has no student. Fill in that cell.")
         try:
-            time = parse_time(row[when], policy.due.tzinfo, day_first)
+            time = parse_time(row[when], due.tzinfo, day_first)
             # A two-digit year in the wrong place shows up here.
-            if abs(time - policy.due) > 366 * DAY:
+            if abs(time - due) > 366 * DAY:
                 raise ValueError("it is more than a year from the due time")
         except ValueError as error:
             advice = "Write it like 2025-03-14 23:59."
@@ -111,8 +151,7 @@ def read_times(path: Path, policy: LatePolicy, notices: list[str]) -> dict[str, 
         line, first = earlier.setdefault(identity(row[who]), (row.line, time))
         if first != time:
             raise sheet.error(row, f"{row[who]!r} has another time on line {line}. Keep one.")
-        times[row[who]] = time
-    return times
+        yield Timed(row, row[who], time)
 
 
 def times_by_key(

@@ -12,7 +12,8 @@ class Student:
 
     `key` is unique in a class even where letter case is ignored, is safe as a file's stem, and
     stays the same when the class is downloaded again. `ids` holds whichever of `canvas`,
-    `moodle`, `sid` and `email` the download gave.
+    `moodle`, `brightspace`, `sid`, `username` and `email` the download gave. `submitted_at` has no
+    zone if the download gave none.
     """
 
     key: str
@@ -27,12 +28,15 @@ class Student:
 class Origin:
     """Where an upload stands in its LMS, which gives a later one a higher `order`, or none.
 
-    `names` has what the download called each of its files, where feedback needs that to go back.
+    Feedback goes back by `names`, which has what the download called each of its files, or else to
+    the folder `address`. In a course, `receipt` is the id under which the ledger holds it.
     """
 
     layout: str = ""
     order: float = 0
     names: dict[str, str] = field(default_factory=dict)
+    address: str = ""
+    receipt: str = ""
 
     def precedes(self, other: "Origin") -> bool:
         return self.layout == other.layout and 0 < self.order < other.order

@@ -1,14 +1,13 @@
 """A lateness policy as an instructor writes it, in YAML. Each error names its line."""
 
-import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import yaml
 
 from mlgrade.errors import MlgradeError
 from mlgrade.store.lateness import LatePolicy
-from mlgrade.submissions.dates import parse_time
+from mlgrade.submissions.dates import parse_deadline, parse_extension
 from mlgrade.submissions.sheets import parse_number, read_text
 
 SETTINGS = ("due", "percent_per_day", "grace_minutes", "extensions")
@@ -71,15 +70,8 @@ def _amount(path: Path, node: yaml.Node, most: float) -> float:
 def _time(path: Path, node: yaml.Node, extends: datetime | None) -> datetime:
     """The due time, or an extension of it: a later time, or so many days or hours."""
     text = _scalar(path, node)
-    if extends and (found := re.fullmatch(r"\+?(\d{1,4}(?:\.\d+)?) *(day|hour)s?", text)):
-        return extends + timedelta(**{f"{found[2]}s": float(found[1])})
     try:
-        time = parse_time(text, extends.tzinfo if extends else None)
+        return parse_extension(text, extends) if extends else parse_deadline(text, None)
     except ValueError as error:
         advice = f"Write it like {EXAMPLE_TIME}" + (", or like '2 days'." if extends else ".")
         raise _error(path, node, f"cannot use {text!r}: {error}. {advice}") from None
-    if not re.search(r"\d:\d\d:\d\d", text):  # it lasts through that minute
-        time = time.replace(second=59, microsecond=999_999)
-    if extends and time < extends:
-        raise _error(path, node, f"the extension {text!r} is before the due time. Correct it.")
-    return time

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from mlgrade.grading.results import GRADER_ERROR, QuestionResult, Result
 from mlgrade.store import answers
@@ -26,6 +27,15 @@ class Record:
     intake_notes: list[str] = field(default_factory=list)
     lateness: Lateness | None = None
     origin: Origin = field(default_factory=Origin)
+
+
+class Head(NamedTuple):
+    """A record without its result. `dropped_by` is None unless they are dropped."""
+
+    student: Student
+    lateness: Lateness | None
+    receipt: str
+    dropped_by: str | None
 
 
 def behaviour(question: QuestionResult) -> str:
@@ -59,14 +69,13 @@ class Records:
         )
         if not row:
             return None
-        lateness = json.loads(row["lateness_json"])
         return Record(
             _student(row),
             row["digest"],
             row["exam_digest"],
             Result.from_json(json.loads(row["result_json"])),
             json.loads(row["notes_json"]),
-            lateness and Lateness(**lateness),
+            _lateness(row),
             Origin(**json.loads(row["origin_json"])),
         )
 
@@ -111,6 +120,32 @@ class Records:
             for id in outline.out_of:
                 row = ids[id], _answer_group(record, id, alias), _is_blank(record.result, id)
                 database.run("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", key, id, *row)
+
+    def restate(self, student: Student, lateness: Lateness | None) -> None:
+        """Change who they are or how late, and leave their work as it is."""
+        self._database.run(
+            "UPDATE students SET name = ?, ids_json = ?, submitted_at = ?, marked_late = ?, "
+            "lateness_json = ?, revision = revision + 1 WHERE key = ?",
+            student.name,
+            json.dumps(student.ids),
+            student.submitted_at and student.submitted_at.isoformat(),
+            student.marked_late,
+            json.dumps(lateness and vars(lateness)),
+            student.key,
+        )
+
+    def heads(self) -> dict[str, Head]:
+        """Everyone's, the dropped too. Quick, since no result is read."""
+        rows = self._database.run(
+            "SELECT students.*, json_extract(origin_json, '$.receipt') AS receipt, "
+            "(SELECT made_by FROM drops JOIN changes ON change = id "
+            " WHERE drops.student = key AND is_current AND is_dropped) AS dropped_by "
+            "FROM students JOIN uploads ON uploads.student = key"
+        )
+        return {
+            row["key"]: Head(_student(row), _lateness(row), row["receipt"] or "", row["dropped_by"])
+            for row in rows
+        }
 
     def _answer_ids_of(self, record: Record, outline: Outline) -> dict[str, str]:
         """An answer that has not changed keeps its id, in whatever form a release gave that."""
@@ -159,6 +194,11 @@ def _student(row: sqlite3.Row) -> Student:
     time = row["submitted_at"] and datetime.fromisoformat(row["submitted_at"])
     ids = json.loads(row["ids_json"])
     return Student(row["key"], row["name"], ids, row["team"], time, bool(row["marked_late"]))
+
+
+def _lateness(row: sqlite3.Row) -> Lateness | None:
+    stored = json.loads(row["lateness_json"])
+    return Lateness(**stored) if stored else None
 
 
 def _work_ids(record: Record, ids: Iterable[str]) -> dict[str, str]:

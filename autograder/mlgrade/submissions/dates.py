@@ -29,13 +29,29 @@ def parse_time(text: str, zone: tzinfo | None = None, day_first: bool | None = N
     hour = int(found["hour"])
     if found["half"] and hour <= 12:
         hour = hour % 12 + 12 * (found["half"].lower() == "p")
-    zone = _zone(found["zone"]) if found["zone"] else zone
+    zone = zone_named(found["zone"]) if found["zone"] else zone
     if zone is None:
         raise ValueError("it has no time zone")
     year, month, day = _date(found["date"], day_first)
     minute, second = int(found["minute"]), int(found["second"] or 0)
     microsecond = int((found["fraction"] or "").ljust(6, "0")[:6])
     return datetime(year, month, day, hour, minute, second, microsecond, zone)
+
+
+def parse_deadline(text: str, zone: tzinfo | None) -> datetime:
+    """One that is given to the minute lasts through that minute."""
+    time = parse_time(text, zone)
+    has_seconds = re.search(r"\d:\d\d:\d\d", text)
+    return time if has_seconds else time.replace(second=59, microsecond=999_999)
+
+
+def parse_extension(text: str, due: datetime) -> datetime:
+    """The deadline that so many days or hours, or a later time, makes of `due`."""
+    if found := re.fullmatch(r"\+?(\d{1,4}(?:\.\d+)?) *(minute|hour|day|week)s?", text.lower()):
+        return due + timedelta(**{f"{found[2]}s": float(found[1])})
+    if (time := parse_deadline(text, due.tzinfo)) < due:
+        raise ValueError("it is before the due time")
+    return time.astimezone(due.tzinfo)
 
 
 def _date(text: str, day_first: bool | None) -> tuple[int, int, int]:
@@ -62,7 +78,7 @@ def _date(text: str, day_first: bool | None) -> tuple[int, int, int]:
     return year + 2000 * (year < 100), month, day
 
 
-def _zone(name: str) -> tzinfo:
+def zone_named(name: str) -> tzinfo:
     if name.upper() in ("Z", "UTC", "GMT"):
         return timezone.utc
     if found := re.fullmatch(r"(?:UTC|GMT)?([-+])([01]?\d):?([0-5]\d)?", name):

@@ -69,6 +69,15 @@ class Sheet:
     def error(self, row: Row, problem: str) -> MlgradeError:
         return MlgradeError(f"{self.path}, line {row.line}: {problem}")
 
+    def require_whole_ids(self, row: Row, *ids: str) -> None:
+        for value in ids:
+            if re.fullmatch(r"\d([.,]\d+)?E\+\d+", value):
+                raise self.error(
+                    row,
+                    f"a spreadsheet has rounded an id to {value}. Download the roster "
+                    "again, and use it without saving it from a spreadsheet.",
+                )
+
     @property
     def newline(self) -> str:
         # The first line ending, unlike later ones, is seldom inside a quoted cell.

@@ -78,8 +78,8 @@ def saved(change: int, message: str, then: str, back: str = "") -> Response:
     touched = folder().history.touched
     try:
         publisher = Publisher(folder())
-        for key in touched if len(touched) <= MAX_PAGES_AT_ONCE else ():
-            publisher.student(key)
+        if len(touched) <= MAX_PAGES_AT_ONCE:
+            publisher.students(sorted(touched))
         if len(folder().records) <= MAX_ROWS_AT_ONCE:
             publisher.gradebook()
     except (MlgradeError, OSError) as error:

@@ -28,9 +28,12 @@ _SERVE = (
 
 
 def call_with(
-    needed: OtherVersions, function: str, arguments: Sequence[Any], options: Mapping[str, Any]
+    needed: OtherVersions,
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    options: Mapping[str, Any],
 ) -> Any:
-    """What that function of the API returns in an environment that has what is needed."""
+    """What that function of ours returns in an environment that has what is needed."""
     progress = options.get("progress", lambda done, total: None)
     python = python_with(needed, uses_dask=bool(options.get("scheduler")))
     if os.getenv(_INSIDE) == str(python):
@@ -73,7 +76,7 @@ def serve(descriptor: int) -> None:
     if has_progress:
         options["progress"] = lambda *counts: parent.send(("progress", counts))
     try:
-        value = getattr(importlib.import_module("mlgrade"), function)(*arguments, **options)
+        value = function(*arguments, **options)
     except KeyboardInterrupt:
         return  # the parent has had it too
     except (MlgradeError, OSError, UnicodeError) as error:

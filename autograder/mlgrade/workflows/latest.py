@@ -91,7 +91,7 @@ def latest(
     `earlier` are the digests and origins of all that was ever graded as theirs.
     """
     origins = [origin for _, origin in earlier]
-    each = [_received(_without_replaced_files(one, origins)) for one in hand_ins]
+    each = [_received(without_replaced_files(one, origins)) for one in hand_ins]
 
     def is_replaced(one: Received) -> bool:
         if not current or is_insisted_on or one.digest == current.upload:
@@ -112,7 +112,7 @@ def _received(hand_in: HandIn) -> Received:
     return Received(hand_in, digest_of_upload(upload), upload)
 
 
-def _without_replaced_files(hand_in: HandIn, origins: Sequence[Origin]) -> HandIn:
+def without_replaced_files(hand_in: HandIn, origins: Sequence[Origin]) -> HandIn:
     """A file that was once graded under the name that a newer one has now taken."""
     graded_as = {(own, name) for origin in origins for own, name in origin.names.items()}
     names = hand_in.origin.names

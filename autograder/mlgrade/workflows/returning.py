@@ -25,6 +25,7 @@ class _Unreachable(Exception):
 def feedback_zip(folder: OutputFolder, to: str, partial: bool) -> tuple[bytes, int, list[str]]:
     """The zip, the number of students that it reaches, and who is left out and why."""
     buffer, left_out, count = io.BytesIO(), [], 0
+    written: set[str] = set()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for student in folder.records.students():
             record = folder.records[student.key]
@@ -34,13 +35,14 @@ def feedback_zip(folder: OutputFolder, to: str, partial: bool) -> tuple[bytes, i
                     raise _Unreachable("there is no mark yet")
                 if why_not_final(card) and not partial:
                     continue  # they are listed with their marks, and will be sent with them
-                files = (_for_canvas if to == "canvas" else _for_moodle)(folder, record)
+                files = _FILES_FOR[to](folder, record)
             except _Unreachable as reason:
                 left_out.append(f"{student.key}: {reason}")
                 continue
             count += 1
-            for name, data in files.items():
-                archive.writestr(name, data)
+            for name in sorted(files.keys() - written):  # a group's members share one
+                archive.writestr(name, files[name])
+            written |= files.keys()
         archive.comment = _SIGNATURE
     return buffer.getvalue(), count, left_out
 
@@ -55,9 +57,26 @@ def _page(folder: OutputFolder, record: Record) -> bytes:
 
 
 def _for_moodle(folder: OutputFolder, record: Record) -> dict[str, bytes]:
-    if name := moodle.feedback_name(record.student):
-        return {name: _page(folder, record)}
+    if address := _address(folder, record, "moodle") or moodle.address_of(record.student):
+        return {f"{address}/feedback.html": _page(folder, record)}
     raise _Unreachable("the upload carries no Moodle id")
+
+
+def _for_brightspace(folder: OutputFolder, record: Record) -> dict[str, bytes]:
+    if address := _address(folder, record, "brightspace"):
+        return {f"{address}/feedback.html": _page(folder, record)}
+    raise _Unreachable("the upload did not come from Brightspace")
+
+
+def _for_blackboard(folder: OutputFolder, record: Record) -> dict[str, bytes]:
+    """It takes back no files, so these are for staff to attach where the text is not enough."""
+    return {f"{record.student.key}.html": _page(folder, record)}
+
+
+def _address(folder: OutputFolder, record: Record, lms: str) -> str:
+    """A replacement that came another way is answered where the LMS has their upload."""
+    origins = [record.origin, *(one for _, one in folder.uploads.all_of(record.student.key))]
+    return next((one.address for one in origins if one.layout == lms), "")
 
 
 def _for_canvas(folder: OutputFolder, record: Record) -> dict[str, bytes]:
@@ -115,3 +134,11 @@ def _canvas_name(folder: OutputFolder, record: Record, graded: str) -> str:
         if names
         else "Canvas takes no file in answer to a text or a link"
     )
+
+
+_FILES_FOR = {
+    "canvas": _for_canvas,
+    "moodle": _for_moodle,
+    "brightspace": _for_brightspace,
+    "blackboard": _for_blackboard,
+}

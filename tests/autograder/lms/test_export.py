@@ -4,7 +4,7 @@ import io
 import pytest
 
 from mlgrade.errors import MlgradeError
-from mlgrade.lms.export import Grade, Target, export_grades
+from mlgrade.lms.export import Grade, Grades, Target, export_grades
 from mlgrade.lms.matching import Claim
 from mlgrade.store.people import Student
 
@@ -36,10 +36,12 @@ def grade(key, total=17.5, name=None, downloaded=(), **ids):
 
 @pytest.fixture
 def export(tmp_path):
-    def run(to, text, *grades, title="polynomial_regression", points=20, **options):
+    def run(to, text, *grades, title="polynomial_regression", points=20, column=None, **options):
         roster, out = tmp_path / "roster.csv", tmp_path / "out.csv"
         roster.write_bytes(text.encode() if isinstance(text, str) else text)
-        done = export_grades(Target(to, roster, out, **options), [title], points, grades)
+        done = export_grades(
+            Target(to, roster, out, **options), [Grades([title], points, grades, column)]
+        )
         return done, out.read_text()
 
     return run
@@ -72,7 +74,7 @@ def test_canvas_gets_only_the_marked_cells_in_its_own_form(roster, export):
         grade("mockcy_104", name="mockcy", canvas="104"),
         grade("dummybo_999", name="dummybo", canvas="999"),
     )
-    assert (text, done.filled, done.column) == (ADA, 1, "Polynomial Regression (123)")
+    assert (text, done.filled, done.columns) == (ADA, 1, ["Polynomial Regression (123)"])
     assert (done.without_submission, done.without_student) == (["Dummy, Bö (103)"], ["dummybo_999"])
     assert "no mark yet" in done.notices[-2] and "excused" in done.notices[-1]
 
@@ -127,7 +129,7 @@ def test_a_column_that_must_not_be_filled_is_refused(export):
             export("canvas", roster, column=column)
     roster = roster.replace("(read only)", "10")
     done, _ = export("canvas", roster, column="Polynomial regression (124)", points=10)
-    assert "124" in done.column
+    assert "124" in done.columns[0]
 
 
 def test_marks_are_scaled_only_on_request(export):
@@ -194,5 +196,5 @@ def test_the_roster_is_never_overwritten(tmp_path):
     roster = tmp_path / "roster.csv"
     roster.write_text(CANVAS)
     with pytest.raises(MlgradeError, match="roster itself"):
-        export_grades(Target("canvas", roster, roster), ["svm"], 1, [])
+        export_grades(Target("canvas", roster, roster), [Grades(["svm"], 1, [])])
     assert roster.read_text() == CANVAS

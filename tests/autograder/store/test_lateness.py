@@ -86,7 +86,7 @@ def test_a_wrong_policy_names_the_cause(tmp_path, old, new, message):
 
 def test_times_take_the_policys_zone_and_the_columns_order(tmp_path, policy):
     text = "Student;Submitted at\nada;01/04/2025 10:00\nbo;29/03/2025 23:00\ncy;\n"
-    assert read_times(saved(tmp_path, text), policy, []) == {
+    assert read_times(saved(tmp_path, text), policy.due, []) == {
         "ada": datetime(2025, 4, 1, 9, tzinfo=timezone.utc),
         "bo": DUE,
     }
@@ -103,7 +103,7 @@ def test_times_take_the_policys_zone_and_the_columns_order(tmp_path, policy):
 )
 def test_doubtful_times_are_refused(tmp_path, policy, rows, message):
     with pytest.raises(MlgradeError, match=message):
-        read_times(saved(tmp_path, f"student,submitted_at\n{rows}\n"), policy, [])
+        read_times(saved(tmp_path, f"student,submitted_at\n{rows}\n"), policy.due, [])
 
 
 def test_times_reach_only_the_one_student_they_fit():

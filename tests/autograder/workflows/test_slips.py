@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from graded import MEDIAN, UPLOADS, answering, awaiting, enter_mark, totals
-from mlgrade import MlgradeError, grade_class, grade_submission
+from mlgrade import grade_class, grade_submission
 from mlgrade.api import open_assignment
 from mlgrade.file_io import write_tree
 from mlgrade.workflows.demo import filled_notebook
@@ -84,28 +84,6 @@ def test_one_wrong_file_in_a_class_is_named_to_staff_and_student(tmp_path):
 def test_one_answer_alone_is_not_taken_for_another_assignment(tmp_path):
     write_tree(tmp_path, {"hw.py": b"def twice(f, x):\n    return f(f(x))"})
     assert "another" not in " ".join(grade_submission(SMALL, tmp_path / "hw.py").file_notes)
-
-
-BLACKBOARD = "HW 1_{}_attempt_2026-03-01-10-00-00"
-BRIGHTSPACE = "1234-567 - {} Sample - Mar 1, 2026 1000 AM"
-
-
-@pytest.mark.parametrize(
-    ("lms", "names"),
-    [
-        ("Blackboard", [BLACKBOARD.format(w) + end for w in "ab" for end in (".txt", "_hw.ipynb")]),
-        ("Brightspace", ["index.html", *(f"{BRIGHTSPACE.format(w)}/hw.ipynb" for w in "AB")]),
-        ("Brightspace", ["index.html", *(f"{BRIGHTSPACE.format(w)} - hw.ipynb" for w in "AB")]),
-    ],
-)
-def test_a_layout_that_we_do_not_read_is_refused(lms, names, tmp_path):
-    files = dict.fromkeys(names, RIGHT)
-    write_tree(tmp_path / "class", files)
-    write_tree(tmp_path, {"download.zip": zip_of(files)})
-    for download in ("class", "download.zip"):
-        with pytest.raises(MlgradeError, match=f"from {lms}"):
-            grade_class(SMALL, tmp_path / download, tmp_path / "out")
-    assert not (tmp_path / "out").exists()
 
 
 def test_a_zip_of_a_class_is_not_graded_as_one_student(tmp_path):

@@ -1,0 +1,45 @@
+"""What the commands for a whole course print."""
+
+import shlex
+from pathlib import Path
+
+from mlgrade.cli.terminal import say, show_notes, show_run, show_table
+from mlgrade.course.gradebook import State
+from mlgrade.course.grading import Graded
+from mlgrade.course.publishing import Published
+from mlgrade.rendering import listed
+
+
+def show_graded(graded: Graded, folder: Path) -> None:
+    overview, quoted = graded.overview, shlex.quote(str(folder))
+    for key, summary in graded.runs.items():
+        show_run(summary, f"{key}: ")
+    show_notes(graded.notices)
+    columns = ("assignment", "state", "handed in", "missing", "unmarked", "to look at")
+    rows = [
+        (
+            one.slot.key,
+            one.stage,
+            *map(str, (one.handed_in, one.counts[State.MISSING], one.unmarked, one.need_a_person)),
+        )
+        for one in overview.assignments
+    ]
+    show_table(f"{len(overview.lines)} students", columns, rows)
+    if overview.unmatched:
+        say("These count for nobody until you say whose they are:", "yellow")
+        for receipt, details in overview.unmatched:
+            say(f"  {receipt.assignment}, {shlex.quote(details.sender.key)}: {details.doubt}")
+        say(f"To say so:   mlgrade course match {quoted} NAME PERSON")
+    say(f"The course:  {folder / 'course.html'}")
+    say(f"Gradebook:   {folder / 'gradebook.csv'}")
+    say(f"To mark:     mlgrade mark {quoted}")
+
+
+def show_published(key: str, published: Published) -> None:
+    say(f"The marks for {key} are published.", "bold")
+    for people, why in (
+        (published.waiting, "can still hand in, and see nothing until their time is up"),
+        (published.unmarked, "have work that is unmarked, and see no total until it is"),
+    ):
+        if people:
+            say(f"{len(people)} {why}: {listed([person.id for person in people])}.", "yellow")

@@ -1,0 +1,3 @@
+"""A course: one roster, deadlines and one gradebook, above each assignment's output folder."""
+
+FILE = "course.yaml"

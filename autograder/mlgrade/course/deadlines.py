@@ -1,0 +1,142 @@
+"""Which upload counts, and what its lateness costs. Nothing here reads a file or the clock."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from mlgrade.course.model import Course, Late, Slot
+from mlgrade.course.people import Person
+from mlgrade.course.receipts import Receipt
+from mlgrade.store.lateness import DAY, Lateness, days_late, doubt_about, how_late
+
+
+class Standing(NamedTuple):
+    """One person's, in one assignment. `uploads` are all that could count for them.
+
+    Hand-in `closes` at the end of their last day. `slip_days_left` is from before this one.
+    """
+
+    slot: Slot
+    uploads: Sequence[Receipt]
+    counting: Receipt | None
+    deadline: datetime | None
+    closes: datetime | None
+    lateness: Lateness | None
+    slip_days_left: int
+    is_excused: bool
+
+    @property
+    def slip_days(self) -> int:
+        return self.lateness.slip_days if self.lateness else 0
+
+
+class Deadlines:
+    def __init__(self, course: Course, receipts: Iterable[Receipt]) -> None:
+        self._course = course
+        self._late = course.late or Late()
+        dated = sorted(filter(lambda slot: slot.due, course.slots.values()), key=_due)
+        self._slots = [*dated, *(slot for slot in course.slots.values() if not slot.due)]
+        self._own: dict[tuple[str, str | None], list[Receipt]] = defaultdict(list)
+        self._left_behind: dict[tuple[str, str], list[Receipt]] = defaultdict(list)
+        for receipt in receipts:
+            self._own[receipt.assignment, receipt.person].append(receipt)
+            # Whoever leaves the course does not take their group's work with them.
+            for member in receipt.team if receipt.person in course.roster.former else ():
+                self._left_behind[receipt.assignment, member].append(receipt)
+
+    def standings(self, person: Person) -> dict[str, Standing]:
+        """By assignment, in order of due date, which is the order of spending slip days."""
+        found, left = {}, self._course.slip_days
+        for slot in self._slots:
+            found[slot.key] = standing = self._standing(slot, person, left)
+            left -= standing.slip_days
+        return found
+
+    def _standing(self, slot: Slot, person: Person, slip_days_left: int) -> Standing:
+        uploads = self._uploads_for(slot, person.id)
+        # Changing section does not take back the extension under which work was handed in.
+        earlier = [section for one in uploads for section in one.team.get(person.id, ())]
+        deadline = slot.deadline_of(person.id, [*person.sections, *earlier])
+        grace = timedelta(minutes=self._late.grace_minutes)
+        closes = deadline and deadline + self._last_day(slip_days_left) * DAY + grace
+        in_time = [one for one in uploads if self._is_in_time(one, closes)]
+        counting, is_excused = _latest(in_time or uploads), person.id in slot.excused
+        lateness = None
+        if counting and deadline and self._has_a_policy and not is_excused:
+            lateness = self._lateness(counting, deadline, deadline != slot.due, slip_days_left)
+        return Standing(
+            slot, uploads, counting, deadline, closes, lateness, slip_days_left, is_excused
+        )
+
+    @property
+    def _has_a_policy(self) -> bool:
+        return bool(self._course.late or self._course.slip_days)
+
+    def _uploads_for(self, slot: Slot, id: str) -> list[Receipt]:
+        owned = (self._own.get((slot.key, member), ()) for member in slot.team_of(id))
+        found = {one.id: one for each in owned for one in each}
+        found |= {one.id: one for one in self._left_behind.get((slot.key, id), ())}
+        return sorted(found.values(), key=lambda one: one.number)
+
+    def _last_day(self, slip_days_left: int) -> int:
+        """Unless the file says, work is taken for as long as it could earn anything."""
+        late = self._late
+        if late.days_at_most is not None:
+            return late.days_at_most
+        paid = math.ceil(100 / late.percent_per_day) - 1 if late.percent_per_day else 0
+        return slip_days_left + paid
+
+    def _is_in_time(self, upload: Receipt, closes: datetime | None) -> bool:
+        time = upload.submitted_at
+        return not (time and closes and self._course.late) or time <= closes
+
+    def _lateness(
+        self, upload: Receipt, deadline: datetime, is_extended: bool, left: int
+    ) -> Lateness | None:
+        time, late = upload.submitted_at, self._late
+        if not time and not days_late(upload.received_at, deadline, late.grace_minutes):
+            return None
+        doubt = doubt_about(time, deadline, upload.marked_late, not upload.is_vouched, is_extended)
+        if doubt or not time or not (days := days_late(time, deadline, late.grace_minutes)):
+            return doubt
+        how = how_late(time, deadline, is_extended, late.grace_minutes)
+        if days > (last := self._last_day(left)) and self._course.late:
+            return Lateness(100, f"{how} Hand-in closed after {_days(last)}, so it earns nothing.")
+        spent = min(days, left)
+        percent = min(100.0, (days - spent) * late.percent_per_day)
+        said = [how]
+        if spent:
+            said.append(f"It uses {_days(spent, 'slip day')} of the {left} that you had left.")
+        if percent:
+            said.append(
+                f"At {late.percent_per_day:g}% a day for {_days(days - spent)}, {percent:g}% of "
+                "the marks earned is deducted."
+            )
+        advice = ""
+        if days > spent and not self._course.late:
+            advice = (
+                "It is later than their slip days cover, and the course has no penalty. Give "
+                "them an extension, or add `late` to course.yaml."
+            )
+        return Lateness(percent, " ".join(said), bool(advice), spent, advice)
+
+
+def _latest(uploads: Sequence[Receipt]) -> Receipt | None:
+    """A choice stands until the next arrival. An old upload that arrives late replaces nothing."""
+    arrivals = [(one.number, False, one) for one in uploads]
+    choices = [(one.chosen, True, one) for one in uploads if one.chosen]
+    latest = None
+    for _, is_chosen, one in sorted([*arrivals, *choices], key=lambda event: event[0]):
+        if is_chosen or not (latest and one.precedes(latest)):
+            latest = one
+    return latest
+
+
+def _due(slot: Slot) -> float:
+    return slot.due.timestamp() if slot.due else 0
+
+
+def _days(count: int, unit: str = "day") -> str:
+    return f"{count} {unit}{'s' * (count != 1)}"

@@ -1,0 +1,77 @@
+"""Erasing one person for good."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from mlgrade.course import FILE
+from mlgrade.course.ledger import ABOUT_A_PERSON
+from mlgrade.course.people import Person
+from mlgrade.course.receipts import Receipt
+from mlgrade.course.refreshing import refresh
+from mlgrade.course.term import Term, locked, open_term
+from mlgrade.course.within import course_around
+from mlgrade.errors import MlgradeError
+from mlgrade.reports.publish import Publisher
+from mlgrade.store import backups, keys
+from mlgrade.store.folder import OutputFolder, only_run
+from mlgrade.store.people import Origin, Student
+from mlgrade.workflows.amending import key_of
+
+
+def erase_from(path: Path, who: str) -> str:
+    """From a course, or from an output folder that is in none. Returns who that was."""
+    if course := course_around(path):
+        raise MlgradeError(f"{path} is in a course. Erase them from {course} as a whole.")
+    if not (path / FILE).exists():
+        with closing(OutputFolder(path)) as folder, only_run(path):
+            keys.erase(folder, key := key_of(folder, who))
+            Publisher(folder).everything()
+        return key
+    with open_term(path) as term:
+        _erase(term, person := term.course.roster.find(who))
+    with open_term(path) as term:
+        refresh(term, [])
+    return str(person)
+
+
+def _erase(term: Term, person: Person) -> None:
+    """What they handed in for a group stays, as a partner's."""
+    course, ledger = term.course, term.ledger
+    if person.id in course.roster.people:
+        raise MlgradeError(f"{person} is on the roster. Take them off it first.")
+    if named := [key for key, slot in course.slots.items() if person.id in slot.named]:
+        raise MlgradeError(
+            f"{person} has a group, an extension or an excusal in {', '.join(named)}. Take them "
+            "out of course.yaml and its sheets first."
+        )
+    theirs = {one.id for one in ledger.receipts_of([person.id])}
+    for key, folder in term.folders():
+        with locked(course.path, f"marking-{key}"):
+            keys.forget_origins(folder, theirs)
+            for stored, head in folder.records.heads().items():
+                is_a_stray = head.receipt in theirs and stored not in course.roster.everyone
+                if stored == person.id or is_a_stray:
+                    keys.erase(folder, stored)
+            Publisher(folder).everything()
+    with ledger.database.writing(is_precious=True):
+        for receipt in ledger.receipts():
+            if person.id in receipt.team:
+                _leave_to_the_group(term, receipt, person)
+        for table, column in ABOUT_A_PERSON.items():
+            ledger.database.run(f"DELETE FROM {table} WHERE {column} = ?", person.id)
+    in_use = {d for one in ledger.receipts() for d in (ledger.details(one.id).files or {}).values()}
+    for path in term.contents.other_than(in_use):
+        path.unlink()
+    ledger.database.run("VACUUM")
+    backups.start_afresh(ledger.database)
+
+
+def _leave_to_the_group(term: Term, receipt: Receipt, person: Person) -> None:
+    team = {id: sections for id, sections in receipt.team.items() if id != person.id}
+    term.ledger.amend(receipt.id, team_json=team)
+    if receipt.person == person.id and (heir := next(iter(team), None)):
+        details = replace(
+            term.ledger.details(receipt.id), sender=Student(heir, heir), origin=Origin()
+        )
+        term.ledger.amend(receipt.id, person=heir, details_json=details.to_json())

@@ -1,0 +1,52 @@
+"""Letting students see an assignment's marks, each once their own time is up."""
+
+from typing import NamedTuple
+
+from mlgrade.course.deadlines import Standing
+from mlgrade.course.gradebook import State
+from mlgrade.course.overview import Overview
+from mlgrade.course.people import Person
+from mlgrade.course.term import Term
+
+
+class Published(NamedTuple):
+    """`waiting` can still hand in, or their partner can. `unmarked` see no mark yet."""
+
+    waiting: list[Person]
+    unmarked: list[Person]
+
+
+def publish(term: Term, key: str) -> Published:
+    """Publishing again keeps the first time, from which the window for regrades runs."""
+    if term.course.slot(key).key not in term.published:
+        term.ledger.publish(key, term.now)
+        term.forget()
+    lines = Overview.read(term).lines
+    closed = {line.person.id: term.has_closed(line.entries[key].standing) for line in lines}
+    team_of = term.course.slot(key).team_of
+    return Published(
+        [
+            one.person
+            for one in lines
+            if not all(closed.get(id, True) for id in team_of(one.person.id))
+        ],
+        [one.person for one in lines if one.entries[key].state is State.UNMARKED],
+    )
+
+
+def unpublish(term: Term, key: str) -> None:
+    term.ledger.publish(term.course.slot(key).key, None)
+    term.forget()
+
+
+def team_standings(term: Term, person: Person, standing: Standing) -> list[Standing]:
+    """Their own, and those of their partners who are on the roster."""
+    people, slot = term.course.roster.people, standing.slot
+    partners = (people[id] for id in slot.team_of(person.id) if id != person.id and id in people)
+    return [standing, *(term.standings_of(partner)[slot.key] for partner in partners)]
+
+
+def sees_marks(term: Term, person: Person, standing: Standing) -> bool:
+    """Marks tell of the hidden checks, so they wait until nobody in the group can hand in."""
+    is_published = standing.slot.key in term.published
+    return is_published and all(map(term.has_closed, team_standings(term, person, standing)))

@@ -1,0 +1,50 @@
+-- A column whose name ends in _json holds JSON, and times are in ISO 8601.
+
+CREATE TABLE settings (
+    name TEXT PRIMARY KEY,
+    value_json TEXT NOT NULL
+);
+
+-- Everyone who has been on the roster, as they last were.
+CREATE TABLE people (
+    id TEXT PRIMARY KEY,
+    person_json TEXT NOT NULL
+);
+
+-- Whom a name or an id from outside stands for. Where staff have said "nobody", the person is ''.
+CREATE TABLE links (
+    kind TEXT NOT NULL,
+    value TEXT NOT NULL,
+    person TEXT NOT NULL,
+    PRIMARY KEY (kind, value)
+);
+
+-- Every upload, in the order of arrival. Its files are in the folder `uploads`, by their SHA-256.
+CREATE TABLE uploads (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    assignment TEXT NOT NULL,
+    person TEXT,  -- NULL while it is not known whose it is
+    received_at TEXT NOT NULL,
+    submitted_at TEXT,
+    marked_late INTEGER NOT NULL,
+    is_vouched INTEGER NOT NULL,  -- if it has no time and is not marked late, it was on time
+    team_json TEXT NOT NULL,  -- the sections of each member of the group, on arrival
+    layout TEXT NOT NULL,
+    position REAL NOT NULL,  -- among that LMS's uploads
+    chosen INTEGER NOT NULL DEFAULT 0,  -- its latest place in the order of arrivals and choices
+    batch INTEGER,  -- the run of `course grade` that took it in, unless that was undone
+    details_json TEXT NOT NULL
+);
+CREATE INDEX uploads_by_person ON uploads (person, assignment);
+
+-- What each assignment was when it was last opened.
+CREATE TABLE assignments (
+    key TEXT PRIMARY KEY,
+    description_json TEXT NOT NULL
+);
+
+CREATE TABLE published (
+    key TEXT PRIMARY KEY,
+    at TEXT NOT NULL
+);
