@@ -115,7 +115,9 @@ def desk_pages(out):
 
 def exported(folder):
     (folder / "roster.csv").write_text("Student,ID,SIS Login ID\nA,1,a\nB,2,b\nC,3,c\n")
-    export_class(folder / "out", Target("canvas", folder / "roster.csv", folder / "to.csv"), None)
+    export_class(
+        folder / "out", Target("canvas", folder / "roster.csv", folder / "to.csv"), None, None, {}
+    )
     with open(folder / "to.csv") as file:
         return {row["SIS Login ID"]: row["small"] for row in list(csv.DictReader(file))[1:]}
 
