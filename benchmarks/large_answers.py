@@ -19,13 +19,11 @@ SIZES = (6_000, 60_000)
 MISTAKES = {"list(images)": "list(images // 2)", "pixels / 255": "pixels / 256"}
 CHECK = """
 import json
-for cell in json.load(open("large_answers.ipynb"))["cells"]:
-    source = "".join(cell["source"])
-    if cell["cell_type"] == "code" and "def scaled" not in source:
-        exec(source.replace("grader.check(", "result = grader.check(").partition("\\n%")[0])
-    if "grader.check" in source and cell["cell_type"] == "code":
-        break
-assert result.passed_all
+cells = json.load(open("large_answers.ipynb"))["cells"]
+for cell in [cell for cell in cells if cell["cell_type"] == "code"][:3]:
+    exec("".join(cell["source"]))
+from mlgrade_checks.public import feedback
+assert feedback("table", globals()) == [""]
 """
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class GraderSetup(NamedTuple):
     """What the grader is sure to have, and what it knows of the handout.
 
     `written` holds each written question's id, its untouched cell, and the next cell's first line.
+    It keeps downloads from the `hosts`.
     """
 
     versions: dict[str, str]
@@ -34,6 +35,7 @@ class GraderSetup(NamedTuple):
     numpy_names: list[str]
     packages: list[str]
     data: list[str]
+    hosts: list[str]
     written: list[tuple[str, str, str]]
     figures: list[str]
     statement_seconds: float
@@ -47,16 +49,29 @@ def the_grader() -> GraderSetup:
 
 @contextmanager
 def as_if_offline() -> Iterator[None]:
-    """Refuse the usual way to reach the network, as the grader will."""
+    """Refuse the usual way to reach the network, as the grader will, but for what it keeps."""
+    is_downloading = False
 
-    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+    def refuse(host: Any, *args: Any, **kwargs: Any) -> Any:
+        nonlocal is_downloading  # a redirect may lead to other hosts than it did for the grader
+        is_downloading = is_downloading or _may_download_from(host)
+        if not is_downloading:
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return look_up(host, *args, **kwargs)
 
     look_up, socket.getaddrinfo = socket.getaddrinfo, refuse
     try:
         yield
     finally:
         socket.getaddrinfo = look_up
+
+
+def _may_download_from(host: Any) -> bool:
+    from urllib.request import getproxies
+
+    hosts = the_grader().hosts
+    is_a_proxy = any(str(host) in proxy for proxy in getproxies().values())
+    return host in hosts or (bool(hosts) and is_a_proxy)
 
 
 def is_missing_there(module: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from mlgrade.authoring.forms import form_of
 from mlgrade.authoring.importing import errors_naming
 from mlgrade.authoring.source import source_of_rule
 from mlgrade.authoring.stubs import as_comment
+from mlgrade.downloads.store import Audience, Store
 from mlgrade.errors import AuthoringError
 from mlgrade.file_io import size_of
 from mlgrade.handout import pins
@@ -98,12 +100,14 @@ def _about_the_grader(compiled: CompiledAssignment, format: Format, data: list[s
     versions = dict(compiled.loaded.versions)
     # The zip's, and the one on which `grade` is likely to run.
     pythons = [pins.pythons_for(versions)[0], f"3.{sys.version_info.minor}"]
+    downloads = Store(compiled.loaded.file).given_to(Audience.PUBLIC_CHECKS)
     grader = GraderSetup(
         versions=versions,
         pythons=list(dict.fromkeys(pythons)),
         numpy_names=sorted({*dir(np), *RENAMED}),
         packages=sorted({*ALWAYS_THERE, *modules_of(assignment)}),
         data=data,
+        hosts=sorted({urlsplit(one.url).hostname or "" for one in downloads.values()}),
         written=[
             (cell.answers, cell.text, following.text.partition("\n")[0])
             for cell, following in pairwise(lesson(compiled.loaded, format))

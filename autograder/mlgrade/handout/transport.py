@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mlgrade.authoring.data import files_in
+from mlgrade.downloads.authors import answered_from
+from mlgrade.downloads.store import Store
 from mlgrade.file_io import Content
 from mlgrade.handout.archive import files_under, package_folder
 from mlgrade.importers.compiled import CompiledAssignment, load_compiled
@@ -36,7 +38,8 @@ def compiled_files(compiled: CompiledAssignment) -> dict[str, Content]:
 def open_compiled(folder: Path) -> CompiledAssignment:
     manifest = json.loads((folder / "manifest.json").read_bytes())
     entry = manifest["assignment"]
-    loaded = load(folder / entry if "/" in entry else entry)
+    with answered_from(Store(folder / entry), may_fetch=False):
+        loaded = load(folder / entry if "/" in entry else entry)
     assignment = loaded.assignment.with_limits(manifest["limits"], manifest["calls"])
     loaded = replace(loaded, assignment=assignment, versions=manifest["versions"])
     return load_compiled(loaded, (folder / "cases.dat").read_bytes())
@@ -65,6 +68,7 @@ def _own_files(loaded: Loaded) -> tuple[dict[str, Path], str]:
     paths = own_paths(loaded)
     if not paths and loaded.assignment.name in built_in_names():
         return {}, loaded.assignment.name
+    paths += Store(loaded.file).files
     root = os.path.commonpath([path.parent for path in paths])
     names = {path: f"assignment/{path.relative_to(root).as_posix()}" for path in paths}
     files = {name: path for path, name in names.items() if path.is_file()}

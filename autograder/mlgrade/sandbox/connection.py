@@ -12,6 +12,8 @@ from typing import Any
 
 import psutil
 
+from mlgrade.downloads.replies import NotKept, Reply
+from mlgrade.downloads.seams import BLOCK_BYTES
 from mlgrade.errors import GraderFault
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confine.commons import owned_by
@@ -100,6 +102,17 @@ class Connection:
     def send(self, request: Request) -> None:
         try:
             self._channel.send(pickle.dumps(request))
+        except OSError:
+            raise self._crashed() from None
+
+    def send_download(self, reply: Reply | NotKept | None) -> None:
+        try:
+            self._channel.send(pickle.dumps(reply[:2] if isinstance(reply, Reply) else reply))
+            if isinstance(reply, Reply):
+                with reply.body:
+                    while block := reply.body.read(BLOCK_BYTES):
+                        self._channel.send(block)
+                self._channel.send(b"")
         except OSError:
             raise self._crashed() from None
 

@@ -27,7 +27,7 @@ _ENVIRONMENT = {
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "VECLIB_MAXIMUM_THREADS": "1",
     "HDF5_USE_FILE_LOCKING": "FALSE",  # or one run could lock the others out of the data
-    **dict.fromkeys(("PIP_NO_INDEX", "HF_HUB_OFFLINE"), "1"),  # they would try for minutes
+    "PIP_NO_INDEX": "1",  # it would try for minutes
 }
 # What the interpreter and NumPy may need in order to start; no other variable is passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TMPDIR")

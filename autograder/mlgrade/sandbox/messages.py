@@ -10,6 +10,16 @@ from mlgrade_checks.hints.lines.edit_runner import Batch
 # The first item of each report that the process makes while it runs a program.
 STARTING, FAILED, CHECKING, FINISHED = "starting", "failed", "checking", "finished"
 NOT_IN_PLACE = "not in place"
+# It may send this at any time, and then waits for a reply's head and the blocks of its body.
+DOWNLOAD = "download"
+
+
+class Served(NamedTuple):
+    """The status and headers of each download that any run may have, by its request's key."""
+
+    replies: dict[str, tuple[int, dict[str, str]]]
+    names: list[str]
+    judge_has_more: bool
 
 
 class Settings(NamedTuple):
@@ -26,6 +36,7 @@ class Settings(NamedTuple):
     data: dict[str, str]
     cache: str
     depth: int
+    served: Served
 
 
 class Greeting(NamedTuple):

@@ -232,7 +232,7 @@ class Runner:
             sources=dict(program.sources),
             stand_ins=options.stand_ins,
         )
-        self._session = Session(connection, load, sandbox.settings.limits)
+        self._session = Session(connection, load, sandbox.settings.limits, sandbox.courier)
         self._session.knows_secrets = bool(secret or options.stand_ins)
         return self._session
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from mlgrade.errors import GraderFault
 from mlgrade.sandbox.channel import END, FORK, IMPORT, Channel
+from mlgrade.sandbox.courier import Courier
 from mlgrade.sandbox.launching import launch
 from mlgrade.sandbox.messages import Greeting, Settings
 from mlgrade.sandbox.scratch import remove
@@ -24,8 +25,9 @@ _LARGE = ("torch", "sklearn", "tensorflow", "jax")
 class Sandbox:
     """Runs one confined process at a time. Nothing under the secret paths can be read from it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, courier: Courier) -> None:
         self.settings = settings
+        self.courier = courier
         self._greeted: Greeting | None = None
         self._second: Sandbox | None = None
         self._start()
@@ -38,7 +40,7 @@ class Sandbox:
         # Where forks are large anyway, a second worker would only hold a second copy.
         if REPLAY not in preload and not any(name.partition(".")[0] in _LARGE for name in preload):
             self._second = self._second or Sandbox(
-                self.settings._replace(preload=[*preload, REPLAY])
+                self.settings._replace(preload=[*preload, REPLAY]), self.courier
             )
             return self._second.holding(modules)
         self.settings = self.settings._replace(preload=[*preload, *new])

@@ -4,8 +4,11 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mlgrade.downloads.replies import NotKept, Request
+from mlgrade.downloads.store import Audience
 from mlgrade.sandbox import messages
 from mlgrade.sandbox.connection import JUNK, Connection
+from mlgrade.sandbox.courier import Courier
 from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.messages import Ask, GoOn, Inspect, Load, TryEdits
 from mlgrade_checks.checks import model
@@ -34,7 +37,9 @@ class Session:
     Once it `knows_secrets`, nothing that it says in its own words may reach a student.
     """
 
-    def __init__(self, connection: Connection, load: Load, limits: Limits) -> None:
+    def __init__(
+        self, connection: Connection, load: Load, limits: Limits, courier: Courier
+    ) -> None:
         self.connection = connection
         self.checkpoints: list[Checkpoint] = []
         self.running: Location | None = None
@@ -43,6 +48,7 @@ class Session:
         self.stand_in_error = ""
         self._sources = load.sources
         self._limits = limits
+        self._courier = courier
         connection.start(load)
 
     @property
@@ -56,7 +62,7 @@ class Session:
             self.connection.send(GoOn())
         seconds, self.stand_in_error = self._limits.statement_seconds, ""
         while True:
-            match self.connection.receive(MAX_NOTE_BYTES, seconds):
+            match self._receive(MAX_NOTE_BYTES, seconds, Audience.STUDENTS):
                 case [messages.STARTING, str(place), int(line)] if place in self._sources:
                     if self.running and self.running.place != place:
                         self.connection.enforce_quota()
@@ -96,11 +102,12 @@ class Session:
         self.answered.add(question.id)
         self.knows_secrets |= any(check.hidden for check in checks)
         self.connection.send(Ask([check.experiment for check in checks], question.banned, seconds))
-        cases = [case for check in checks for case in check.cases]
-        for case in cases:
-            reply = self.connection.receive(case.inputs.result_limit, seconds)
+        cases = [(case, check.hidden) for check in checks for case in check.cases]
+        for case, is_hidden in cases:
+            during = Audience.HIDDEN_CHECKS if is_hidden else Audience.PUBLIC_CHECKS
+            reply = self._receive(case.inputs.result_limit, seconds, during)
             output = self._output_of(reply, seconds)
-            if case is cases[-1]:
+            if case is cases[-1][0]:
                 self.connection.enforce_quota(is_overdue=True)
             outputs.append(output)
 
@@ -108,12 +115,30 @@ class Session:
         self.knows_secrets = self.has_tried_edits = True
         self.connection.send(TryEdits(question.uses, batch, question.seconds))
         tried = []
-        reply = self.connection.receive(MAX_TRIED_BYTES, question.seconds)
+        reply = self._receive(MAX_TRIED_BYTES, question.seconds, Audience.PUBLIC_CHECKS)
         for one in reply[: len(batch.edits)] if isinstance(reply, list) else ():
             match one:
                 case (list(replies), int(steps)) if all(type(r) is bytes for r in replies):
                     tried.append((replies, max(steps, 0)))
         return tried
+
+    def _receive(self, limit: int, seconds: float, during: Audience) -> Any:
+        """The next message, once any downloads before it have been answered."""
+        while True:
+            match self.connection.receive(limit, seconds):
+                case [messages.DOWNLOAD, str(method), str(url), dict(sent), bytes(body), bool(own)]:
+                    self._answer(Request(method, url, sent, body), during, is_from_a_check=own)
+                case message:
+                    return message
+
+    def _answer(self, request: Request, during: Audience, is_from_a_check: bool) -> None:
+        try:
+            reply = self._courier.reply_to(request, during, is_from_a_check)
+        except NotKept as error:
+            return self.connection.send_download(error)
+        except ValueError:  # no library would have sent such an address
+            raise self.connection.stop(JUNK) from None
+        return self.connection.send_download(reply)
 
     def _output_of(self, reply: Any, seconds: float) -> Output:
         match reply:

@@ -16,14 +16,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from mlgrade.downloads import seams
 from mlgrade.sandbox import ordinary, tree
 from mlgrade.sandbox.answering import answer, warm_up
 from mlgrade.sandbox.channel import END, FORK, IMPORT, READY, Channel
 from mlgrade.sandbox.confine import kernel, namespaces
 from mlgrade.sandbox.confine.jail import Jail
 from mlgrade.sandbox.data import Data, put
+from mlgrade.sandbox.downloading import Downloader
 from mlgrade.sandbox.limits import Limits
-from mlgrade.sandbox.messages import Greeting, Load, Settings, Started
+from mlgrade.sandbox.messages import Greeting, Load, Served, Settings, Started
 from mlgrade.sandbox.scratch import Scratch
 from mlgrade_checks.checks.ownership import library_folders, other_libraries
 from mlgrade_checks.checks.randomness import repeatable_randomness
@@ -60,13 +62,15 @@ def main(no_namespaces: str) -> None:
     elif sys.platform == "linux":
         kernel.adopt_orphans()
     settings = Settings(*decode(control.receive()))
-    scratch = Scratch()
+    os.environ.update(seams.ENVIRONMENT)
+    scratch, downloader = Scratch(), Downloader(Served(*settings.served))
     try:
-        worker = _Worker(control, scratch, settings, no_namespaces)
-        os.dup2(1, 2)
-        with repeatable_randomness(), suppress(ConnectionError):
-            while worker.serve_one():
-                pass
+        with seams.answered_by(downloader):
+            worker = _Worker(control, scratch, settings, downloader, no_namespaces)
+            os.dup2(1, 2)
+            with repeatable_randomness(), suppress(ConnectionError):
+                while worker.serve_one():
+                    pass
     finally:
         scratch.remove()
     os._exit(0)  # tearing down its modules would only keep the judge waiting
@@ -74,13 +78,21 @@ def main(no_namespaces: str) -> None:
 
 class _Worker:
     def __init__(
-        self, control: Channel, scratch: Scratch, settings: Settings, no_namespaces: str
+        self,
+        control: Channel,
+        scratch: Scratch,
+        settings: Settings,
+        downloader: Downloader,
+        no_namespaces: str,
     ) -> None:
         self._control = control
         self._scratch = scratch
+        self._downloader = downloader
         self._limits = Limits(*settings.limits)
         self._libraries = library_folders()
-        other_libraries.extend([*self._libraries, os.path.dirname(__file__)])
+        other_libraries.extend(
+            [*self._libraries, *map(os.path.dirname, (__file__, seams.__file__))]
+        )
         warm_up(settings.banned)
         ordinary.prepare_pools()
         ordinary.fill_tools(scratch)
@@ -158,6 +170,7 @@ class _Worker:
         ordinary.set_environment(self._scratch, self._data.start, self._libraries, route)
         other_libraries.extend(sys.path[1:])
         os.set_inheritable(judge, False)
+        self._downloader.start(sys.path[0], channel)
         answer(load, sys.path[0], self._limits, channel)
 
 

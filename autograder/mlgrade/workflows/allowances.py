@@ -13,6 +13,7 @@ from mlgrade.authoring.usual import Usual
 from mlgrade.handout.choosing import handout_of
 from mlgrade.importers.compiled import CompiledAssignment, with_cases
 from mlgrade.importers.lockfile import Measured
+from mlgrade.sandbox.courier import Courier
 from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.options import Manner, RunOptions
 from mlgrade.sandbox.runner import Runner
@@ -90,13 +91,13 @@ def limited(compiled: CompiledAssignment, assignment: Assignment) -> CompiledAss
     return replace(changed, failures=compiled.failures)
 
 
-def measure(compiled: CompiledAssignment) -> tuple[Measured, bool]:
+def measure(compiled: CompiledAssignment, courier: Courier) -> tuple[Measured, bool]:
     """Run the solution from the top, and check each answer. Also says whether all of it ran."""
     handout, assignment = handout_of(compiled), compiled.assignment
     taken, has_all_run = Measured(), True
     in_the_lesson = {question.id for question in assignment.in_the_lesson}
     in_the_package = [q for q in compiled.questions if q.id not in in_the_lesson]
-    with closing(open_sandbox(handout)) as sandbox:
+    with closing(open_sandbox(handout, courier=courier)) as sandbox:
         for questions in ([q for q in compiled.questions if q.id in in_the_lesson], in_the_package):
             if not questions:
                 continue

@@ -4,13 +4,15 @@ import logging
 import platform
 import traceback
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from mlgrade.authoring.data import data_files
 from mlgrade.cache import cache_folder
 from mlgrade.cpu_limit import OutOfTime, cpu_limit
+from mlgrade.downloads.authors import answered_from
+from mlgrade.downloads.store import Store
 from mlgrade.errors import GraderFault, MlgradeError
 from mlgrade.grading.advice import joined
 from mlgrade.grading.core import mark
@@ -23,6 +25,7 @@ from mlgrade.handout.choosing import handout_of
 from mlgrade.handout.pins import installed
 from mlgrade.handout.requirements import modules_to_preload
 from mlgrade.importers.compiled import CompiledAssignment
+from mlgrade.sandbox.courier import Courier
 from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.messages import Settings
 from mlgrade.sandbox.runner import Runner
@@ -51,21 +54,27 @@ _NOT_HANDED_IN = "The notebook that holds this question was not handed in."
 
 
 def open_sandbox(
-    handout: Handout, secrets: Iterable[Path] = (), preload: Sequence[str] = ()
+    handout: Handout,
+    secrets: Iterable[Path] = (),
+    preload: Sequence[str] = (),
+    courier: Courier | None = None,
 ) -> Sandbox:
     """A sandbox that hides the assignment's source, and `secrets` too."""
     compiled = handout.compiled
     assignment = compiled.assignment
+    courier = courier or Courier(Store(compiled.loaded.file))
     return Sandbox(
         Settings(
             secrets=[str(path) for path in (compiled.loaded.file.parent, *secrets)],
             banned=sorted({name for question in compiled.questions for name in question.banned}),
             preload=[*preload, *modules_to_preload(handout)],
             limits=Limits(*(getattr(assignment, name) for name in Limits._fields)),
-            data={name: str(path) for name, path in data_files(assignment).items()},
+            data={name: str(path) for name, path in data_files(assignment).items()} | courier.data,
+            served=courier.served,
             cache=str(cache_folder()),
             depth=max((name.split("/").count("..") for name in assignment.laid_out), default=0),
-        )
+        ),
+        courier,
     )
 
 
@@ -108,6 +117,11 @@ class Grader:
         self.sandbox.close()
 
     def grade(self, upload: Upload) -> Result:
+        store = self.sandbox.courier.store  # from which the author's rules may read
+        with answered_from(store, may_fetch=False) if store.kept else nullcontext():
+            return self._graded(upload)
+
+    def _graded(self, upload: Upload) -> Result:
         try:
             with cpu_limit(READING_SECONDS):
                 parts = self._handout.read(upload)

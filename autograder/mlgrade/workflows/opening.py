@@ -9,6 +9,8 @@ from pathlib import Path
 
 from mlgrade.authoring.data import files_in
 from mlgrade.cache import cache_folder
+from mlgrade.downloads.authors import answered_from
+from mlgrade.downloads.store import Audience, Store
 from mlgrade.errors import AuthoringError, OtherVersions
 from mlgrade.file_io import write_atomically
 from mlgrade.handout import pins, transport
@@ -16,8 +18,10 @@ from mlgrade.importers import lockfile
 from mlgrade.importers.compiled import CompiledAssignment, compile_assignment, load_compiled
 from mlgrade.importers.load import Loaded, entry_file, load
 from mlgrade.importers.validate import validate
+from mlgrade.sandbox.courier import Courier
 from mlgrade.store.digests import digest_of
 from mlgrade.workflows import allowances
+from mlgrade.workflows.downloading import Solved, with_downloads_fetched
 
 _USED_BY_THE_COURSE = ("hypothesis", "matplotlib", "numpy", "pandas")
 
@@ -25,7 +29,8 @@ _USED_BY_THE_COURSE = ("hypothesis", "matplotlib", "numpy", "pandas")
 def load_on_its_versions(assignment: str | Path, upgrade: bool = False) -> Loaded:
     """Raises OtherVersions unless they are installed. To `upgrade` forgets the recorded ones."""
     try:
-        loaded = load(assignment)
+        with answered_from(Store(entry_file(assignment)), may_fetch=True):
+            loaded = load(assignment)
     except AuthoringError:
         # It may fail only for want of its packages, so look for those without running it.
         if (file := entry_file(assignment)).suffix == ".py":
@@ -79,17 +84,22 @@ def compiled_with(loaded: Loaded) -> CompiledAssignment:
         allowed = allowances.following(loaded.assignment, lock.measured, lock.limits)
         return _remembered(replace(loaded, assignment=allowed))
     roomy = replace(loaded, assignment=allowances.while_measuring(loaded.assignment, lock.limits))
-    measured, solution = lock.measured, _solution_digest(loaded)
-    if loaded.assignment.is_imported:
+    measured, store = lock.measured, Store(loaded.file)
+    with answered_from(store, may_fetch=True):
+        own = None if loaded.assignment.is_imported else compile_assignment(roomy)
+
+    def run_the_solution(courier: Courier) -> Solved:
+        if own:
+            return own, *allowances.measure(own, courier)
         from mlgrade.workflows.solving import solve
 
-        compiled, taken, has_all_run = solve(roomy)
+        return solve(roomy, courier)
+
+    if measured.solution == _solution_digest(loaded, store):
+        compiled = own or run_the_solution(Courier(store))[0]
     else:
-        compiled = compile_assignment(roomy)
-    if measured.solution != solution:
-        if not loaded.assignment.is_imported:
-            taken, has_all_run = allowances.measure(compiled)
-        measured = replace(taken, solution=solution)
+        compiled, taken, has_all_run = with_downloads_fetched(store, run_the_solution)
+        measured = replace(taken, solution=_solution_digest(loaded, store))
         if has_all_run:
             with suppress(OSError):  # one that is only graded may be on a read-only disk
                 lockfile.update(path, measured=measured)
@@ -98,7 +108,7 @@ def compiled_with(loaded: Loaded) -> CompiledAssignment:
     )
 
 
-def _solution_digest(loaded: Loaded) -> str:
+def _solution_digest(loaded: Loaded, store: Store) -> str:
     """Of its code and versions, and only the sizes of its data."""
     data = set(files_in(loaded.assignment.laid_out).values())
     parts = [
@@ -106,6 +116,7 @@ def _solution_digest(loaded: Loaded) -> str:
         for path in transport.own_paths(loaded)
         if path.is_file()
     ]
+    parts += [ascii(one).encode() for one in sorted(store.given_to(Audience.HIDDEN_CHECKS).items())]
     return digest_of({"": b"\0".join([*parts, str(loaded.versions).encode()])})
 
 

@@ -10,6 +10,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from mlgrade.authoring.importing import errors_naming
+from mlgrade.downloads.authors import answered_from
+from mlgrade.downloads.store import Store
 from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
 from mlgrade.file_io import blocks_of, write_tree
 from mlgrade.grading.results import GRADER_ERROR, Result
@@ -24,6 +26,7 @@ from mlgrade.reports.gradescope import without_a_mark
 from mlgrade.submissions.listing import list_folder
 from mlgrade.submissions.upload import Upload
 from mlgrade.workflows import allowances
+from mlgrade.workflows.downloading import downloads_in_words, refuse_served_secrets
 from mlgrade.workflows.grade_one import Grader
 from mlgrade.workflows.opening import lock_of
 from mlgrade.workflows.solving import open_to_forgery
@@ -41,8 +44,10 @@ def release(
     """Returns warnings: of Gradescope's limits, and of what only an imported one may get wrong."""
     _require_nothing_to_lose(out)
     handout, assignment = handout_of(compiled), compiled.assignment
-    folders = handout.folders(format)
-    handout.rehearse(format)
+    with answered_from(Store(compiled.loaded.file), may_fetch=True):
+        folders = handout.folders(format)
+        handout.rehearse(format)
+    refuse_served_secrets(compiled)
     with errors_naming(compiled.loaded.file):
         fallback = json.dumps(without_a_mark("The grader did not finish."))
         grader_files = zip_files(compiled, late_policy, fallback)
@@ -70,14 +75,16 @@ def release(
 def _terms(compiled: CompiledAssignment) -> bytes:
     versions = compiled.loaded.versions
     listed = ", ".join(f"{name} {version}" for name, version in versions.items())
-    return (
-        f"Versions:        {listed}, for {pins.in_words(pins.pythons_for(versions))}\n"
-        f"Limits:          {allowances.in_words(compiled.assignment)}"
-    ).encode()
+    lines = [
+        f"Versions:        {listed}, for {pins.in_words(pins.pythons_for(versions))}",
+        f"Limits:          {allowances.in_words(compiled.assignment)}",
+        *downloads_in_words(Store(compiled.loaded.file)),
+    ]
+    return "\n".join(lines).encode()
 
 
 def terms_of(out: Path) -> str:
-    """The versions and limits of the build in `out`."""
+    """The versions, limits and downloads of the build in `out`."""
     with zipfile.ZipFile(out / ZIP) as archive:
         return archive.read(TERMS).decode()
 

@@ -20,6 +20,7 @@ from mlgrade.importers.compiled import CompiledAssignment, with_cases
 from mlgrade.importers.imported import Imported
 from mlgrade.importers.load import Loaded
 from mlgrade.importers.lockfile import Measured
+from mlgrade.sandbox.courier import Courier
 from mlgrade.sandbox.options import Manner, RunOptions
 from mlgrade.sandbox.runner import Runner
 from mlgrade.sandbox.sandbox import Sandbox
@@ -35,7 +36,7 @@ _NO_SOLUTION = "There is no solution, so nothing shows that right work passes th
 Key = tuple[str, str]
 
 
-def solve(loaded: Loaded) -> tuple[CompiledAssignment, Measured, bool]:
+def solve(loaded: Loaded, courier: Courier) -> tuple[CompiledAssignment, Measured, bool]:
     """Split its tests, and leave whole each one that the solution then fails.
 
     Also gives what the solution takes, and whether it was left to do all that it tried.
@@ -58,7 +59,8 @@ def solve(loaded: Loaded) -> tuple[CompiledAssignment, Measured, bool]:
             return _unsolved(compiled_with(written))
     with errors_naming(loaded.file):
         recorder = compiled_with({key: recording(test.code) for key, test in tests.items()})
-    with closing(open_sandbox(handout_of(recorder))) as sandbox, errors_naming(loaded.file):
+    sandbox = open_sandbox(handout_of(recorder), courier=courier)
+    with closing(sandbox), errors_naming(loaded.file):
         recorded = _Solved(recorder, sandbox).outputs
         cases = {
             key: split(test.code, recorded[key], test.hidden, test.weight)

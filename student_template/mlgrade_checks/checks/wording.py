@@ -24,8 +24,8 @@ def raised(error: BaseException) -> Output:
         detail = f"`{frames[-1].name}` still raises NotImplementedError. Replace that line."
         return Output(UNWRITTEN, None, detail)
     lines = ["It raised an error:", *places(frames), last_line]
-    if needs_the_network(error):
-        lines.append(NO_NETWORK)
+    if rule := _about_the_network(error):
+        lines.append(rule)
     if isinstance(error, RecursionError):
         lines.append(f"The recursion is endless, or past the limit of {sys.getrecursionlimit()}.")
     error_types = " ".join(kind.__name__ for kind in type(error).__mro__)
@@ -33,20 +33,21 @@ def raised(error: BaseException) -> Output:
     return Output(RAISED, last_line, "\n".join(lines), error_types, raised_at)
 
 
-def needs_the_network(error: BaseException | None) -> bool:
-    """Whether that is why the error, or one that a library has wrapped in it, was raised."""
+def _about_the_network(error: BaseException) -> str:
+    """The rule, if that is why the error, or one that a library has wrapped in it, was raised."""
+    cause: BaseException | None = error
     for _ in range(10):
-        is_unreachable = isinstance(error, OSError) and error.errno == errno.ENETUNREACH
-        if is_unreachable or type(error).__name__ == "gaierror":
-            return True
-        error = error and (error.__cause__ or error.__context__)
-    return False
+        is_unreachable = isinstance(cause, OSError) and cause.errno == errno.ENETUNREACH
+        if is_unreachable or type(cause).__name__ == "gaierror":
+            is_unsaid = type(cause).__name__ == "NotKept" and str(cause)[:100] not in str(error)
+            return f"{NO_NETWORK} {cause}" if is_unsaid else NO_NETWORK
+        cause = cause and (cause.__cause__ or cause.__context__)
+    return ""
 
 
 def statement_failure(error: BaseException) -> str:
     """What a top-level statement did, to follow its place."""
-    rule = f" {NO_NETWORK}" if needs_the_network(error) else ""
-    return f"raised {describe_error(error).rstrip('.')}.{rule}"
+    return f"raised {describe_error(error).rstrip('.')}. {_about_the_network(error)}".rstrip()
 
 
 def timed_out(seconds: float, frames: traceback.StackSummary) -> Output:

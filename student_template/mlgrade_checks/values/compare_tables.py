@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .compare import Mismatch, differences, first_of, kind_of, same
+from .compare import BLOCK, Mismatch, differences, first_of, kind_of, same
 from .show import brief
 from .table_options import Tables
 from .table_rows import key_of, numbered, numbers_in, pairing, ties
@@ -129,18 +129,32 @@ def _differing(got: Any, wanted: Any, rtol: float, atol: float) -> np.ndarray:
     if numbers is not None and right is not None:
         return differences(numbers, right, rtol, atol)
 
+    if _are_arrays_of_one_kind(own := list(got)) and _are_arrays_of_one_kind(cells := list(wanted)):
+        return _differing_arrays(own, cells, rtol, atol)
+
     def is_same(cell: Any, other: Any) -> bool:
-        if type(cell) is type(other) is np.ndarray and _are_identical(cell, other):
-            return True
         are_single = pd.api.types.is_scalar(cell) and pd.api.types.is_scalar(other)
         return (are_single and key_of(cell) == key_of(other)) or same(cell, other, rtol, atol)
 
-    return ~np.array(list(map(is_same, got, wanted)), bool)
+    return ~np.array(list(map(is_same, own, wanted)), bool)
 
 
-def _are_identical(one: np.ndarray, other: np.ndarray) -> bool:
-    is_alike = one.shape == other.shape and one.dtype == other.dtype
-    return is_alike and one.tobytes() == other.tobytes()
+def _are_arrays_of_one_kind(cells: list[Any]) -> bool:
+    """Of numbers, and all of one shape and type, as in a column of images."""
+    if not all(type(cell) is np.ndarray and cell.dtype.kind in "biuf" for cell in cells):
+        return False
+    return len({(cell.shape, cell.dtype) for cell in cells}) == 1
+
+
+def _differing_arrays(got: list[Any], wanted: list[Any], rtol: float, atol: float) -> np.ndarray:
+    if got[0].shape != wanted[0].shape:
+        return np.ones(len(wanted), bool)
+    rows = 1 + BLOCK // max(wanted[0].size, 1)
+    blocks = (
+        differences(np.array(got[n : n + rows]), np.array(wanted[n : n + rows]), rtol, atol)
+        for n in range(0, len(wanted), rows)
+    )
+    return np.concatenate([wrong.any(axis=tuple(range(1, wrong.ndim))) for wrong in blocks])
 
 
 def _paired_rows(result: Any, expected: Any, rtol: float, atol: float, counts: Tables) -> Any:

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from mlgrade.downloads.authors import answered_from
+from mlgrade.downloads.store import Store
 from mlgrade.handout.choosing import handout_of
 from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.processes import forked_pool
@@ -14,6 +16,11 @@ from mlgrade.workflows.solving import forgeable_tests
 def audit_compiled(
     compiled: CompiledAssignment, jobs: int, only: str | None = None
 ) -> list[QuestionAudit]:
+    with answered_from(Store(compiled.loaded.file), may_fetch=True):
+        return _audited(compiled, jobs, only)
+
+
+def _audited(compiled: CompiledAssignment, jobs: int, only: str | None) -> list[QuestionAudit]:
     handout = handout_of(compiled)
     handout.folders("notebook")
     chosen = [n for n, question in enumerate(compiled.questions) if only in (None, question.id)]

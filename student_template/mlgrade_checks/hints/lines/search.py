@@ -21,7 +21,7 @@ from ...checks.model import (
     Output,
 )
 from ...values.compare import as_numbers
-from ...values.plain import MAX_HEADER_BYTES, decode
+from ...values.plain import decode
 from ..diagnose import has_a_known_cause
 from .edit_runner import BYTES_A_STEP, UNCOUNTED, Batch, Definition, Tried
 from .edits import EDITS
@@ -37,6 +37,7 @@ MAX_FUNCTIONS = 4
 # On the first failing case, an edit gets a few times the steps that the answer itself takes.
 SLOWDOWN, LEAST_STEPS, MOST_STEPS = 4, 4000, 200_000
 ALL_STEPS = 600_000
+MAX_RESULT_ROOM = 64_000_000
 
 
 class _Edit(NamedTuple):
@@ -74,7 +75,7 @@ class Search:
         failure = self._first_wrong(results)
         if not failure or failure.output.kind not in (RETURNED, CHANGED, RAISED, TIMED_OUT):
             return None
-        if any(result.case.inputs.result_limit >= MAX_HEADER_BYTES for result in results):
+        if any(result.case.inputs.result_limit > MAX_RESULT_ROOM for result in results):
             return None  # a few tries with so large a result would use up all of the steps
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")

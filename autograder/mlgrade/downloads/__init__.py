@@ -1,0 +1,1 @@
+"""What an assignment downloads: HTTP replies that are fetched once, kept, and played back."""
