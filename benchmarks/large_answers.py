@@ -3,9 +3,11 @@
 import csv
 import json
 import os
+import resource
 import shutil
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +29,15 @@ assert feedback("table", globals()) == [""]
 """
 
 
+def cpu_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def stages(work: Path, size: int):
     def watched(*command, **options):
-        return measure(*command, watch_memory=True, **options)
+        before = cpu_seconds()
+        measured = measure(*command, watch_memory=True, **options)
+        return replace(measured, seconds=cpu_seconds() - before)
 
     write_tree(work / "source", {"assignment.py": SOURCE})
     pixels = np.random.default_rng(0).integers(0, 256, (size, 28, 28), np.uint8)

@@ -41,9 +41,9 @@ def answered_from(store: Store, may_fetch: bool) -> Iterator[None]:
         with answered_by(answer):
             yield
     except Exception:
-        from mlgrade.downloads.fetching import absent_in
+        from mlgrade.downloads.fetching import refusals_in
 
-        store.drop(absent_in(store) - before)  # the author may now put the file there
+        store.drop(refusals_in(store) - before)  # the author may now put the file there
         raise
     finally:
         for name in ours:

@@ -24,7 +24,8 @@ _KEPT_HEADERS = (
 )
 # The whole body is wanted as it is, whatever this caller has or can decode.
 _UNSENT = ("accept-encoding", "connection", "content-length", "host", "if-", "proxy-", "range")
-_ABSENT = (404, 410)
+# Libraries act on other refusals, such as a 404 for an optional file, so those are kept.
+_PASSING_REFUSALS = (401, 403, 407, 408, 429)
 # A redirect's query is often a signature that opens the file to anyone. The library is given a
 # label in its place, and the real address is only ever here, by the key of a GET for the label.
 _real_addresses: dict[str, str] = {}
@@ -50,9 +51,8 @@ def reply_for(store: Store, request: Request) -> Reply:
     return reply
 
 
-def absent_in(store: Store) -> set[str]:
-    """The keys of the replies which say that there is no such file."""
-    return {key for key, kept in store.kept.items() if kept.status in _ABSENT}
+def refusals_in(store: Store) -> set[str]:
+    return {key for key, kept in store.kept.items() if kept.status >= 400}
 
 
 def _fetch(store: Store, request: Request) -> Reply | None:
@@ -60,7 +60,7 @@ def _fetch(store: Store, request: Request) -> Reply | None:
     try:
         with _open(store, request) as response:
             headers = _headers_of(response, request)
-            if response.status >= 400 and response.status not in _ABSENT:
+            if response.status >= 500 or response.status in _PASSING_REFUSALS:
                 return Reply(response.status, {}, io.BytesIO())
             store.make_folder()
             # A redirect's own page repeats its address.

@@ -40,7 +40,7 @@ class Store:
     def __init__(self, assignment: Path) -> None:
         """For the file, or nbgrader's folder, that defines an assignment."""
         name = assignment.name if assignment.is_dir() else assignment.stem
-        self.folder = assignment.with_name(name + SUFFIX)
+        self.folder = assignment.parent / (name + SUFFIX)
         self.kept = {file.stem: self._read(file) for file in sorted(self.folder.glob("*.json"))}
 
     def _read(self, file: Path) -> Kept:

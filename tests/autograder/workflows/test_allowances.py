@@ -71,7 +71,7 @@ def test_they_are_measured_once_and_reach_the_zip(trains, tmp_path, monkeypatch)
     assert manifest["limits"]["statement_seconds"] == 30
     measured = []
     monkeypatch.setattr(
-        allowances, "measure", lambda exam: measured.append(1) or (Measured(), True)
+        allowances, "measure", lambda exam, courier: measured.append(1) or (Measured(), True)
     )
     assert (open_assignment(trains).assignment.statement_seconds, measured) == (30, [])
     trains.write_text(TRAINS.replace("1.3", "0"))
