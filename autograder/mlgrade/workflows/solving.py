@@ -56,7 +56,7 @@ def solve(loaded: Loaded, courier: Courier) -> tuple[CompiledAssignment, Measure
     if not assignment.has_a_solution:
         with errors_naming(loaded.file):
             written = {key: as_written(test.code, test.weight) for key, test in tests.items()}
-            return _unsolved(compiled_with(written))
+            return _unsolved(compiled_with(written), courier)
     with errors_naming(loaded.file):
         recorder = compiled_with({key: recording(test.code) for key, test in tests.items()})
     sandbox = open_sandbox(handout_of(recorder), courier=courier)
@@ -88,9 +88,11 @@ def solve(loaded: Loaded, courier: Courier) -> tuple[CompiledAssignment, Measure
     return compiled, solved.taken, not solved.was_hindered
 
 
-def _unsolved(compiled: CompiledAssignment) -> tuple[CompiledAssignment, Measured, bool]:
+def _unsolved(
+    compiled: CompiledAssignment, courier: Courier
+) -> tuple[CompiledAssignment, Measured, bool]:
     """What students got is run instead, to find what the grader lacks."""
-    with closing(open_sandbox(handout_of(compiled))) as sandbox:
+    with closing(open_sandbox(handout_of(compiled), courier=courier)) as sandbox:
         blank = _Solved(compiled, sandbox)
     reasons = [*blank.problems, *blank.failures().values()]
     if ours := [why for why in reasons if any(sign in why for sign in _OUR_TROUBLE)]:
