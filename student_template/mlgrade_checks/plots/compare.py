@@ -10,9 +10,10 @@ import numpy as np
 
 from ..values.show import brief
 from .compare_grids import grid_faults
-from .compare_series import Finder, is_named_for, joined, position
+from .compare_series import Finder, is_named_for, joined
 from .geometry import close
 from .panels import KINDS, Panel, Series, checked
+from .positions import position
 
 MAX_PANELS, MAX_SERIES, MAX_FAULTS = 200, 20_000, 4
 NOTHING = (

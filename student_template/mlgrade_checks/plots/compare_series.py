@@ -1,8 +1,7 @@
 """Whether a series is among those drawn in a panel, and if not, how the nearest differs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from . import geometry
 from .geometry import close, order_of, same_points
 from .histograms import binning_fault
 from .panels import Panel, Series, changed
+from .positions import named_numbers, placed_at, position, readings
 
 _STROKES = ("line", "segments", "errors")
 # A line and its points show the same values.
@@ -107,7 +107,7 @@ class Finder:
         return (self._area_fault if wanted["kind"] == "area" else self._line_fault)(drawn, wanted)
 
     def _line_fault(self, drawn: Series, wanted: Series) -> str | None:
-        for points, right in _readings(drawn, wanted):
+        for points, right in readings(drawn, wanted):
             if same_points(points, right):
                 return _order_fault(drawn, wanted) or _shades_fault(drawn, wanted, points, right)
         is_loose = "points" in self._free
@@ -136,13 +136,13 @@ class Finder:
         is_histogram = len(wanted["samples"]) and not wanted["names"]
         # A bar of no length looks like no bar.
         shown, needed = _with_length(drawn), _with_length(wanted)
-        for points, right in _readings(shown, needed):
+        for points, right in readings(shown, needed):
             if same_points(points, right) or (not is_histogram and _is_beside(points, right)):
                 return ""
         if not is_histogram:
             return _first_difference(shown, needed)
-        numbers = _numbers(drawn["names"])
-        fault = binning_fault(drawn if numbers is None else _at(drawn, numbers), wanted)
+        numbers = named_numbers(drawn["names"])
+        fault = binning_fault(drawn if numbers is None else placed_at(drawn, numbers), wanted)
         if fault is None:
             return "counts other values than it should" if len(drawn["edges"]) else None
         if "bins" in self._free or (fault and len(drawn["edges"]) == len(wanted["edges"])):
@@ -170,7 +170,7 @@ def _lacking(strokes: Sequence[Series], wanted: Series) -> int | None:
     )
     first: int | None = 0
     for group in filter(None, groups):
-        for points, right in _readings(joined(group), wanted):
+        for points, right in readings(joined(group), wanted):
             rows = points.reshape(-1, 4)
             first = geometry.missing(np.vstack([rows, rows[:, [2, 3, 0, 1]]]), right.reshape(-1, 4))
             if first is None:
@@ -180,60 +180,6 @@ def _lacking(strokes: Sequence[Series], wanted: Series) -> int | None:
 
 def is_named_for(drawn: Series, wanted: Series) -> bool:
     return wanted["legend"].casefold() in drawn["legend"].casefold()
-
-
-def position(series: Series) -> float | None:
-    """Where a box or a violin is, unless it stands at a word."""
-    numbers = _numbers(series["names"][:1]) if series["names"] else series["points"][:, 0]
-    return None if numbers is None else float(numbers[0])
-
-
-def _numbers(names: list[str]) -> np.ndarray | None:
-    """pandas puts bars at 0, 1, 2 and names them by their numbers or dates."""
-    if names:
-        with suppress(ValueError):
-            return np.array([name.replace("−", "-") for name in names], float)
-        with suppress(ValueError):
-            return np.asarray(np.array(names, "datetime64[us]").astype(float) / 864e8)
-    return None
-
-
-def _at(series: Series, x: np.ndarray) -> Series:
-    return changed(series, points=np.c_[x, series["points"][:, 1]])
-
-
-def _readings(drawn: Series, wanted: Series) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The points of both, with x measured alike: by what the axes say, and not by where."""
-    own, right = _numbers(drawn["names"]), _numbers(wanted["names"])
-    if wanted["names"] and right is None:
-        if drawn["names"]:
-            places = {_key(name): n for n, name in enumerate(wanted["names"])}
-            meant = {name: _place(name, places) for name in set(drawn["names"])}
-            own = np.array([meant[name] for name in drawn["names"]])
-            right = np.array([places[_key(name)] for name in wanted["names"]])
-            yield _at(drawn, own)["points"], _at(wanted, right)["points"]
-        # Words at a few places along a curve only decorate its axis.
-        if wanted["kind"] == "line" and len(set(wanted["names"])) < len(wanted["names"]):
-            yield drawn["points"], wanted["points"]
-        return
-    yield (
-        (drawn if own is None else _at(drawn, own))["points"],
-        (wanted if right is None else _at(wanted, right))["points"],
-    )
-    if own is not None and right is None and drawn["kind"] != "bars":
-        yield drawn["points"], wanted["points"]
-
-
-def _key(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
-
-
-def _place(name: str, places: dict[str, int]) -> int:
-    """That of the wanted name which this one is, or is alone in holding."""
-    if _key(name) in places:
-        return places[_key(name)]
-    held = [place for word, place in places.items() if f" {word} " in f" {_key(name)} "]
-    return held[0] if len(held) == 1 else -1
 
 
 def _rows(series: Series, which: np.ndarray) -> Series:
@@ -322,7 +268,7 @@ def _summary_fault(drawn: Series, wanted: Series) -> str | None:
     values, right = drawn["points"][:, 1], wanted["points"][:, 1]
     is_worded = position(wanted) is None
     if is_worded or (wanted["names"] and drawn["names"] and position(drawn) is not None):
-        is_there = any(close(own[:1, 0], at[:1, 0]) for own, at in _readings(drawn, wanted))
+        is_there = any(close(own[:1, 0], at[:1, 0]) for own, at in readings(drawn, wanted))
     else:
         is_there = True
     middle = slice(1, 4) if wanted["kind"] == "box" else slice(None)
@@ -357,7 +303,7 @@ def _gap(drawn: Series, wanted: Series) -> float:
 def _first_difference(drawn: Series, wanted: Series) -> str | None:
     """For one that is at the right x values, or has some of the right points."""
     what = {"bars": "bars", "pie": "slices"}.get(wanted["kind"], "points")
-    for points, right in _readings(drawn, wanted):
+    for points, right in readings(drawn, wanted):
         order = order_of(right)
         own = points[order_of(points)]
         if close(own[:, 0], right[order, 0]):

@@ -98,3 +98,22 @@ def test_a_reference_that_cannot_be_compared_is_refused(old, new, said, tmp_path
     (source := tmp_path / "plots.py").write_text(SOURCE.replace(old, new))
     with pytest.raises(AuthoringError, match=said):
         open_assignment(source)
+
+
+def test_a_label_that_a_helper_in_the_package_sets_is_required(tmp_path):
+    (package := tmp_path / "charts").mkdir()
+    (package / "__init__.py").touch()
+    (package / "axes.py").write_text("import matplotlib.pyplot as plt\ndef name(): plt.xlabel('n')")
+    (package / "curves.py").write_text(
+        "import pandas as pd\nfrom . import axes\ndef curve():\n    'Draw.'\n"
+        "    pd.Series([1, 3, 2]).plot()\n    axes.name()"
+    )
+    (source := tmp_path / "assignment.py").write_text(
+        "from pathlib import Path\nfrom charts import curves\nfrom mlgrade import Assignment, Plot\n"
+        "assignment = Assignment('p', title='P', package=Path(__file__).parent / 'charts',"
+        " parts=[Plot(curves.curve, points=1, prompt='Draw.')])"
+    )
+    [question] = open_assignment(source).questions
+    check = question.checks[-1]
+    [panel] = expected = check.cases[0].expected
+    assert check.accept([panel | {"xlabel": ""}], expected) == "The x axis has no label."

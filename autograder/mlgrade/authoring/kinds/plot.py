@@ -9,9 +9,16 @@ from dataclasses import KW_ONLY, dataclass, replace
 from mlgrade.authoring import probes
 from mlgrade.authoring.checks import Check, Example, Scenario
 from mlgrade.authoring.question import Question
-from mlgrade.authoring.source import Provided, SourceWithDependencies, with_dependencies
+from mlgrade.authoring.source import (
+    Function,
+    Provided,
+    SourceWithDependencies,
+    source_of,
+    with_dependencies,
+)
 from mlgrade.authoring.usual import Usual
 from mlgrade.errors import AuthoringError
+from mlgrade_checks.checks.inspection import reach
 from mlgrade_checks.checks.model import Case, Probe, Rule
 from mlgrade_checks.plots.compare import draws_something, same_drawing
 
@@ -90,7 +97,7 @@ class Plot(Question):
 
     @functools.cached_property
     def _comparison(self) -> Rule:
-        names = _names_in(with_dependencies(self.reference).text())
+        names = _names_in(_code_of(self.reference))
         chosen = {what for what, by in _CHOSEN_BY.items() if re.search(rf"(?m)^({by})$", names)}
         asked = {"bins"} if self.free_bins else set()
         asked |= {"points"} if self.free_points else set()
@@ -103,6 +110,15 @@ class Plot(Question):
             f"    return {look}(lambda: student.{self.id}(*args, **kwargs))"
         )
         return replace(probes.calling(self.reference), source=source, summarises=True)
+
+
+def _code_of(reference: Function) -> str:
+    """Its source, with its helpers'."""
+    try:
+        return with_dependencies(reference).text()
+    except AuthoringError:  # it uses the other modules of a package, so it cannot stand alone
+        functions: list[Function] = [reference, *reach(reference).functions]
+        return "\n".join(source_of(one) for one in functions if one.__qualname__.isidentifier())
 
 
 def _names_in(source: str) -> str:
