@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlsplit, urlunsplit
 
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
 _SECRET = re.compile(r"(?i)(^|&)([^&=]*(?:auth|credential|key|pass|secret|sig|token)[^&=]*=)[^&]*")
-LISTED = 4
+# An error's text is cut short not long after this.
+LISTED_CHARACTERS = 400
 
 
 class Request(NamedTuple):
@@ -54,8 +55,10 @@ def not_among(url: str, kept: Iterable[str]) -> NotKept:
     name, kept = shown(url)[:200], list(kept)
     if not kept:
         return NotKept(f"{name} cannot be downloaded here: this assignment keeps no downloads.")
-    nearest = ", ".join(difflib.get_close_matches(name, kept, LISTED, cutoff=0))
-    more = f" and {len(kept) - LISTED} more" if len(kept) > LISTED else ""
+    nearest, *others = difflib.get_close_matches(name, kept, len(kept), cutoff=0)
+    while others and len(name + nearest + others[0]) < LISTED_CHARACTERS:
+        nearest += f", {others.pop(0)}"
+    more = f" and {len(others)} more" if others else ""
     return NotKept(f"{name} is not among this assignment's downloads, which are: {nearest}{more}.")
 
 

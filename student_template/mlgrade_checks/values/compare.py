@@ -125,6 +125,8 @@ def _without_labels(value: Any, expected: Any) -> Any:
 
 def as_numbers(value: Any) -> np.ndarray | None:
     """`value` as a real array, or None if it is not a rectangle of real numbers."""
+    if type(value) is np.ndarray and value.dtype.kind in "biuf":
+        return value
     # Text is refused before NumPy sees it: a list of strings is padded to its longest.
     if _holds_text(value) or sparse.is_sparse(value):
         return None

@@ -10,6 +10,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_raw_cell
 
 import mlgrade as api
+from machines import ROOT_IN_A_CONTAINER
 from masters import question, save, shown
 from mlgrade.api import open_assignment
 from mlgrade.downloads.store import Store
@@ -111,9 +112,10 @@ def test_the_zip_needs_no_network(built, tmp_path):
 def test_what_is_not_served_is_refused_by_name(built, tmp_path):
     at = built.address
     cells = [
-        "import numpy as np, requests, glob",
+        "import numpy as np, requests, unittest",
         f"tallest = np.loadtxt(requests.get('{at}/two.txt').text.split()).min()",
-        f"def added(name): return sum(map(int, requests.get('{at}/' + name).text.split()))",
+        f"def added(name):\n    unittest.TestCase().assertRaises(OSError, requests.get, '{at}/labels.txt')\n"
+        f"    return sum(map(int, requests.get('{at}/' + name).text.split()))",
         f"guesses = np.array(requests.get('{at}/labels.txt').text.split(), int)",
     ]
     (tmp_path / "hw.ipynb").write_bytes(notebook(cells))
@@ -123,6 +125,23 @@ def test_what_is_not_served_is_refused_by_name(built, tmp_path):
         refusal, _, kept = feedback(result, id).partition(", which are: ")
         assert f"{at}/{name} is not among this assignment's downloads" in refusal
         assert set(re.findall(rf"{at}/(\w+\.\w+)", kept.split("\n")[0])) == {"moved.csv", "one.txt"}
+
+
+@pytest.mark.slow
+def test_a_large_one_reaches_a_pool_without_namespaces(built, open_folder):
+    folder = open_folder()
+    store = Store(shutil.copytree(built.folder / "a", folder / "a") / "assignment.py")
+    [key] = (key for key, kept in store.kept.items() if kept.url.endswith("one.txt"))
+    size = store.body_of(key).write_text("1 2" + " " * 20_000_000)
+    store.keep(key, store.kept[key]._replace(size=size))
+    cells = [
+        "import multiprocessing, urllib.request",
+        f"def size(name): return len(urllib.request.urlopen('{built.address}/' + name).read())",
+        f"tallest = multiprocessing.Pool(1).map(size, ['one.txt'])[0] - {size} + 30",
+    ]
+    (folder / "hw.ipynb").write_bytes(notebook(cells))
+    ROOT_IN_A_CONTAINER.mlgrade(folder, "grade", "a", "hw.ipynb", "--out", "out")
+    assert gradebook(folder / "out")["hw"]["tallest"] == "3"
 
 
 def test_a_changed_download_regrades(built, tmp_path):
