@@ -224,6 +224,11 @@ class Question:
         """Values that must be in no file that students get."""
         return []
 
+    @property
+    def leaderboard_share(self) -> float:
+        """Of its held-out rows, those that a leaderboard has to itself."""
+        return 0
+
     def leaderboard_entry(self, result: Any) -> dict[str, Any]:
         return {}
 

@@ -1,5 +1,6 @@
 """Commands and their flags. Each imports what it needs, so that `--help` is instant."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from mlgrade.cli import options
 from mlgrade.cli.course import course
 from mlgrade.cli.group import Commands
 from mlgrade.errors import MlgradeError
-from mlgrade.processes import require_fork
+from mlgrade.processes import core_count, require_fork
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -64,8 +65,6 @@ def list_(assignment: str | None) -> None:
 @click.argument("path", type=options.FOLDER)
 def new(path: Path) -> None:
     """Write a small working assignment to edit."""
-    import shlex
-
     from mlgrade.cli.terminal import say
     from mlgrade.importers.load import built_in_names
     from mlgrade.importers.scaffold import scaffold
@@ -172,7 +171,7 @@ def audit(assignment: str | None, **flags: Any) -> None:
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--no-browser", is_flag=True, help="Only print the desk's address.")
 def mark(folder: Path, port: int, host: str, no_browser: bool) -> None:
-    """Open the marking desk in a browser."""
+    """Open the marking desk of an output folder, or of a whole course, in a browser."""
     require_fork()
     from mlgrade.cli.terminal import say, show_warnings
     from mlgrade.web.server import serve
@@ -184,6 +183,35 @@ def mark(folder: Path, port: int, host: str, no_browser: bool) -> None:
         sys.stdout.flush()
 
     serve(folder, host, port, not no_browser, announce)
+
+
+@main.command()
+@options.folder
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8676,
+    show_default=True,
+    help="0 picks a free one.",
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--url", metavar="PUBLIC", help="The https address of your proxy, with any path.")
+@options.jobs
+@options.scheduler
+def serve(folder: Path, jobs: int | None, scheduler: str | None, **where: Any) -> None:
+    """Run a course's site, where students hand in and see their results."""
+    require_fork()
+    from mlgrade.cli.terminal import say
+    from mlgrade.course.given import Machines
+    from mlgrade.web.site.server import serve
+
+    def announce(public: str, own: str) -> None:
+        through = f", which the proxy shows as {public}" if public != own else ""
+        say(f"The site is at {own}{through}")
+        say(f"For everyone's links:  mlgrade course links {shlex.quote(str(folder))}")
+        sys.stdout.flush()
+
+    serve(folder, Machines(jobs or core_count(), scheduler), announce, **where)
 
 
 @main.command()

@@ -181,3 +181,36 @@ def export(folder: Path, columns: tuple[str, ...], **target: Any) -> None:
         exported = export_course(term, graded.overview, Target(**target), named)
     exported.notices[:0] = graded.notices
     show_export(exported, None, target["out"], target["to"])
+
+
+@course.command()
+@options.folder
+@click.option("--renew", metavar="ID", help="Give this person a new link, and print only that.")
+@click.option("--send", is_flag=True, help="Mail the links through `mail`, and print none.")
+@click.option("--url", metavar="PUBLIC", help="The site's address. [default: as last served]")
+def links(folder: Path, renew: str | None, send: bool, url: str | None) -> None:
+    """Print everyone's link to the site, as a CSV for a mail merge."""
+    from mlgrade.cli.terminal import printable, say
+    from mlgrade.course.term import open_term
+    from mlgrade.serving import mail, tokens
+    from mlgrade.serving.address import Address
+    from mlgrade.submissions.sheets import as_text, to_csv
+
+    with open_term(folder) as term:
+        ledger, roster, keys = term.ledger, term.course.roster, tokens.Tokens(term.course.path)
+        address = Address.parse(url) if url else Address.last_served(ledger)
+        people = [roster.find(renew)] if renew else list(roster.people.values())
+        with ledger.database.writing(is_precious=True):
+            if renew:
+                tokens.renew(ledger, people[0].id)
+            found = [(person, address.link(keys.of(ledger, person.id))) for person in people]
+    if not send:
+        rows = [
+            [*(as_text(printable(t)) for t in (p.id, p.name, p.email)), link] for p, link in found
+        ]
+        click.echo(to_csv([["id", "name", "email", "link"], *rows]), nl=False)
+        return
+    failures = mail.send_links(term.course, found)
+    say(f"Sent {len(found) - len(failures)} of {len(found)} links to {address}.")
+    if failures:
+        raise MlgradeError("\n".join(failures))

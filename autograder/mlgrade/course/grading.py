@@ -1,6 +1,6 @@
 """`course grade`: take uploads in, mark whatever lacks a mark, and write the gradebook."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -34,12 +34,13 @@ def grade_course(
     named: dict[str, Given],
     machines: Machines,
     progress: Progress = lambda done, total: None,
+    but: Collection[str] = (),
 ) -> Graded:
     """The `named` are opened whether or not they seem to have changed, and their errors raised."""
     runs: dict[str, ClassSummary] = {}
     failures = {}
     match_again(term)
-    for key in dict.fromkeys([*named, *awaiting_a_run(term, tries_again=True)]):
+    for key in dict.fromkeys([*named, *(key for key in _awaiting_a_run(term) if key not in but)]):
         from mlgrade.course.marking import mark_assignment  # slow to import
 
         given = named.get(key, Given())
@@ -55,8 +56,8 @@ def grade_course(
     return Graded(refresh(term, notices), runs, failures, notices)
 
 
-def awaiting_a_run(term: Term, tries_again: bool) -> Iterator[str]:
-    """The assignments with a new source or new work. It `tries_again` where the grader failed."""
+def _awaiting_a_run(term: Term) -> Iterator[str]:
+    """The assignments with a new source, new work, or work on which the grader failed."""
     for key, slot in term.course.slots.items():
         if sources.has_changed(slot.source, term.descriptions.get(key)):
             yield key
@@ -67,7 +68,7 @@ def awaiting_a_run(term: Term, tries_again: bool) -> Iterator[str]:
                 heads = folder.records.heads()
                 is_new = not all(head.receipt for head in heads.values())
                 is_due = is_new or not folder.database.setting("finished")
-                is_due = is_due or (tries_again and _has_failed(folder))
+                is_due = is_due or _has_failed(folder)
             if is_due or filing.awaits_marking(term, key, heads):
                 yield key
 

@@ -200,6 +200,7 @@ def settle(term: Term, name: str, person: str) -> int:
         advice = suggestion(name, {sender.key for sender in senders.values()})
         raise MlgradeError(f"No upload has come under the name {name!r}.{advice}")
     match_again(term)
+    ledger.count_a_change()
     return count
 
 

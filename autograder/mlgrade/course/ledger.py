@@ -20,7 +20,9 @@ DATABASE = "course.sqlite"
 FORMAT = 1
 NOBODY = ""
 # Each table that names a person, and the column in which it does.
-ABOUT_A_PERSON = {"people": "id", "links": "person", "uploads": "person"}
+ABOUT_A_PERSON = {"people": "id"} | dict.fromkeys(
+    ("links", "uploads", "checks", "handles", "regrades", "pseudonyms", "events"), "person"
+)
 
 Sign = tuple[str, str]
 
@@ -33,6 +35,7 @@ class Description(NamedTuple):
     points: float
     paths: list[str]
     fingerprint: str
+    has_a_leaderboard: bool = False
 
 
 def create_if_absent(course: Path) -> None:
@@ -121,11 +124,14 @@ class Ledger:
     def choose(self, id: str) -> None:
         """It then counts, until another arrives or is chosen."""
         with self.database.writing(is_precious=True):
-            self.database.run("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'uploads'")
+            self.count_a_change()
             self.amend(id, chosen=self.last_number())
 
+    def count_a_change(self) -> None:
+        self.database.run("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'uploads'")
+
     def last_number(self) -> int:
-        """It goes up with each arrival and each choice."""
+        """It goes up with each arrival, choice and match."""
         row = self.database.row("SELECT seq FROM sqlite_sequence WHERE name = 'uploads'")
         return int(row[0]) if row else 0
 
@@ -164,6 +170,12 @@ class Ledger:
             self.database.run("DELETE FROM published WHERE key = ?", key)
             if at:
                 self.database.put("published", key=key, at=at.isoformat())
+
+    def note(self, at: datetime, by: str, summary: str, person: str = NOBODY) -> None:
+        self.database.put("events", at=at.isoformat(), made_by=by, person=person, summary=summary)
+
+    def events(self, count: int) -> list[sqlite3.Row]:
+        return self.database.run("SELECT * FROM events ORDER BY rowid DESC LIMIT ?", count)
 
 
 def new_id() -> str:

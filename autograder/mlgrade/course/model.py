@@ -24,6 +24,15 @@ class Category:
 
 
 @dataclass(frozen=True)
+class Mail:
+    host: str
+    sender: str
+    port: int = 587
+    user: str = ""
+    password_env: str = ""
+
+
+@dataclass(frozen=True)
 class Slot:
     """An assignment's place in the term. Its times are in the zone whose calendar counts the days.
 
@@ -83,6 +92,8 @@ class Course:
     categories: Mapping[str, Category] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     notices: tuple[str, ...] = ()
+    regrade_days: float = 7
+    mail: Mail | None = None
 
     def slot(self, key: str) -> Slot:
         if key not in self.slots:

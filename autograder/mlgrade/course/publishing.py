@@ -21,7 +21,11 @@ def publish(term: Term, key: str) -> Published:
     if term.course.slot(key).key not in term.published:
         term.ledger.publish(key, term.now)
         term.forget()
-    lines = Overview.read(term).lines
+    return who_must_wait(term, Overview.read(term), key)
+
+
+def who_must_wait(term: Term, overview: Overview, key: str) -> Published:
+    lines = overview.lines
     closed = {line.person.id: term.has_closed(line.entries[key].standing) for line in lines}
     team_of = term.course.slot(key).team_of
     return Published(

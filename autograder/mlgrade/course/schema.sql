@@ -48,3 +48,49 @@ CREATE TABLE published (
     key TEXT PRIMARY KEY,
     at TEXT NOT NULL
 );
+
+-- The public pass of each upload that came through the site.
+CREATE TABLE checks (
+    upload TEXT PRIMARY KEY REFERENCES uploads (id),
+    person TEXT NOT NULL,
+    assignment TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    state TEXT NOT NULL,  -- queued, grading or done
+    turn REAL NOT NULL,  -- its place in the queue, as a time
+    process INTEGER,  -- that is grading it
+    deaths INTEGER NOT NULL DEFAULT 0,  -- of the processes that were
+    result_json TEXT
+);
+CREATE INDEX checks_by_state ON checks (state, turn);
+CREATE INDEX checks_by_person ON checks (person);
+
+-- A person's tokens are derived from their handle and the key, so a new handle renews them.
+CREATE TABLE handles (
+    person TEXT PRIMARY KEY,
+    handle TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE regrades (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    assignment TEXT NOT NULL,
+    person TEXT NOT NULL,
+    question TEXT NOT NULL,
+    asked_at TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    reply TEXT,
+    replied_by TEXT,
+    UNIQUE (assignment, person, question)
+);
+
+CREATE TABLE pseudonyms (
+    person TEXT PRIMARY KEY,
+    pseudonym TEXT NOT NULL UNIQUE
+);
+
+-- What staff have done through the site, other than marking. `person` is whom it was done for.
+CREATE TABLE events (
+    at TEXT NOT NULL,
+    made_by TEXT NOT NULL,
+    person TEXT NOT NULL,
+    summary TEXT NOT NULL
+);

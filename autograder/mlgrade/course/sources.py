@@ -17,7 +17,8 @@ def description_of(source: str, loaded: Loaded) -> Description:
     paths = [str(path) for path in (*own, lock_of(loaded))] if own else []
     outline = Outline.of(loaded.assignment)
     fingerprint = _fingerprint(source, paths)
-    return Description(outline.name, outline.title, outline.points, paths, fingerprint)
+    has_a_board = any(question.leaderboard_share for question in loaded.assignment.questions)
+    return Description(outline.name, outline.title, outline.points, paths, fingerprint, has_a_board)
 
 
 def has_changed(source: str, description: Description | None) -> bool:

@@ -10,15 +10,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from mlgrade.grading.advice import is_unanswered
 from mlgrade.grading.attempts import Attempt
 from mlgrade.grading.faults import Faults
 from mlgrade.grading.ledger import Settled
-from mlgrade.grading.marking import Marker
+from mlgrade.grading.marking import Marker, unanswered
 from mlgrade.grading.notes import failed_statements, syntax_errors
-from mlgrade.grading.passes import MarkingPass, PublicPass
+from mlgrade.grading.passes import MarkingPass, Pass, PublicPass
 from mlgrade.grading.pointing import LineFinder
 from mlgrade.grading.public_view import all_passed, pictures, public_result
-from mlgrade.grading.results import GRADED, Result, RunRecord
+from mlgrade.grading.results import GRADED, QuestionResult, Result, RunRecord
 from mlgrade.grading.scheduling import try_every_way
 from mlgrade.grading.settling import Settler
 from mlgrade.grading.solution import Solution
@@ -49,11 +50,39 @@ def mark(runner: Runner, solution: Solution, ids: Collection[str], is_seen_at_on
         attempts = [*public.attempts[question.id], *marking.attempts[question.id]]
         result = marker.result(question, settled[question.id], early)
         results.append(replace(result, public=early, runs=_records(attempts, settled[question.id])))
-    problems = (public if has_public_pass else marking).problems.of_the_whole_program()
+    return _result(results, wanted, public, public if has_public_pass else marking, faults)
+
+
+def check_in_public(runner: Runner, solution: Solution, ids: Collection[str]) -> Result:
+    """The public pass alone. It gives no marks, and no hidden case is run."""
+    program, faults = runner.program, Faults()
+    questions = [question for question in runner.compiled.questions if question.id in program.names]
+    public = PublicPass(runner, solution)
+    try_every_way([public], questions)
+    lines = LineFinder(public, MarkingPass(runner, solution, public), faults)
+    wanted = [question for question in questions if question.id in ids]
+    results = [
+        replace(
+            unanswered(question, "", attempted=not is_unanswered(question, public)),
+            public=public_result(question, public, lines.in_public, faults),
+        )
+        for question in wanted
+    ]
+    return _result(results, wanted, public, public, faults)
+
+
+def _result(
+    results: list[QuestionResult],
+    wanted: Sequence[CompiledQuestion],
+    public: PublicPass,
+    ran: Pass,
+    faults: Faults,
+) -> Result:
+    problems = ran.problems.of_the_whole_program()
     return Result(
         GRADED,
         results,
-        code_notes=[*failed_statements(program, problems), *syntax_errors(program)],
+        code_notes=[*failed_statements(ran.program, problems), *syntax_errors(ran.program)],
         pictures={question.id: pictures(question, public) for question in wanted},
         faults=faults.tracebacks,
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
-from mlgrade.grading.results import GRADER_ERROR, PublicResult, QuestionResult
+from mlgrade.grading.results import GRADER_ERROR, PublicResult, QuestionResult, Result
 from mlgrade.rendering import number
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Mark, Scorecard
@@ -54,7 +54,8 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
     if card.penalty and card.lateness:
         late = _row("Late penalty", card.lateness.explanation, "after_published")
         tests.append(late | {"score": -card.penalty, "max_score": 0, "status": "failed"})
-    entries = [question.leaderboard for question in result.questions if question.leaderboard]
+    boards = (question.leaderboard for question in result.questions if question.leaderboard)
+    entries = [{key: one[key] for key in ("name", "value", "order")} for one in boards]
     return {
         **({"leaderboard": entries} if entries else {}),
         "score": card.so_far,
@@ -69,6 +70,20 @@ def to_gradescope(outline: Outline, card: Scorecard, scored: Sequence[Row] = ())
             "missing_protections": result.missing_protections,
             "versions": result.versions,
         },
+    }
+
+
+def before_publication(result: Result | None) -> dict[str, Any]:
+    """From the public pass alone, which an upload that staff took in does not have."""
+    if not result:
+        return {"output": "Your marks will appear when they are published.", "tests": []}
+    if not result.was_run:
+        return {"output": FAULT if result.status == GRADER_ERROR else result.message, "tests": []}
+    return {
+        "output": "\n\n".join([HIDDEN_CHECKS_REMAIN, *result.notes])[:MAX_OUTPUT_CHARACTERS],
+        "output_format": "text",
+        "test_output_format": "text",
+        "tests": [_public_row(question.id, question.public) for question in result.questions],
     }
 
 

@@ -91,7 +91,7 @@ class Publisher:
         if self._folder.outline.written:
             self._write("written", self._written())
         with self._folder.publishing("reports"):
-            backups.keep_up(self._database)
+            backups.keep_up(self._database, self._folder.history.last())
         self._database.set(written_in=state)
         return found
 
@@ -106,9 +106,8 @@ class Publisher:
         return bool(self._database.setting("written_in") != self._state())
 
     def _state(self) -> list[Any]:
-        [[change]] = self._database.run("SELECT max(id) FROM changes")
         sheet = self._folder.path / MARKS
-        return [change, sheet.exists() and sheet.stat().st_mtime_ns]
+        return [self._folder.history.last(), sheet.exists() and sheet.stat().st_mtime_ns]
 
     def _write(self, name: str, text: str) -> None:
         with self._folder.publishing("reports"):

@@ -37,9 +37,8 @@ def take(database: Database, kind: str) -> Path:
     return copy
 
 
-def keep_up(database: Database, at_once: bool = False) -> None:
-    """Take one if people have marked since the last, and that was some time ago."""
-    [[change]] = database.run("SELECT max(id) FROM changes")
+def keep_up(database: Database, change: int | None, at_once: bool = False) -> None:
+    """Take one if the latest `change` came after the last, and that was some time ago."""
     last = listed(database.file.parent, WHILE_MARKING)[:1]
     is_due = at_once or not last or time.time() - last[0].stat().st_mtime > MARKING_SECONDS
     if is_due and change != database.setting("backed_up"):

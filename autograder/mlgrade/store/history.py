@@ -67,6 +67,10 @@ class History:
             return Change(*row)
         raise MlgradeError(f"There is no change {id}.")
 
+    def last(self) -> int | None:
+        [[id]] = self._database.run("SELECT max(id) FROM changes")
+        return int(id) if id else None
+
     def latest(self, count: int, before: int | None = None, student: str = "") -> list[Change]:
         own = " UNION ".join(
             f"SELECT change FROM {t} WHERE student = ?1" for t in ("marks", "drops")

@@ -10,9 +10,11 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, redirect, request, session
 from werkzeug import wrappers
 
+from mlgrade.serving.address import is_loopback
+
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "
-    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
     "Content-Security-Policy": POLICY,
@@ -22,12 +24,6 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _NO_TOKEN = "Open the address that `mlgrade mark` printed, with its token."
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 class Guard:
@@ -43,7 +39,6 @@ class Guard:
         app.config["SESSION_COOKIE_NAME"] = f"mlgrade-{secrets.token_hex(4)}"
         app.config["SESSION_COOKIE_SAMESITE"] = "Lax"
         app.before_request(self._admit)
-        app.after_request(_with_headers)
 
     def _admit(self) -> wrappers.Response | None:
         if not self._is_ours(request.headers.get("Host", "")):
@@ -56,10 +51,7 @@ class Guard:
             return redirect("/")  # so that the token does not stay in the address bar
         if "browser" not in session:
             abort(401, _NO_TOKEN)
-        if request.method not in ("GET", "HEAD"):
-            is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
-            if is_foreign or not _equal(request.form.get("browser", ""), session["browser"]):
-                abort(403, "That form is not from this desk. Go back and reload the page.")
+        require_our_own_form()
         return None
 
     def _require_token(self, given: str) -> None:
@@ -81,10 +73,19 @@ class Guard:
         return name in (self._host, socket.gethostname().lower())
 
 
+def require_our_own_form() -> None:
+    if request.method not in ("GET", "HEAD"):
+        is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
+        ours = session.get("browser")
+        if is_foreign or not (ours and _equal(request.form.get("browser", ""), ours)):
+            abort(403, "That form is not from this site. Go back and reload the page.")
+
+
 def _equal(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
-def _with_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
+def with_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response

@@ -17,7 +17,7 @@ from mlgrade.web.visit import folder, marker, number, own_address, require_quest
 MAX_COMMENTS = 30
 MAX_ITEM_CHARACTERS = 500
 
-routes = Blueprint("marking", __name__, url_prefix="/mark/<path:question>")
+routes = Blueprint("marking", __name__)
 
 
 class Seen(NamedTuple):

@@ -1,30 +1,31 @@
 """Running the desk: a web server, and beside it a process that keeps the class's files current."""
 
-import logging
 import os
-import signal
-import socket
-import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NoReturn
 
-from waitress.server import create_server
+from flask import Flask
 
+from mlgrade.course import FILE
+from mlgrade.course.within import follow
 from mlgrade.errors import MlgradeError
+from mlgrade.processes import Child
 from mlgrade.reports.publish import Publisher
+from mlgrade.serving.address import is_loopback
 from mlgrade.store import backups
-from mlgrade.store.folder import MARKS, OutputFolder
+from mlgrade.store.folder import OutputFolder
 from mlgrade.web.app import create_app
-from mlgrade.web.guard import Guard, is_loopback
+from mlgrade.web.guard import Guard
+from mlgrade.web.listening import as_seen, end_on_a_signal, listen, serve_until_stopped
 
 LOOK_SECONDS = 0.5
 REST_SECONDS = 5
-THREADS = 4
+
+Desk = Iterator[tuple[Flask, list[str]]]
 
 
 def serve(
@@ -34,49 +35,55 @@ def serve(
     opens_a_browser: bool,
     announce: Callable[[str, list[str]], None],
 ) -> None:
-    """`announce` gets the desk's address and any warnings. It serves until Ctrl-C."""
-    path = path.resolve()
-    _catch_up(path, only_if_behind=True)
-    # Before any thread, socket or database is open.
-    if (keeper := os.fork()) == 0:
-        _keep_files_current(path)
+    """An output folder's desk, or a course's. `announce` gets its address and any warnings."""
+    guard, kept = Guard(host), _of_a_course if (path / FILE).exists() else _of_a_folder
+    with kept(path.resolve(), guard) as (app, warnings), listen(host, port) as listening:
+        address = f"http://{as_seen(host)}:{listening.getsockname()[1]}/?token="
+        end_on_a_signal()
+        announce(address + guard.token, [*exposure(host), *warnings])
+        if opens_a_browser:
+            threading.Thread(
+                target=webbrowser.open, args=[address + guard.ticket], daemon=True
+            ).start()
+        serve_until_stopped(app, listening)
+
+
+@contextmanager
+def _of_a_course(path: Path, guard: Guard) -> Desk:
+    from mlgrade.course.refreshing import refresh  # slow to import, and most desks have no course
+    from mlgrade.course.term import open_term
+    from mlgrade.serving.keeper import Keeper
+    from mlgrade.web.site.app import create_desk
+
+    warnings: list[str] = []
+    with open_term(path) as term:
+        refresh(term, warnings)
+    keeper = Child(Keeper(path, "", None).run)  # before any thread, socket or database is open
     try:
-        with _listen(host, port) as listening, closing(OutputFolder(path)) as folder:
-            guard = Guard(host)
-            logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-            server = create_server(create_app(path, guard), sockets=[listening], threads=THREADS)
-            address = f"http://{_as_seen(host)}:{listening.getsockname()[1]}/?token="
-            signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-            announce(address + guard.token, [*exposure(host), *Publisher(folder).warnings()])
-            if opens_a_browser:
-                threading.Thread(
-                    target=webbrowser.open, args=[address + guard.ticket], daemon=True
-                ).start()
-            with suppress(KeyboardInterrupt):
-                server.run()
+        yield create_desk(path, guard), warnings
     finally:
-        os.kill(keeper, signal.SIGKILL)
-        os.waitpid(keeper, 0)
-    _catch_up(path)
+        keeper.end()
+    with open_term(path) as term:
+        refresh(term, [])
+        for _, folder in term.folders():
+            backups.keep_up(folder.database, folder.history.last(), at_once=True)
+
+
+@contextmanager
+def _of_a_folder(path: Path, guard: Guard) -> Desk:
     with closing(OutputFolder(path)) as folder:
-        backups.keep_up(folder.database, at_once=True)
-
-
-def _listen(host: str, port: int) -> socket.socket:
+        if (publisher := Publisher(folder)).outdated():
+            publisher.everything()
+        warnings = publisher.warnings()
+    keeper = Child(lambda: _keep_files_current(path))
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise MlgradeError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. --port 0 picks a free one."
-        ) from None
-
-
-def _as_seen(host: str) -> str:
-    if host in ("0.0.0.0", "::", ""):
-        return socket.gethostname()
-    return f"[{host}]" if ":" in host else host
+        yield create_app(path, guard), warnings
+    finally:
+        keeper.end()
+    with closing(OutputFolder(path)) as folder:
+        Publisher(folder).everything()
+        backups.keep_up(folder.database, folder.history.last(), at_once=True)
+    follow(path)
 
 
 def exposure(host: str) -> list[str]:
@@ -89,34 +96,15 @@ def exposure(host: str) -> list[str]:
     ]
 
 
-def _catch_up(path: Path, only_if_behind: bool = False) -> None:
-    with closing(OutputFolder(path)) as folder:
-        publisher = Publisher(folder)
-        if publisher.outdated() or not only_if_behind:
-            publisher.everything()
-
-
-def _keep_files_current(path: Path) -> NoReturn:
+def _keep_files_current(path: Path) -> None:
     """The class's pages take a second to write, which no marker should wait for."""
-    desk, written = os.getppid(), None
-    try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        os.nice(19)
-        while os.getppid() == desk:
-            time.sleep(LOOK_SECONDS)
-            with suppress(MlgradeError, OSError), closing(OutputFolder(path)) as folder:
-                # A run of `grade` writes them itself.
-                if (state := _state(folder)) != written and not folder.is_being_graded():
-                    Publisher(folder).everything()
-                    written = state
-                    # It is work for a whole core, which busy markers would have it do without end.
-                    is_busy = _state(folder)[0] != state[0]
-                    time.sleep(REST_SECONDS * is_busy)
-    finally:
-        os._exit(0)
-
-
-def _state(folder: OutputFolder) -> tuple[Any, ...]:
-    [[revisions]] = folder.database.run("SELECT total(revision) FROM students")
-    sheet = folder.path / MARKS
-    return revisions, sheet.exists() and sheet.stat().st_mtime_ns
+    os.nice(19)
+    while True:
+        time.sleep(LOOK_SECONDS)
+        with suppress(MlgradeError, OSError), closing(OutputFolder(path)) as folder:
+            # A run of `grade` writes them itself.
+            if (publisher := Publisher(folder)).is_behind() and not folder.is_being_graded():
+                publisher.everything()
+                follow(path)
+                # It is work for a whole core, which busy markers would have it do without end.
+                time.sleep(REST_SECONDS * publisher.is_behind())

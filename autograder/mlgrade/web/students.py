@@ -14,7 +14,7 @@ from mlgrade.workflows import amending
 MAX_CHANGES = 50
 OURS = "mlgrade_checks/"
 
-routes = Blueprint("students", __name__, url_prefix="/students")
+routes = Blueprint("students", __name__)
 
 
 def _key(alias: str) -> str:

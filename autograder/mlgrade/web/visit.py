@@ -4,7 +4,6 @@ from typing import Any
 
 from flask import (
     abort,
-    current_app,
     flash,
     g,
     get_flashed_messages,
@@ -28,7 +27,7 @@ MAX_PAGES_AT_ONCE, MAX_ROWS_AT_ONCE = 100, 400
 
 def folder() -> OutputFolder:
     if "folder" not in g:
-        g.folder = OutputFolder(current_app.config["FOLDER"])
+        g.folder = OutputFolder(g.folder_path)
     opened: OutputFolder = g.folder
     return opened
 
@@ -42,20 +41,36 @@ def marker() -> str:
     """Whoever has not yet given their name is asked for it, and then comes back.
 
     A form carries the name that its own window shows, since a browser's windows share a session.
+    On a course's site, it is the roster's name for whoever has signed in.
     """
+    if name := g.get("signed_in_as"):
+        return str(name)
     if own := " ".join(request.form.get("marker", "").split())[:MAX_NAME]:
         session["marker"] = own
     if "marker" not in session:
-        back = request.full_path if request.method == "GET" else url_for("front")
+        back = (
+            request.script_root + request.full_path if request.method == "GET" else url_for("front")
+        )
         abort(redirect(url_for("name", back=back.rstrip("?")), 303))
     return str(session["marker"])
 
 
 def show(name: str, **context: Any) -> str:
     template = pages().get_template(f"desk_{name}.html.j2")
-    common = {"session": session, "request": request, "url_for": url_for}
     outline = None if name == "error" else folder().outline
-    return template.render(common, outline=outline, said=get_flashed_messages(True), **context)
+    return template.render(common(), outline=outline, **context)
+
+
+def common() -> dict[str, Any]:
+    """What every page's template is given. `here` is its own address."""
+    return {
+        "session": session,
+        "request": request,
+        "g": g,
+        "url_for": url_for,
+        "here": request.script_root + request.path,
+        "said": get_flashed_messages(True),
+    }
 
 
 def number(field: str, text: str) -> float | None:

@@ -105,7 +105,7 @@ class ClassRun:
     ) -> Generator[tuple[Ticket, Result], None, None]:
         means = self._means
         if means.scheduler:
-            results = grade_on_cluster(self._compiled, work, means.scheduler)
+            results = grade_on_cluster(self._compiled, work, means.scheduler, means.secrets)
         else:
             jobs = max(min(means.jobs, self._expected), 1)
             results = grade_locally(self._compiled, work, means.secrets, jobs)

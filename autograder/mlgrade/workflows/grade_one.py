@@ -228,7 +228,10 @@ class Grader:
         if not ids:
             return Result(GRADED, [])
         with closing(Runner(self.sandbox, self.compiled, program)) as runner:
-            return mark(runner, self._solution, ids, self._is_seen_at_once)
+            return self._passes(runner, ids)
+
+    def _passes(self, runner: Runner, ids: Collection[str]) -> Result:
+        return mark(runner, self._solution, ids, self._is_seen_at_once)
 
 
 def _public_failures(result: Result) -> int:

@@ -96,8 +96,14 @@ def _as_html(test: Any) -> str:
     return "".join(parts)
 
 
-def make_upload(grader: Any, default_name: str) -> None:
-    """Zip the saved notebook with what it needs, and say what that zip would lose marks for."""
+def make_upload(grader: Any, default_name: str, to: str = "") -> None:
+    """Zip the saved notebook with what it needs, and say what that zip would lose marks for.
+
+    `to` is the assignment on the course's site, to which it then offers to hand the zip in.
+    """
+    from ..sending import send
     from .upload import make
 
-    make(sys._getframe(1).f_globals, default_name)
+    archive = make(sys._getframe(1).f_globals, default_name)
+    if archive and to:
+        send(to, archive.name, archive.read_bytes())

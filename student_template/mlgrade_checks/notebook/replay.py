@@ -128,6 +128,7 @@ class Replay:
         ours = {"show": show, "make_upload": nothing, "readable_checks": nothing}
         for name, contents in (
             ("otter", {"Notebook": lambda *args, **kwargs: grader}),
+            ("mlgrade_checks.sending", {"hand_in": nothing}),
             (__package__, {**ours, "open_grader": lambda: grader}),
         ):
             sys.modules[name] = ModuleType(name)

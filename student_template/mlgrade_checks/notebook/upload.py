@@ -32,7 +32,7 @@ _ELSEWHERE = (
 Report = dict[str, Any]
 
 
-def make(kernel: dict[str, Any], default_name: str) -> None:
+def make(kernel: dict[str, Any], default_name: str) -> Path | None:
     running = kernel.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
     saved = [path.name for path in sorted(HOME.glob("*.ipynb"))]
     names = [name for name in (Path(running).name, default_name) if name in saved] or saved
@@ -42,7 +42,7 @@ def make(kernel: dict[str, Any], default_name: str) -> None:
             f"{names[0] if names else 'This notebook'} is empty or not saved in {HOME}. Save it "
             "and run this cell again, or download it and hand that in."
         )
-        return
+        return None
     print(f"Running {names[0]}, as last saved, from the top...", flush=True)
     files, report = _own_files(names[0]), None
     with suppress(KeyboardInterrupt, OSError, ValueError, subprocess.SubprocessError):
@@ -53,6 +53,7 @@ def make(kernel: dict[str, Any], default_name: str) -> None:
     for paragraph in (*_warnings(report, kernel, cells), *_blank_answers(cells), *differences()):
         print(f"\n{paragraph}")
     print(f"\nHand in {archive}. It holds {', '.join([names[0], *needed])}.")
+    return archive
 
 
 def _cells(notebook: Path) -> list[dict[str, Any]]:

@@ -33,6 +33,8 @@ class Scored(Value):
     They are a variable, which may be handed in as `file` instead. If the reference has parameters
     they are what it returns for `inputs`, and the public check calls it on `sample`. That check
     tests only their form, and that each is among the `labels` if those are given.
+
+    A `leaderboard` such as 0.3 has that share of the rows to itself, and the mark uses the rest.
     """
 
     _: KW_ONLY
@@ -44,7 +46,7 @@ class Scored(Value):
     file: str = ""
     inputs: Sequence[Any] = ()
     sample: Sequence[Any] = ()
-    leaderboard: bool = False
+    leaderboard: bool | float = False
     points: float = None  # type: ignore[assignment]
     tables: Tables = field(default_factory=lambda: Tables(index=False))
 
@@ -92,7 +94,19 @@ class Scored(Value):
     def _points_of(self, band: float) -> float:
         return round(self.points * self.bands[band] / max(self.bands.values()), 2)
 
-    def _score(self, result: Any) -> float:
+    @property
+    def leaderboard_share(self) -> float:
+        return 0 if isinstance(self.leaderboard, bool) else self.leaderboard
+
+    def _rows(self, for_the_leaderboard: bool) -> np.ndarray:
+        rows = np.arange(len(self.truth))
+        if not self.leaderboard_share:
+            return rows
+        # Unlike a Generator's, this stream is the same in every NumPy.
+        is_apart = np.random.RandomState(0).permutation(rows) < self.leaderboard_share * len(rows)
+        return np.flatnonzero(is_apart == for_the_leaderboard)
+
+    def _score(self, result: Any, for_the_leaderboard: bool = False) -> float:
         """It raises where the metric has no answer for such predictions."""
         truth, predictions = np.asarray(self.truth), np.asarray(result)
         if predictions.size == truth.size:
@@ -100,7 +114,8 @@ class Scored(Value):
         with suppress(TypeError, ValueError):  # they are not numbers
             if truth.dtype.kind in "biu" and np.all(predictions == predictions.astype(truth.dtype)):
                 predictions = predictions.astype(truth.dtype)
-        if math.isnan(score := float(self.metric(truth, predictions))):
+        rows = self._rows(for_the_leaderboard)
+        if math.isnan(score := float(self.metric(truth[rows], predictions[rows]))):
             raise AuthoringError(f"its {self._metric_name} is not a number for these predictions.")
         return score
 
@@ -109,7 +124,8 @@ class Scored(Value):
             return 0, f"There are {len(self.truth)} rows, and you predict {len(result)}."
         score, sign = self._score(result), -1 if self.lower_is_better else 1
         reached = [self.bands[band] for band in self.bands if sign * (score - band) >= -1e-12]
-        said = f"Your {self._metric_name} on {len(self.truth)} rows is {score:.4g}. {self._scale}"
+        count = len(self._rows(for_the_leaderboard=False))
+        said = f"Your {self._metric_name} on {count} rows is {score:.4g}. {self._scale}"
         return max(reached, default=0) / max(self.bands.values()), said
 
     def validate(self) -> None:
@@ -121,6 +137,8 @@ class Scored(Value):
             raise AuthoringError("a worse score earns more in its `bands`. Set `lower_is_better`?")
         if not np.ndim(self.truth):
             raise AuthoringError("`truth` must be the labels themselves, one for each prediction.")
+        if self.leaderboard_share and not 0 < len(self._rows(True)) < len(self.truth):
+            raise AuthoringError("`leaderboard` must be True, or a share of the rows such as 0.3.")
         if self.takes_inputs != bool(self.inputs) or self.takes_inputs != bool(self.sample):
             raise AuthoringError("give `inputs` and `sample` if, and only if, it has parameters.")
         if self.file and self.takes_inputs:
@@ -167,7 +185,12 @@ class Scored(Value):
             numbers is None or not np.isfinite(numbers).all()
         ):
             return {}  # the check has refused them, so the metric has not seen them
-        if not math.isfinite(score := self._score(result)):
+        if not math.isfinite(score := self._score(result, for_the_leaderboard=True)):
             return {}
         order = "asc" if self.lower_is_better else "desc"
-        return {"name": f"{self.id}: {self._metric_name}", "value": round(score, 6), "order": order}
+        entry = {
+            "name": f"{self.id}: {self._metric_name}",
+            "value": round(score, 6),
+            "order": order,
+        }
+        return entry | {"is_apart": bool(self.leaderboard_share)}

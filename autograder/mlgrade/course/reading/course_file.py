@@ -8,7 +8,7 @@ from typing import TypeVar
 from zoneinfo import available_timezones
 
 from mlgrade.course import FILE
-from mlgrade.course.model import Category, Course, Late, Slot
+from mlgrade.course.model import Category, Course, Late, Mail, Slot
 from mlgrade.course.people import Person, Roster, suggestion
 from mlgrade.course.reading.document import Document
 from mlgrade.course.reading.groups import read_groups
@@ -27,22 +27,24 @@ _OTHER_COLUMNS = ("student", "name", "slip_days_used", "total")
 _LIKE = "Write it like 2027-01-24 23:59"
 
 
-def read_course(path: Path, remembered: Sequence[Person] = ()) -> Course:
+def read_course(path: Path, remembered: Sequence[Person] = (), name: str = FILE) -> Course:
     """`remembered` are all who have ever been on its roster. Raises Problems."""
-    course, problems = read_what_can_be(path, remembered)
+    course, problems = read_what_can_be(path, remembered, name)
     if problems or not course:
         raise Problems(problems)
     return course
 
 
-def read_what_can_be(path: Path, remembered: Sequence[Person]) -> tuple[Course | None, list[str]]:
+def read_what_can_be(
+    path: Path, remembered: Sequence[Person], name: str = FILE
+) -> tuple[Course | None, list[str]]:
     """The course without whatever is wrong in it, and a line about each such thing."""
     if not (path / FILE).is_file():
         raise MlgradeError(f"{path} has no {FILE}. `mlgrade course new` starts a course.")
     problems: list[str] = []
     course = None
     with noted(problems):
-        document = Document(path / FILE, problems)
+        document = Document(path / name, problems)
         if keys := validated(CourseKeys, document, problems):
             course = _Reader(document, keys, problems, remembered).course()
     return course, sorted(dict.fromkeys(problems), key=_by_file_and_line)
@@ -87,6 +89,8 @@ class _Reader:
             categories,
             tuple(self._files),
             tuple(self._notices),
+            keys.regrade_days,
+            Mail(**vars(keys.mail)) if keys.mail else None,
         )
 
     def _slot(self, key: str, keys: AssignmentKeys) -> Slot:

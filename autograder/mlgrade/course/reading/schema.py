@@ -59,6 +59,14 @@ class AssignmentKeys(Keys):
     excused: Texts = []
 
 
+class MailKeys(Keys):
+    host: str
+    port: Annotated[int, Field(ge=1, le=65535)] = 587
+    sender: str = Field(alias="from")
+    user: str = ""
+    password_env: str = ""
+
+
 class CourseKeys(Keys):
     title: str
     timezone: str = ""
@@ -67,6 +75,8 @@ class CourseKeys(Keys):
     late: LateKeys | None = None
     categories: dict[str, CategoryKeys] = {}
     assignments: dict[str, AssignmentKeys]
+    regrade_days: Amount = 7
+    mail: MailKeys | None = None
 
 
 Model = TypeVar("Model", bound=Keys)

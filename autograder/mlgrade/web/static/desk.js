@@ -78,7 +78,7 @@ function keepOwnName() {
   const naming = document.getElementById("naming");
   naming?.addEventListener("submit", () => sessionStorage.setItem("marker", naming.elements.name.value));
   const name = sessionStorage.getItem("marker") ?? document.querySelector("[name=marker]")?.value;
-  if (!name || naming) return;
+  if (!name || naming || !document.getElementById("marker")) return;
   sessionStorage.setItem("marker", name);
   document.getElementById("marker").textContent = name;
   for (const field of document.querySelectorAll("[name=marker]")) field.value = name;

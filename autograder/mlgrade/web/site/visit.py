@@ -1,0 +1,59 @@
+"""What every page of the site needs: the course, the visitor, and a way to show a page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import current_app, g
+
+from mlgrade.course.people import Person
+from mlgrade.course.term import Term
+from mlgrade.reports.pages import pages
+from mlgrade.serving.address import Address
+from mlgrade.serving.following import Following
+from mlgrade.serving.tokens import Tokens
+from mlgrade.web.visit import common
+
+
+@dataclass(frozen=True)
+class Site:
+    """`address` is None at a desk, which has no students."""
+
+    following: Following
+    tokens: Tokens
+    address: Address | None
+
+
+def site() -> Site:
+    found: Site = current_app.config["SITE"]
+    return found
+
+
+def term() -> Term:
+    if "term" not in g:
+        g.term = Term(site().following.course())
+    opened: Term = g.term
+    return opened
+
+
+def close_term(error: BaseException | None) -> None:
+    if "term" in g:
+        g.term.close()
+
+
+def visitor() -> Person:
+    """Whoever has signed in. Only a page that is open to anyone can have nobody."""
+    person: Person = g.visitor
+    return person
+
+
+def student() -> Person:
+    """Whose pages these are: the visitor's own, unless staff are viewing somebody's."""
+    person: Person = g.get("viewed") or g.visitor
+    return person
+
+
+def show(name: str, **context: Any) -> str:
+    template = pages().get_template(f"site_{name}.html.j2")
+    given = {"site": site(), "course": site().following.course(), "visitor": g.get("visitor")}
+    given["may"] = g.get("may", lambda endpoint: False)
+    return template.render(common() | given, term=g.get("term"), **context)
