@@ -216,7 +216,11 @@ def _is_the_same(old: Record, new: Record, id: str) -> bool:
     results = [q for record in (old, new) for q in record.result.questions if q.id == id]
     if len(results) == 2:
         return old.upload == new.upload or answers.is_the_same_code(*results)
-    return answers.of_writing(old.result, id) == answers.of_writing(new.result, id)
+    # A later release may show more of the outputs that one and the same upload has.
+    is_read_anew = old.upload == new.upload and old.result.written.get(
+        id
+    ) == new.result.written.get(id)
+    return is_read_anew or answers.of_writing(old.result, id) == answers.of_writing(new.result, id)
 
 
 def _answer_group(record: Record, id: str, alias: str) -> str | None:
