@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import socket
 import subprocess
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
@@ -14,6 +15,11 @@ from support import BIN, wait_until
 
 def hours_ago(hours):
     return f"{datetime.now(timezone.utc) - timedelta(hours=hours):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        return listening.getsockname()[1]
 
 
 def links_of(course, *flags):
