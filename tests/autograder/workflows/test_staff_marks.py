@@ -48,6 +48,25 @@ def test_another_picture_is_another_answer(drawn, out):
     assert re.findall(r"`(\w+)`", awaiting(out)["ann"]) == ["why"]
 
 
+def test_a_mark_stays_when_only_our_reading_of_the_upload_shows_more(out, tmp_path, monkeypatch):
+    def printing(text):
+        return answering("See below.", outputs=[{"text/plain": text}])
+
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("mlgrade.submissions.written.as_uris", lambda outputs: [])
+        hand_in(out, "ann", printing("slope 1.234"))
+    mark_at_the_desk(out, "ann", "why", 2)
+    assert "slope 1.234" not in (out / "written.html").read_text()
+
+    regraded = edited_small(tmp_path / "hw", ("7.0, 0.3", "7.0, 0.4"))
+    grade_class(regraded, out.parent / "ann.ipynb", out, jobs=1)
+    assert "slope 1.234" in (out / "written.html").read_text()
+    assert (gradebook(out)["ann"]["why"], awaiting(out).get("ann")) == ("2", None)
+
+    hand_in(out, "ann", printing("slope 5.678"))
+    assert "`why`, or its prompt, has changed" in awaiting(out)["ann"]
+
+
 def test_an_override_that_a_mended_test_beats_awaits_a_person(out, tmp_path):
     override_mark(out, "ann", "centre", 1, reason="Nearly.")
     mended = edited_small(
