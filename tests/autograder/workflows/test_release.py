@@ -5,7 +5,7 @@ import zipfile
 import nbformat
 import pytest
 
-from support import SMALL, contents, edited_small, mlgrade, zip_of
+from support import CHECKOUT, SMALL, contents, edited_small, mlgrade, zip_of
 
 
 @pytest.mark.parametrize(
@@ -59,10 +59,12 @@ def test_the_stub_is_the_references_signature_and_docstring(built):
 
 
 def test_students_get_no_hidden_case_and_no_mistakes_code(built):
-    handed_out = b"".join(contents(built(SMALL) / "student").values())
+    files = set(contents(built(SMALL) / "student").values())
+    handed_out = b"".join(files)
     assert b"That is the median." in handed_out
     assert b"4321.125" not in handed_out
-    assert b"np.median" not in handed_out
+    in_every_handout = contents(CHECKOUT / "student_template/mlgrade_checks").values()
+    assert b"np.median" not in b"".join(files.difference(in_every_handout))
 
 
 def test_the_zip_keeps_secrets_out_of_what_otter_copies(built):
