@@ -4,7 +4,7 @@
 """
 
 import getpass
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mlgrade.store.folder import OutputFolder
     from mlgrade.workflows.audit.findings import QuestionAudit
     from mlgrade.workflows.class_run import ClassSummary
+    from mlgrade.workflows.similar import SimilarWork
 
 # The stages are imported where they are used: some cannot even be imported on Windows.
 
@@ -159,6 +160,29 @@ def drop_student(
     from mlgrade.workflows.amending import set_dropped
 
     return _amend(graded, student, by, lambda f, key, by: set_dropped(f, key, not undo, by))
+
+
+def find_similar(
+    graded: str | Path, *, against: Sequence[str | Path] = (), allow: Sequence[str | Path] = ()
+) -> "SimilarWork":
+    """Write `similar.html` and `similar.csv` in the folder `graded`. No mark is changed.
+
+    It is also compared `against` earlier output folders and found solutions. What you `allow`,
+    such as a lecture's code, is left out as the handout is.
+
+        for student_a, student_b, score in find_similar("marks", against=["last_year"]).pairs:
+            print(student_a, student_b, score)
+    """
+    require_fork()
+    from mlgrade.course import within
+    from mlgrade.workflows.similar import compare
+
+    if isinstance(against, str | Path) or isinstance(allow, str | Path):
+        raise MlgradeError("`against` and `allow` each take a list of paths.")
+    path, sources = Path(graded), list(map(Path, against))
+    for one in (path, *sources):
+        within.require_one_assignment(one)
+    return compare(path, sources, list(map(Path, allow)), within.groups_of(path))
 
 
 def _amend(

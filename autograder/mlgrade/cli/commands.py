@@ -227,6 +227,28 @@ def explain(folder: Path, student: str, question: str | None) -> None:
     say(explanation(folder, student, question))
 
 
+@main.command()
+@options.folder
+@click.option(
+    "--against",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="An earlier year's output folder, or a found solution. Repeat it for more.",
+)
+@click.option(
+    "--allow",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="Code or text that anyone may use, such as a lecture's. Repeat it for more.",
+)
+def similar(folder: Path, **sources: Any) -> None:
+    """Find students who share unusual work. It gives evidence, and changes no mark."""
+    from mlgrade.api import find_similar
+    from mlgrade.cli.terminal import show_similar
+
+    show_similar(find_similar(folder, **sources), folder)
+
+
 @main.command(context_settings={"ignore_unknown_options": True})  # so that -1 is read as a mark
 @options.folder
 @click.argument("student")

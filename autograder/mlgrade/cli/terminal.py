@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mlgrade.workflows.audit.findings import QuestionAudit
     from mlgrade.workflows.class_run import ClassSummary
     from mlgrade.workflows.export import Returned
+    from mlgrade.workflows.similar import SimilarWork
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEPS = {
@@ -153,6 +154,16 @@ def show_notes(notices: Sequence[str]) -> None:
 def show_warnings(warnings: Sequence[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}", "yellow")
+
+
+def show_similar(found: "SimilarWork", folder: Path) -> None:
+    show_warnings(found.notices)
+    dismissed = f" Dismissed earlier: {found.dismissed}." * bool(found.dismissed)
+    say(f"Uploads compared: {found.compared}. Pairs that stand out: {len(found.pairs)}.{dismissed}")
+    for first, second, score in found.pairs[:10]:
+        say(f"  {score:4.1f}  {first} and {second}")
+    if found.pairs:
+        say(f"That is evidence, not a verdict. Read each pair in {folder / 'similar.html'}")
 
 
 def show_audit(audits: "Sequence[QuestionAudit]") -> None:

@@ -17,6 +17,7 @@ from mlgrade.store import backups, keys
 from mlgrade.store.folder import OutputFolder, only_run
 from mlgrade.store.people import Origin, Student
 from mlgrade.workflows.amending import key_of
+from mlgrade.workflows.similar import leaving_out
 
 
 def erase_from(path: Path, who: str) -> str:
@@ -25,7 +26,7 @@ def erase_from(path: Path, who: str) -> str:
         raise MlgradeError(f"{path} is in a course. Erase them from {course} as a whole.")
     if not (path / FILE).exists():
         with closing(OutputFolder(path)) as folder, only_run(path):
-            keys.erase(folder, key := key_of(folder, who))
+            _erase_in(folder, key := key_of(folder, who))
             Publisher(folder).everything()
         return key
     with open_term(path) as term:
@@ -33,6 +34,11 @@ def erase_from(path: Path, who: str) -> str:
     with open_term(path) as term:
         refresh(term, [])
     return str(person)
+
+
+def _erase_in(folder: OutputFolder, key: str) -> None:
+    with leaving_out(folder, key):
+        keys.erase(folder, key)
 
 
 def _erase(term: Term, person: Person) -> None:
@@ -52,7 +58,7 @@ def _erase(term: Term, person: Person) -> None:
             for stored, head in folder.records.heads().items():
                 is_a_stray = head.receipt in theirs and stored not in course.roster.everyone
                 if stored == person.id or is_a_stray:
-                    keys.erase(folder, stored)
+                    _erase_in(folder, stored)
             Publisher(folder).everything()
     with ledger.database.writing(is_precious=True):
         for receipt in ledger.receipts():

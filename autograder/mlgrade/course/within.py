@@ -37,6 +37,22 @@ def follow(folder: Path) -> list[str]:
     return []
 
 
+def groups_of(folder: Path) -> dict[str, str]:
+    """Each student's, as the course has them now. The folder's are those of its last run."""
+    if not (course := course_around(folder)):
+        return {}
+    from mlgrade.course.term import open_term
+
+    with open_term(course) as term:
+        slot = term.course.slots.get(folder.resolve().name)
+        return dict(slot.groups) if slot else {}
+
+
+def require_one_assignment(path: Path) -> None:
+    if (path / FILE).is_file():
+        raise MlgradeError(f"{path} is a course. Name one assignment's marks: {path / 'marks/KEY'}")
+
+
 def not_to_export(folder: Path) -> dict[str, str]:
     """Bring it up to date with its course. Returns who must be left out, each with why."""
     if not (course := course_around(folder)):

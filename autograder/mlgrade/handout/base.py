@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from mlgrade.file_io import Content
 from mlgrade.importers.compiled import CompiledAssignment
+from mlgrade.submissions.documents import Cell
 from mlgrade.submissions.program import Program
 from mlgrade.submissions.submission import Candidates
 from mlgrade.submissions.upload import Upload
@@ -54,6 +55,10 @@ class Handout(ABC):
     @abstractmethod
     def read(self, upload: Upload) -> list[Candidates]:
         """Raises Ungradable."""
+
+    @abstractmethod
+    def cells(self) -> list[Cell]:
+        """All the code and prose that students start from, in every format."""
 
     @abstractmethod
     def answer_texts(self, question: str) -> list[AnswerText]:

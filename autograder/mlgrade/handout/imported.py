@@ -13,7 +13,7 @@ from mlgrade.handout.requirements import as_a_file, for_students
 from mlgrade.importers.compiled import CompiledAssignment
 from mlgrade.importers.imported import Imported, Notebook, Tested
 from mlgrade.submissions.alignment import Alignment, Role
-from mlgrade.submissions.documents import Cell, Document, Printed
+from mlgrade.submissions.documents import Cell, Document, Printed, document_in
 from mlgrade.submissions.program import Program, plan
 from mlgrade.submissions.submission import (
     MAX_CANDIDATES,
@@ -141,6 +141,13 @@ class ImportedHandout(Handout):
 
     def _notebook_of(self, question: str) -> Notebook:
         return next(one for one in self._assignment.notebooks if question in one.questions)
+
+    def cells(self) -> list[Cell]:
+        files = {notebook.name: notebook.released for notebook in self._assignment.notebooks}
+        given = files_in(self._assignment.handed_out)
+        files |= {name: path.read_bytes() for name, path in given.items() if name.endswith(".py")}
+        documents = filter(None, (document_in(name, data) for name, data in files.items()))
+        return [cell for document in documents for cell in document.cells]
 
     def answer_texts(self, question: str) -> list[AnswerText]:
         cells = (self._notebook_of(question).cells[n] for n in self._tested[question].answered_in)

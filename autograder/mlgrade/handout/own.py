@@ -65,6 +65,11 @@ class OwnHandout(Handout):
         }
         return replace(submission, written=answers)
 
+    def cells(self) -> list[Cell]:
+        setup = Cell(True, student.colab_setup(self.compiled.loaded, b"", has_data_beside=True), "")
+        cells = (Cell(c.is_code, c.text, "") for cells in self._lessons.values() for c in cells)
+        return [setup, *dict.fromkeys(cells)]
+
     def answer_texts(self, question: str) -> list[AnswerText]:
         cells = (cell for cell in self._lessons["script"] if cell.answers == question)
         return [AnswerText(cell.text, cell.solution) for cell in cells]

@@ -156,6 +156,10 @@ class PackageHandout(OwnHandout):
         imports = Document("", True, tuple(Cell(True, line, f"import {n}") for n, line in lines))
         return plan(imports, files, scripts, {id: self._required[id] for id in self._files})
 
+    def cells(self) -> list[Cell]:
+        modules = (Cell(True, decode_source(self._stubbed[name]), name) for name in self._modules)
+        return [*super().cells(), *modules]
+
     def answer_texts(self, question: str) -> list[AnswerText]:
         if question not in self._files:
             return super().answer_texts(question)

@@ -132,18 +132,22 @@ def folder(loaded: Loaded, cells: Sequence[LessonCell], support: Files, format: 
     data = data_files(assignment)
     beside = data if sum(map(size_of, data.values())) > MAX_EMBEDDED_BYTES else {}
     embedded = {name: content for name, content in support.items() if name not in beside}
+    setup = colab_setup(loaded, zipped(embedded), bool(beside))
+    return {name: notebook([LessonCell(True, setup), *cells]), **beside}
+
+
+def colab_setup(loaded: Loaded, payload: bytes, has_data_beside: bool) -> str:
     versions, requirements = loaded.versions, []
     for line in packages(for_students(loaded, uses_otter=True)):
         package = distribution_name(line)
         requirements.append((package, pins.module_of(package), versions.get(package), line))
-    setup = render(
-        assignment,
+    return render(
+        loaded.assignment,
         "colab_setup.py.j2",
         requirements=requirements,
-        payload=base64.b64encode(zipped(embedded)).decode(),
-        beside=list(assignment.laid_out) if beside else [],
+        payload=base64.b64encode(payload).decode(),
+        beside=list(loaded.assignment.laid_out) if has_data_beside else [],
     )
-    return {name: notebook([LessonCell(True, setup), *cells]), **beside}
 
 
 def solved(cells: Sequence[LessonCell]) -> list[LessonCell]:

@@ -25,6 +25,7 @@ DATABASE = "mlgrade.sqlite"
 MARKS = "marks.csv"
 GRADEBOOK = "gradebook.csv"
 CLASS_FILES = (GRADEBOOK, "report.html", "written.html")
+SIMILAR_FILES = ("similar.html", "similar.csv")
 SUBFOLDERS = ("results", "feedback")
 
 
@@ -120,6 +121,7 @@ class OutputFolder:
             format_1.COPY,
             backups.FOLDER,
             *CLASS_FILES,
+            *SIMILAR_FILES,
             *SUBFOLDERS,
         )
         return any(path.resolve().is_relative_to((self.path / name).resolve()) for name in names)

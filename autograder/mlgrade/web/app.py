@@ -12,7 +12,7 @@ from mlgrade.web import desk
 from mlgrade.web.guard import Guard, with_headers
 from mlgrade.web.visit import show
 
-_SHEETS = ("style.css.j2", "desk.css.j2", "course.css.j2", "site.css.j2")
+_SHEETS = ("style.css.j2", "desk.css.j2", "course.css.j2", "site.css.j2", "similar.css.j2")
 
 
 def new_app() -> Flask:

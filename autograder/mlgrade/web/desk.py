@@ -6,7 +6,7 @@ from werkzeug import wrappers
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.answer_groups import AnswerGroups
 from mlgrade.store.history import Collision
-from mlgrade.web import marking, students
+from mlgrade.web import marking, similar, students
 from mlgrade.web.visit import MAX_NAME, close_folder, folder, marker, own_address, saved, show
 
 CHANGES_A_PAGE = 100
@@ -17,6 +17,7 @@ def add_to(app: Flask, prefix: str) -> None:
     app.teardown_appcontext(close_folder)
     app.register_blueprint(marking.routes, url_prefix=f"{prefix}/mark/<path:question>")
     app.register_blueprint(students.routes, url_prefix=f"{prefix}/students")
+    app.register_blueprint(similar.routes, url_prefix=f"{prefix}/similar")
     app.add_url_rule(f"{prefix}/", view_func=front)
     app.add_url_rule(f"{prefix}/history", view_func=history)
     app.add_url_rule(f"{prefix}/name", view_func=name, methods=["GET", "POST"])

@@ -92,6 +92,8 @@ class ClassRun:
         own = Path(templates).glob("*.j2") if templates else ()
         texts = {file.name: file.read_text("utf-8") for file in own}
         folder.database.set(show_hidden=show_hidden, templates=texts)
+        cells = handout_of(self._compiled).cells()
+        folder.database.set(handout=[(cell.text, cell.is_code) for cell in cells])
         self._publisher = Publisher(folder)
         self._expected = expected
         self._means.progress(0, expected)

@@ -43,6 +43,7 @@ RULES = {
     "staff.settle": Who.INSTRUCTOR,
     **dict.fromkeys(("front", "history", "name", "names", "undo"), Who.STAFF),
     "marking": Who.STAFF,
+    "similar": Who.STAFF,
     "students": Who.STAFF,
     "students.drop": Who.INSTRUCTOR,
 }
