@@ -2,13 +2,16 @@
 
 import csv
 import io
+import os
 import re
 import socket
 import subprocess
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 import requests
+from axe_playwright_python.sync_playwright import Axe
 
 from support import BIN, wait_until
 
@@ -89,3 +92,16 @@ class Visitor:
 
     def hand_in(self, key, data, name="hw.ipynb"):
         return self.post(f"/api/assignments/{key}/uploads", file=(io.BytesIO(data), name))
+
+
+def require_it_is_usable(page, name):
+    """With a screen reader, in the dark and on a phone."""
+    for scheme, width in (("dark", 360), ("light", 1100)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+        if folder := os.environ.get("MLGRADE_TEST_PICTURES"):
+            page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
+        if scheme == "dark":
+            found = Axe().run(page)
+            assert not found.violations_count, found.generate_report()

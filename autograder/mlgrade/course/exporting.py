@@ -49,23 +49,33 @@ def export_course(
 
 def _grades(term: Term, overview: Overview, key: str, target: Target) -> list[Grade]:
     students, grades = filing.Students(term), []
-    has_strays = any(receipt.assignment == key for receipt, _ in overview.unmatched)
     lines = {line.person.id: line for line in overview.lines}
     for line in overview.lines:
         entry = line.entries[key]
         claim = Claim(students.of(line.person, entry.standing))
-        grade = Grade(claim, entry.score, " ".join(one.partition("\n")[0] for one in entry.awaits))
+        grade = Grade(claim, entry.score, why_not_final(overview, entry))
         if entry.state is State.EXCUSED:
             grade = replace(grade, is_excused=True)
         elif entry.state is State.UNMARKED:
-            grade = replace(grade, total=entry.so_far, awaits="It is unmarked.")
-        elif entry.state is State.MISSING and has_strays:
-            grade = replace(grade, awaits="An upload that is not yet matched may be theirs.")
+            grade = replace(grade, total=entry.so_far)
         elif target.to == "canvas" and _differs_from_their_group(entry, lines):
             grade = replace(grade, awaits=_ONE_MARK_A_GROUP)
         if entry.state is not State.OPEN:
             grades.append(grade)
     return grades
+
+
+def why_not_final(overview: Overview, entry: Entry) -> str:
+    """Or "" if it is a mark for the LMS."""
+    key = entry.standing.slot.key
+    if entry.state is State.UNMARKED:
+        return "It is unmarked."
+    if entry.state is State.MISSING:
+        if any(receipt.assignment == key for receipt, _ in overview.unmatched):
+            return "An upload that is not yet matched may be theirs."
+        if not any(one.handed_in for one in overview.assignments if one.slot.key == key):
+            return "Nobody's work has been handed in or taken in."
+    return " ".join(one.partition("\n")[0] for one in entry.awaits)
 
 
 def held_back(overview: Overview, key: str) -> dict[str, str]:

@@ -23,6 +23,7 @@ NOBODY = ""
 ABOUT_A_PERSON = {"people": "id"} | dict.fromkeys(
     ("links", "uploads", "checks", "handles", "regrades", "pseudonyms", "events"), "person"
 )
+ABOUT_A_PERSON |= {"accounts": "person", "lms_marks": "person"}
 
 Sign = tuple[str, str]
 

@@ -1,6 +1,6 @@
 """A course as its file and its sheets describe it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
@@ -30,6 +30,47 @@ class Mail:
     port: int = 587
     user: str = ""
     password_env: str = ""
+
+
+@dataclass(frozen=True)
+class Provider:
+    """A sign-in service. `url` is OpenID Connect's issuer, or the hub's address."""
+
+    url: str
+    client_id: str
+    client_secret_env: str
+
+
+@dataclass(frozen=True)
+class Platform:
+    """An LMS in which we are registered as an LTI tool."""
+
+    issuer: str
+    client_id: str
+    auth_url: str
+    token_url: str
+    keys_url: str
+    deployment_ids: Sequence[str] = ()
+    context_ids: Sequence[str] = ()
+    token_audience: str = ""
+
+    def has(self, deployment_id: str, context_id: str) -> bool:
+        return deployment_id in self.deployment_ids and context_id in self.context_ids
+
+
+@dataclass(frozen=True)
+class SignIn:
+    oidc: Provider | None = None
+    jupyterhub: Provider | None = None
+    lti: tuple[Platform, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.oidc or self.jupyterhub or self.lti)
+
+    def platform(self, issuer: str, client_id: str) -> Platform | None:
+        """Every hosted Canvas has the same issuer. A login need not name the client."""
+        found = [p for p in self.lti if p.issuer == issuer and client_id in (p.client_id, "")]
+        return found[0] if len(found) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -94,6 +135,7 @@ class Course:
     notices: tuple[str, ...] = ()
     regrade_days: float = 7
     mail: Mail | None = None
+    sign_in: SignIn = field(default_factory=SignIn)
 
     def slot(self, key: str) -> Slot:
         if key not in self.slots:

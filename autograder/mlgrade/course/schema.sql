@@ -94,3 +94,66 @@ CREATE TABLE events (
     person TEXT NOT NULL,
     summary TEXT NOT NULL
 );
+
+-- Each account at an LMS or a sign-in service. `person` is NULL until it is linked.
+CREATE TABLE accounts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    issuer TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    person TEXT,
+    account_json TEXT,
+    seen_at TEXT,
+    UNIQUE (issuer, subject)
+);
+CREATE INDEX accounts_by_person ON accounts (person);
+
+-- The LMS's courses that a launch has come from, ours or not. From here on, times are in seconds.
+CREATE TABLE lms_courses (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    issuer TEXT NOT NULL,
+    client_id TEXT NOT NULL,
+    deployment_id TEXT NOT NULL,
+    context_id TEXT NOT NULL,
+    title TEXT NOT NULL DEFAULT '',
+    members_url TEXT NOT NULL DEFAULT '',
+    listed_at REAL NOT NULL DEFAULT 0,
+    next_try REAL NOT NULL DEFAULT 0,
+    problem TEXT NOT NULL DEFAULT '',
+    UNIQUE (issuer, client_id, deployment_id, context_id)
+);
+
+CREATE TABLE lms_members (
+    lms_course INTEGER NOT NULL,
+    account INTEGER NOT NULL,
+    is_listed INTEGER NOT NULL,
+    PRIMARY KEY (lms_course, account)
+);
+
+CREATE TABLE lms_columns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    url TEXT NOT NULL UNIQUE,
+    lms_course INTEGER,
+    assignment TEXT,
+    title TEXT,
+    scopes_json TEXT,
+    read_at REAL NOT NULL DEFAULT 0,
+    unread TEXT NOT NULL DEFAULT '',
+    tries INTEGER NOT NULL DEFAULT 0,
+    next_try REAL NOT NULL DEFAULT 0,
+    problem TEXT NOT NULL DEFAULT ''
+);
+
+-- What has been sent to each cell of a column, and what was found there, as shares of the maximum.
+CREATE TABLE lms_marks (
+    lms_column INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    person TEXT NOT NULL,
+    share REAL,
+    sent_at REAL NOT NULL,
+    found REAL,
+    overruled REAL,
+    tries INTEGER NOT NULL,
+    next_try REAL NOT NULL,
+    problem TEXT NOT NULL,
+    PRIMARY KEY (lms_column, subject)
+);

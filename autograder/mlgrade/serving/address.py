@@ -1,20 +1,13 @@
 """Where the site is, as its users reach it."""
 
-import ipaddress
-from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from mlgrade.addresses import is_loopback
 from mlgrade.course.ledger import Ledger
 from mlgrade.errors import MlgradeError
 
 PORT = 8676
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 class Address(NamedTuple):

@@ -145,7 +145,7 @@ def choose(term: Term, person: Person, receipt: Receipt) -> None:
     """Make an earlier upload of theirs, or of their group's, the one that counts."""
     standing = term.standings_of(person)[receipt.assignment]
     if receipt not in standing.uploads:
-        raise MlgradeError("Only a student can choose which of their uploads counts.")
+        raise Refused(403, "Only a student can choose which of their uploads counts.")
     if term.has_closed(standing):
         raise MlgradeError("Hand-in has closed, so which upload counts cannot be changed.")
     term.ledger.choose(receipt.id)

@@ -5,6 +5,7 @@ so neither its cost nor its timing ever reaches a student. It resumes where it w
 """
 
 import logging
+import os
 import time
 from collections.abc import Callable, Collection
 from contextlib import closing
@@ -19,7 +20,7 @@ from mlgrade.course.refreshing import refresh
 from mlgrade.course.term import Term, open_term
 from mlgrade.errors import MlgradeError
 from mlgrade.processes import Child
-from mlgrade.serving import handouts, trouble
+from mlgrade.serving import extra, handouts, trouble
 from mlgrade.serving.following import Following, state_of
 from mlgrade.serving.queue import Queue
 from mlgrade.store import backups
@@ -34,7 +35,7 @@ QUIET_SECONDS = 3
 AGAIN_SECONDS = 300
 RETRY_SECONDS = 20
 KEPT_WARM = 3
-MARKING = "Marking"
+MARKING, LMS = "Marking", "The LMS"
 
 
 class Keeper:
@@ -48,6 +49,7 @@ class Keeper:
         self._used_at: dict[str, float] = {}
         self._unprepared: set[str] = set()
         self._marking: Child | None = None
+        self._lms: Child | None = None
         self._seen: list[object] = []
         self._is_stale = True
         self._surveyed_at = self._quiet_since = self._marked_at = 0.0
@@ -77,6 +79,8 @@ class Keeper:
             warm = self._worth_keeping_warm(term)
         self._used_at |= dict.fromkeys(waiting, now)
         self._keep_checkers([*waiting, *sorted(self._unprepared)[:1], *warm], waiting, now)
+        if course.sign_in.lti and self._machines:
+            self._keep_the_lms_in_step(now)
         if any(key in self._checkers for key in waiting):
             self._quiet_since = now
             self._stop_marking()
@@ -123,6 +127,12 @@ class Keeper:
                 arguments = self._path, key, self._address, self._machines
                 self._checkers[key] = self._start(key, check_uploads, *arguments, progress=_ignore)
 
+    def _keep_the_lms_in_step(self, now: float) -> None:
+        has_failed = now - self._failed_at.get(LMS, -RETRY_SECONDS) < RETRY_SECONDS
+        if not (has_failed or (self._lms and self._lms.is_alive())):
+            self._failed_at[LMS] = now  # so that one which dies at once is not started at once
+            self._lms = self._start(LMS, _exchange, self._path)
+
     def _reap(self, now: float) -> None:
         for key, checker in list(self._checkers.items()):
             if not checker.is_alive():
@@ -151,6 +161,14 @@ class Keeper:
 
 
 def _ignore(done: int, total: int) -> None: ...
+
+
+def _exchange(path: Path) -> None:
+    extra.require()
+    from mlgrade.serving.lti.exchange import keep_in_step
+
+    os.nice(10)
+    keep_in_step(path)
 
 
 def _mark(path: Path, machines: Machines | None) -> None:

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
+from mlgrade.addresses import is_loopback
 from mlgrade.course.model import Course, Mail
 from mlgrade.course.people import Person
 from mlgrade.errors import MlgradeError
 from mlgrade.rendering import environment
-from mlgrade.serving.address import is_loopback
 
 TIMEOUT_SECONDS = 20
 TLS_PORT = 465

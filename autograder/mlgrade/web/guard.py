@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, redirect, request, session
 from werkzeug import wrappers
 
-from mlgrade.serving.address import is_loopback
+from mlgrade.addresses import is_loopback
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "

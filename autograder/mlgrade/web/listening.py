@@ -19,7 +19,8 @@ from mlgrade.submissions.upload import MAX_FILE_BYTES
 ARRIVED = "X-Mlgrade-Arrived"
 MAX_BODY_BYTES = MAX_FILE_BYTES + 1_000_000
 CONNECTIONS = 900
-THREADS = 6
+# Only so many may wait for an LMS or a sign-in service, and the rest are free for hand-ins.
+THREADS, THREADS_CALLING_OUT = 12, 7
 
 
 class _Stamping(HTTPRequestParser):

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from flask import Flask
 
+from mlgrade.addresses import is_loopback
 from mlgrade.course import FILE
 from mlgrade.course.within import follow
 from mlgrade.errors import MlgradeError
 from mlgrade.processes import Child
 from mlgrade.reports.publish import Publisher
-from mlgrade.serving.address import is_loopback
 from mlgrade.store import backups
 from mlgrade.store.folder import OutputFolder
 from mlgrade.web.app import create_app

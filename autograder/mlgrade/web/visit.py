@@ -107,5 +107,8 @@ def saved(change: int, message: str, then: str, back: str = "") -> Response:
 
 def own_address(path: str) -> str:
     """`path` if it is one of the desk's, and otherwise the front page."""
-    is_own = path.startswith("/") and not path.startswith(("//", "/\\")) and path.isprintable()
-    return path if is_own else url_for("front")
+    return path if is_own_address(path) else url_for("front")
+
+
+def is_own_address(path: str) -> bool:
+    return path.startswith("/") and not path.startswith(("//", "/\\")) and path.isprintable()

@@ -21,6 +21,8 @@ def admitted(method, rule):
     """By the address alone, so that this does not repeat the site's own table."""
     if re.match(r"/(static|style|in/|welcome|out|lti/|sign-in)", rule):
         return EVERYONE
+    if re.match(r"/assignments/.*<upload>|/uploads/.*counts", rule):
+        return (STUDENT,)
     if not rule.startswith("/staff"):
         return (STUDENT, ASSISTANT, INSTRUCTOR) if "<upload>" in rule else EVERYONE[1:]
     if method == "POST" and rule.startswith("/staff/as/"):
@@ -36,6 +38,7 @@ def test_every_route_admits_only_those_who_belong(door):
         alias = folder.records.alias("001")
     named = {"key": "open", "desk": "done", "viewed": "001", "upload": upload, "question": "why"}
     named |= {"alias": alias, "answer_group": alias, "kind": "folder", "filename": "site.js"}
+    named |= {"way": "oidc"}
     walked = 0
     for rule in door.app.url_map.iter_rules():
         address = re.sub(r"<(?:[^<>]*:)?(\w+)>", lambda found: named.get(found[1], "1"), rule.rule)
@@ -43,7 +46,10 @@ def test_every_route_admits_only_those_who_belong(door):
             for who in EVERYONE:
                 visitor = door[who]
                 reply = visitor.get(address) if method == "GET" else visitor.post(address)
-                text, allowed = reply.text if reply.is_sequence else "", admitted(method, rule.rule)
+                text, allowed = (
+                    reply.get_data().decode(errors="replace"),
+                    admitted(method, rule.rule),
+                )
                 is_refused = reply.status_code in (401, 403) or "no such upload" in text
                 assert reply.status_code != 500, (method, address, who)
                 if allowed != EVERYONE:

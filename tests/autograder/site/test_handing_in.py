@@ -132,7 +132,7 @@ def test_marks_are_seen_once_published_and_once_their_own_time_is_up(door):
     )
     instructor.post("/staff/assignments/done/extensions", who="ada@example.edu", until="0 days")
     assert (door.course.path / "course.yaml").read_text() == before.replace(
-        "done: {", 'done: {extensions: {"001": "0 days"}, '
+        "done: {", "done: {extensions: {'001': 0 days}, "
     )
 
     home, page, api = seen_by(student, *addresses)
@@ -141,7 +141,9 @@ def test_marks_are_seen_once_published_and_once_their_own_time_is_up(door):
         and "A &lt;b&gt;remark" in page
         and json.loads(api)["results"]["score"] == 7
     )
-    assert "FAILED: random" in api and api.count("Call:") == 1  # the hidden call is not shown
+    door.course.run("grade", "done", "--show-hidden")
+    with_hidden = seen_by(student, *addresses)[2]
+    assert "FAILED: random" in api and api.count("Call:") < with_hidden.count("Call:")
     door.course.run("publish", "done", "--undo")
     assert seen_by(student, *addresses) == early
 
@@ -253,6 +255,7 @@ import numpy as np
 from mlgrade import Assignment, Scored
 TRUTH = np.arange(40) % 2
 def guesses():
+    "One label for each row."
     return TRUTH
 assignment = Assignment("scored", title="Scored", parts=[Scored(guesses, truth=TRUTH, bands={1: 4}, prompt="Guess.", leaderboard=0.25)])
 """

@@ -1,14 +1,11 @@
 """A student's term and staff's, in Chromium, on the running site."""
 
-import os
 import re
-from pathlib import Path
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from courses import RIGHT, WRONG, Course
-from sites import hours_ago, serving
+from sites import hours_ago, require_it_is_usable, serving
 from support import wait_until
 
 expect.set_options(timeout=120_000)
@@ -18,19 +15,6 @@ DROP = """([name, text]) => {
   dataTransfer.items.add(new File([text], name));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
-
-
-def require_it_is_usable(page, name):
-    """With a screen reader, in the dark and on a phone."""
-    for scheme, width in (("dark", 360), ("light", 1100)):
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-        if folder := os.environ.get("MLGRADE_TEST_PICTURES"):
-            page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
-        if scheme == "dark":
-            found = Axe().run(page)
-            assert not found.violations_count, found.generate_report()
 
 
 def test_hand_in_mend_hand_in_again_publish_ask_and_answer(browser, tmp_path):

@@ -8,13 +8,13 @@ from typing import TypeVar
 from zoneinfo import available_timezones
 
 from mlgrade.course import FILE
-from mlgrade.course.model import Category, Course, Late, Mail, Slot
+from mlgrade.course.model import Category, Course, Late, Mail, Platform, Provider, SignIn, Slot
 from mlgrade.course.people import Person, Roster, suggestion
 from mlgrade.course.reading.document import Document
 from mlgrade.course.reading.groups import read_groups
 from mlgrade.course.reading.problems import Problems, noted
 from mlgrade.course.reading.roster import read_roster
-from mlgrade.course.reading.schema import AssignmentKeys, CourseKeys, validated
+from mlgrade.course.reading.schema import AssignmentKeys, CourseKeys, SignInKeys, validated
 from mlgrade.errors import MlgradeError
 from mlgrade.importers.load import built_in_names
 from mlgrade.submissions.dates import parse_deadline, parse_extension, parse_time, zone_named
@@ -91,7 +91,19 @@ class _Reader:
             tuple(self._notices),
             keys.regrade_days,
             Mail(**vars(keys.mail)) if keys.mail else None,
+            self._sign_in(keys.sign_in),
         )
+
+    def _sign_in(self, keys: SignInKeys) -> SignIn:
+        clients = [(one.issuer, one.client_id) for one in keys.lti]
+        for at, client in enumerate(clients):
+            if client in clients[:at]:
+                advice = "Keep one entry, with all its deployment_ids and context_ids."
+                self._note(("sign_in", "lti", at), f"this client is listed twice. {advice}")
+        oidc, hub = (
+            Provider(*vars(one).values()) if one else None for one in (keys.oidc, keys.jupyterhub)
+        )
+        return SignIn(oidc, hub, tuple(Platform(**vars(one)) for one in keys.lti))
 
     def _slot(self, key: str, keys: AssignmentKeys) -> Slot:
         here = ("assignments", key)
@@ -210,7 +222,7 @@ class _Reader:
             return read(text)
         return None
 
-    def _note(self, here: tuple[str, ...], problem: str) -> None:
+    def _note(self, here: tuple[str | int, ...], problem: str) -> None:
         self._problems.append(f"{self._document.where(*here)}: {problem}")
 
 

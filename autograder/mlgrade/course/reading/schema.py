@@ -1,11 +1,21 @@
 """The keys of course.yaml, and what is said of one that is misspelt, missing or of a wrong kind."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
+from mlgrade.addresses import is_private
 from mlgrade.course.people import suggestion
 from mlgrade.course.reading.document import Document
 from mlgrade.submissions.sheets import parse_number
@@ -20,6 +30,20 @@ def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _url(text: str) -> str:
+    if not is_private(text):
+        raise ValueError(f"cannot be {text!r}: write an address that starts with https://")
+    return text
+
+
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w{0,63}", text):  # it may be the secret, so it is not repeated
+        raise ValueError("must be the name of an environment variable, such as ML_SECRET")
+    return text
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Variable = Annotated[str, AfterValidator(_variable)]
 Amount = Annotated[float, BeforeValidator(_number), Field(ge=0, le=100_000)]
 Count = Annotated[int, Field(ge=0, le=1000)]
 Texts = Annotated[list[str], BeforeValidator(_one_or_more)]
@@ -67,6 +91,35 @@ class MailKeys(Keys):
     password_env: str = ""
 
 
+class OidcKeys(Keys):
+    issuer: Url
+    client_id: str
+    client_secret_env: Variable
+
+
+class HubKeys(Keys):
+    url: Url
+    client_id: str
+    client_secret_env: Variable
+
+
+class PlatformKeys(Keys):
+    issuer: str
+    client_id: str
+    deployment_ids: Texts = []
+    context_ids: Texts = []
+    auth_url: Url
+    token_url: Url
+    keys_url: Url
+    token_audience: str = ""
+
+
+class SignInKeys(Keys):
+    oidc: OidcKeys | None = None
+    jupyterhub: HubKeys | None = None
+    lti: list[PlatformKeys] = []
+
+
 class CourseKeys(Keys):
     title: str
     timezone: str = ""
@@ -77,6 +130,7 @@ class CourseKeys(Keys):
     assignments: dict[str, AssignmentKeys]
     regrade_days: Amount = 7
     mail: MailKeys | None = None
+    sign_in: SignInKeys = SignInKeys()
 
 
 Model = TypeVar("Model", bound=Keys)
@@ -120,6 +174,8 @@ def _said(error: ErrorDetails) -> str:
         known = list(_keys_at(CourseKeys, error["loc"][:-1]))
         advice = suggestion(name, known) or f" Those here are {', '.join(known)}."
         return f"{name!r} is not a key.{advice}"
+    if error["type"] == "value_error":
+        return f"{name!r} {error['ctx']['error']}."
     given = f" cannot be {error['input']!r}" if isinstance(error["input"], str) else " is not right"
     advice = _KINDS.get(error["type"]) or error["msg"].replace("Input", "it")
     return f"{name!r}{given}: {advice}."

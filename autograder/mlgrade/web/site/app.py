@@ -12,15 +12,17 @@ from werkzeug.exceptions import HTTPException, InternalServerError
 
 from mlgrade.course.people import INSTRUCTOR, Person
 from mlgrade.errors import MlgradeError
+from mlgrade.serving import extra
 from mlgrade.serving.address import Address
 from mlgrade.serving.following import Following
 from mlgrade.serving.handing_in import TOO_LARGE, Refused, no_room
+from mlgrade.serving.outward import Unreachable
 from mlgrade.serving.tokens import Tokens
 from mlgrade.store.database import StoreError
 from mlgrade.web import desk
 from mlgrade.web.app import new_app
 from mlgrade.web.guard import Guard
-from mlgrade.web.site import access, entrance, identity, own, staff, uploads
+from mlgrade.web.site import access, entrance, identity, lms, own, staff, uploads
 from mlgrade.web.site.visit import Site, close_term, show, term
 
 _log = logging.getLogger(__name__)
@@ -45,8 +47,15 @@ def create_site(path: Path, address: Address, is_on_a_network: bool = False) -> 
     app.before_request(lambda: identity.require_our_address(address, is_on_a_network))
     app.before_request(uploads.make_room)
     app.before_request(lambda: access.admit(identity.identify))
-    for routes in (entrance.routes, uploads.routes, own.routes):
+    for routes in (entrance.routes, uploads.routes, own.routes, lms.routes):
         app.register_blueprint(routes)
+    if app.config["SITE"].following.course().sign_in:
+        extra.require()
+    if extra.is_installed():
+        from mlgrade.web.site import lti, sign_in
+
+        app.register_blueprint(lti.routes)
+        app.register_blueprint(sign_in.routes)
     return app
 
 
@@ -66,7 +75,7 @@ def create_desk(path: Path, guard: Guard) -> Flask:
 
 def _for_staff(path: Path, address: Address | None) -> Flask:
     app = new_app()
-    app.config["SITE"] = Site(Following(path), Tokens(path), address)
+    app.config["SITE"] = Site(Following(path), Tokens(path), address, extra.is_installed())
     app.teardown_appcontext(close_term)
     app.register_blueprint(staff.routes)
     app.register_blueprint(own.routes, name="viewing", url_prefix="/staff/as/<viewed>")
@@ -95,6 +104,8 @@ def _failure(error: Exception) -> Response | HTTPException:
         response.headers.extend({"WWW-Authenticate": "Bearer"} if status == 401 else {})
     elif "visitor" not in g and status != 404:  # it was turned away before we knew who it was
         response = Response(f"{text}\n", mimetype="text/plain")
+    elif request.blueprint == "lti":
+        response = Response(show("lti_error", text=text))
     elif status == 401:
         session.setdefault("browser", secrets.token_urlsafe(16))
         response = Response(show("welcome"))
@@ -111,6 +122,8 @@ def _status_and_text(error: Exception) -> tuple[int, str]:
         return error.code or 500, TOO_LARGE if error.code == 413 else error.description or ""
     if isinstance(error, Refused):
         return error.status, str(error)
+    if isinstance(error, Unreachable):
+        return 502, f"{error} Please try again soon."
     if isinstance(error, MlgradeError) and not isinstance(error, StoreError):
         return 400, str(error)
     # By the page's name, since its address may hold a token.

@@ -11,6 +11,7 @@ from werkzeug.wrappers import Response
 from mlgrade.course.model import Course
 from mlgrade.course.people import Person
 from mlgrade.errors import MlgradeError
+from mlgrade.serving.accounts import Known
 from mlgrade.serving.mail import send_links
 from mlgrade.web.guard import require_our_own_form
 from mlgrade.web.site.identity import sign_in
@@ -39,6 +40,17 @@ def by_link(token: str) -> Response:
 
 def first_page(person: Person) -> str:
     return url_for("staff.overview" if person.is_staff else "own.home")
+
+
+def person_of(known: Known) -> Person:
+    """Whose account that is. Anyone else is refused, kindly."""
+    course, account = term().course, known.account
+    return course.roster.people.get(known.person or "") or abort(
+        403,
+        f"We know you as {account.email or account.name or account.subject}, but cannot find you "
+        f"on the roster of {course.title}. If you have just joined, or are listed under another "
+        "address, please tell the course's staff: they can see your account, and let you in.",
+    )
 
 
 @routes.get("/welcome")

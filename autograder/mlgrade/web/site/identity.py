@@ -5,18 +5,19 @@ from urllib.parse import urlsplit
 
 from flask import abort, g, request, session
 
+from mlgrade.addresses import is_loopback
 from mlgrade.course.people import Person
-from mlgrade.serving.address import Address, is_loopback
+from mlgrade.serving.address import Address
 from mlgrade.serving.tokens import HAND_IN, LINK, handle_of, holder_of
 from mlgrade.web.guard import require_our_own_form
 from mlgrade.web.site.access import Who
 from mlgrade.web.site.visit import site, term
 
 
-def sign_in(person: Person) -> None:
+def sign_in(person: Person, is_lasting: bool = True) -> None:
     """The session holds their handle, so renewing their link ends it."""
     session.clear()
-    session.permanent = True
+    session.permanent = is_lasting
     session.update(handle=handle_of(term().ledger, person.id), browser=secrets.token_urlsafe(16))
 
 

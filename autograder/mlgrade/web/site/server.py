@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from mlgrade.addresses import is_loopback
 from mlgrade.cache import cache_folder
 from mlgrade.course import FILE
 from mlgrade.course.given import Machines
@@ -20,7 +21,7 @@ from mlgrade.sandbox.courier import Courier
 from mlgrade.sandbox.limits import Limits
 from mlgrade.sandbox.messages import Settings
 from mlgrade.sandbox.sandbox import Sandbox
-from mlgrade.serving.address import Address, is_loopback
+from mlgrade.serving.address import Address
 from mlgrade.serving.keeper import Keeper
 from mlgrade.serving.queue import Queue
 from mlgrade.web.listening import as_seen, end_on_a_signal, listen, serve_until_stopped

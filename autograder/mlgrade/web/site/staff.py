@@ -15,7 +15,7 @@ from mlgrade.serving import regrades, trouble
 from mlgrade.serving.own_work import OwnWork, works_of
 from mlgrade.serving.queue import Queue
 from mlgrade.store.folder import OutputFolder
-from mlgrade.web.site.visit import show, site, student, term, visitor
+from mlgrade.web.site.visit import did, show, site, student, term, visitor
 from mlgrade.web.visit import folder, number
 from mlgrade.workflows import amending
 
@@ -27,11 +27,6 @@ routes = Blueprint("staff", __name__, url_prefix="/staff")
 
 def _link(key: str, id: str = "") -> str:
     return url_for(".work", desk=key, viewed=id) if id else url_for(".assignment", key=key)
-
-
-def _did(summary: str, person: str = NOBODY) -> None:
-    term().ledger.note(term().now, visitor().name, summary, person)
-    flash(summary, "done")
 
 
 @routes.get("")
@@ -59,10 +54,10 @@ def assignment(slot: Slot) -> str:
 def publish(slot: Slot) -> Response:
     if request.form.get("undo"):
         publishing.unpublish(term(), slot.key)
-        _did(f"Hid the marks for {slot.key} again.")
+        did(f"Hid the marks for {slot.key} again.")
     else:
         publishing.publish(term(), slot.key)
-        _did(f"Published the marks for {slot.key}.")
+        did(f"Published the marks for {slot.key}.")
     return redirect(url_for(".assignment", key=slot.key), 303)
 
 
@@ -78,7 +73,7 @@ def extend(slot: Slot) -> Response:
     person = None if is_a_section else roster.find(typed)
     extending.extend(term(), slot.key, person or section, until)
     who = person or f"section {section}"
-    _did(f"Extended {slot.key} for {who}: {until}.", person.id if person else NOBODY)
+    did(f"Extended {slot.key} for {who}: {until}.", person.id if person else NOBODY)
     return redirect(url_for(".assignment", key=slot.key), 303)
 
 
@@ -87,7 +82,7 @@ def settle() -> Response:
     name, typed = request.form.get("name", ""), request.form.get("person", "")
     person = None if request.form.get("nobody") else term().course.roster.find(typed)
     intake.settle(term(), name, person.id if person else NOBODY)
-    _did(f"Matched an upload to {person or 'nobody'}.", person.id if person else NOBODY)
+    did(f"Matched an upload to {person or 'nobody'}.", person.id if person else NOBODY)
     return redirect(url_for(".overview"), 303)
 
 
