@@ -19,7 +19,7 @@ from typing import NamedTuple
 import refactory
 from disguises import add_dead_code, disguised, reformat, rename, reorder, rewrite
 from mlgrade.similarity.pairs import Comparison
-from mlgrade.similarity.works import Mistake, Text, Work
+from mlgrade.similarity.works import Mistake, Role, Text, Work
 
 ALL_FOUR = (rename, reorder, add_dead_code, reformat)
 CLASSES = {10: 30, 30: 20, 100: 12}  # how many of each size
@@ -90,7 +90,8 @@ def classes(questions, half: int, size: int, kinds: list[Kind]) -> list[Class]:
 
 
 def by_mlgrade(works: list[Work], handout: list[Text]) -> dict[tuple[int, int], float]:
-    return {(pair.a, pair.b): pair.score for pair in Comparison(works, handout).pairs()}
+    pairs = Comparison(works, handout).pairs()
+    return {(min(a, b), max(a, b)): score for a, b, score in pairs}
 
 
 def by_copydetect(works: list[Work], handout: list[Text], pairs=None):
@@ -144,6 +145,19 @@ def planted_copies(data: Path, half: int) -> None:
                 show(f"copydetect at 0.33, {title}", made, scores, 0.33)
                 bar = best_bar(made, scores)
                 show(f"copydetect at {bar:.2f}, chosen afterwards, {title}", made, scores, bar)
+    found_solutions(questions, half, handout)
+
+
+def found_solutions(questions, half: int, handout: list[Text]) -> None:
+    """One student's work is the found solution, which 30 of the other 99 take."""
+    made, kind = [], Kind("all four, by 30 students", ALL_FOUR, copiers=30)
+    for n in range(5):
+        one = make_class(questions, half, 100, [kind], f"found {n}")
+        [source] = set.intersection(*map(set, one.planted))
+        one.works[source] = Work("found", one.works[source].texts, role=Role.FOUND)
+        made.append(one)
+    scores = [by_mlgrade(one.works, handout) for one in made]
+    show("mlgrade, with a found solution", made, scores, 1)
 
 
 def area_under_the_curve(scores: dict, labels: dict) -> float:
@@ -171,12 +185,14 @@ def public_pairs(folder: Path) -> None:
     print(f"  at mlgrade's bar: {reported[True]} copies and {reported[False]} others")
 
 
-def written_answers(folder: Path) -> None:
+def written_answers(folder: Path, half: int) -> None:
     """A file such as 3.2 has a line for each student's answer to question 2 of assignment 3."""
     assignments = defaultdict(list)
     for file in sorted(folder.glob("[0-9]*.[0-9]*")):
         lines = file.read_text("latin-1").replace("<br>", " ").strip().split("\n")
-        assignments[file.stem].append([Text(file.name, x.partition(" ")[2], False) for x in lines])
+        if int(file.stem) % 2 != half:  # the odd ones were tuned on
+            answers = [Text(file.name, line.partition(" ")[2], False) for line in lines]
+            assignments[file.stem].append(answers)
     honest, planted = [], []
     for name, questions in assignments.items():
         students = list(zip(*questions, strict=False))
@@ -205,8 +221,9 @@ if __name__ == "__main__":
     parser.add_argument("--pairs", type=Path, help="the DataSet folder of cheating_detector")
     parser.add_argument("--written", type=Path, help="data/raw of Mohler's short answers")
     arguments = parser.parse_args()
-    planted_copies(arguments.data, 0 if arguments.tuning else 1)
+    half = 0 if arguments.tuning else 1
+    planted_copies(arguments.data, half)
     if arguments.pairs:
         public_pairs(arguments.pairs)
     if arguments.written:
-        written_answers(arguments.written)
+        written_answers(arguments.written, half)

@@ -25,6 +25,7 @@ import imported
 import large_answers
 import lines
 import real_size
+import similar
 from answers import functions
 from classes import is_right, write_plain_class, write_real_class
 from commands import ASSIGNMENT, CHECKOUT, earlier_release, grade, interleaved, one_more
@@ -196,6 +197,7 @@ PARTS = {
     "scale": scale,
     "nbgrader": nbgrader,
     "desk": desk.rows,
+    "similar": similar.rows,
     "size": real_size.rows,
     "large": large_answers.rows,
 }

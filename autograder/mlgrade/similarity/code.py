@@ -121,7 +121,7 @@ def _part(
         part.shapes = shapes.features
         part.spans = [Span(feature, *stretch(*where)) for feature, *where in shapes.statements]
         part.names = {number_of(f"name {name}"): name for name in sorted(shapes.own_names)}
-        part.spellings = set(part.names)
+        part.spellings = shapes.habits.union(part.names)
         for span in part.spans:
             part.spellings.add(number_of(part.text[span.start : span.end].strip()))
         for docstring in shapes.docstrings:

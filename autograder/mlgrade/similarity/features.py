@@ -27,7 +27,7 @@ class Part:
     """A function, a run of other statements, or a written answer.
 
     `shapes` are the features of its code that a disguise leaves as they are. `spellings` are its
-    names, and its lines to the letter. `phrases` are of its comments or its prose.
+    names, its habits and its lines to the letter. `phrases` are of its comments or its prose.
     """
 
     title: str

@@ -13,7 +13,7 @@ from mlgrade.similarity.works import Role
 COMMON = 0.4  # what this share of a class has says nothing
 UNSEEN = 10  # students added to a class's size, so that two of five can still stand out
 FOLLOWS = 0.8  # whoever has this share of a found solution's shapes has taken it
-MIN_SHAPES_TO_FOLLOW = 80  # a shorter one may just be the natural answer
+MIN_SHAPES_TO_FOLLOW = 60  # a shorter one may just be the natural answer
 MAX_HOLDERS = 200  # of a feature that the quick measure counts, so that it stays quick
 
 

@@ -38,13 +38,16 @@ class Shapes:
 
     def __init__(self, statements: Sequence[ast.stmt], given: Set[str]) -> None:
         self.features: set[int] = set()
+        self.habits: set[int] = set()
         self.statements: list[tuple[int, int, int]] = []  # feature, first line and last line
         self.docstrings: list[ast.stmt] = []
-        self.own_names, self._only_returned = _names_in(statements)
+        self.own_names, self._passed_on = _names_in(statements)
         self._given = given
         self._setters: dict[str, set[int]] = defaultdict(set)
         self._users: dict[str, set[int]] = defaultdict(set)
         self._set_here: list[str] = []
+        self._waiting: dict[str, ast.Assign] = {}
+        self._taken_in: list[ast.Assign] = []
         self._parameters: dict[str, int] = {}
         if isinstance(function := statements[0], FUNCTIONS):
             self._parameters = {one.arg: n for n, one in enumerate(function.args.args)}
@@ -65,16 +68,13 @@ class Shapes:
                     self._block(node.body if is_true else node.orelse, inside)
                 case ast.If(ast.UnaryOp(ast.Not(), test), body, [_, *_] as orelse):
                     self._statement(ast.copy_location(ast.If(test, orelse, body), node), inside)
-                case ast.Assign([ast.Name(name)], value) if name in self._only_returned:
-                    self._statement(ast.copy_location(ast.Return(value), node), inside)
-                    self._as_typed(Shape(self.statements[-1][0]))
-                case ast.Return(ast.Name(name)) if name in self._only_returned:
-                    pass
+                case ast.Assign([ast.Name(name)]) if name in self._passed_on:
+                    self._waiting[name] = node
                 case _:
                     self._statement(node, inside)
 
     def _statement(self, node: ast.AST, inside: int) -> None:
-        self._set_here = []
+        self._set_here, self._taken_in = [], []
         shape = self._shape(node)
         order = list(dict.fromkeys(shape.variables))
         places = {name: n for n, name in enumerate(order)}
@@ -88,11 +88,15 @@ class Shapes:
             below = [_first_line(block[0]) - 1 for _, block in blocks]
             last = min(below, default=node.end_lineno or 0)
             self.statements.append((feature, node.lineno, max(last, node.lineno)))
+        self.statements += [(feature, one.lineno, one.end_lineno or 0) for one in self._taken_in]
         for name, block in blocks:
             self._block(block, hash((feature, number_of(name))))
 
     def _shape(self, node: ast.AST) -> Shape:
         match node:
+            case ast.Name(name) if name in self._waiting:
+                self._taken_in.append(assignment := self._waiting.pop(name))
+                return self._as_typed(self._shape(assignment.value))
             case ast.Name(name):
                 if isinstance(node.ctx, ast.Store):
                     self._set_here.append(name)
@@ -129,8 +133,8 @@ class Shapes:
         return expression
 
     def _as_typed(self, shape: Shape) -> Shape:
-        """Of two ways to write one thing, the choice is a feature of its own."""
-        self.features.add(hash((_AS_TYPED, shape.feature)))
+        """Of two ways to write one thing, the choice is only a habit."""
+        self.habits.add(hash((_AS_TYPED, shape.feature)))
         return shape
 
     def _name(self, name: str) -> Shape:
@@ -164,8 +168,8 @@ def _first_line(node: ast.AST) -> int:
 
 
 def _names_in(statements: Sequence[ast.stmt]) -> tuple[set[str], set[str]]:
-    """Those that they set, and those that they set only to return."""
-    own, assigned, returned, mentions = set(), set(), set(), Counter[str]()
+    """Those that they set, and those that they set only to return or to test."""
+    own, assigned, used, mentions = set(), set(), set(), Counter[str]()
     for node in chain.from_iterable(map(ast.walk, statements)):
         match node:
             case ast.Name(name, ast.Store()) | ast.arg(name):
@@ -175,6 +179,8 @@ def _names_in(statements: Sequence[ast.stmt]) -> tuple[set[str], set[str]]:
                 mentions[name] += 1
             case ast.Assign([ast.Name(name)]):
                 assigned.add(name)
-            case ast.Return(ast.Name(name)):
-                returned.add(name)
-    return own, {name for name in assigned & returned if mentions[name] == 2}
+            case ast.Return(ast.Name(name)) | ast.If(
+                ast.Name(name) | ast.UnaryOp(_, ast.Name(name))
+            ):
+                used.add(name)
+    return own, {name for name in assigned & used if mentions[name] == 2}

@@ -45,6 +45,7 @@ def test_a_disguised_copy_is_the_only_pair():
     ("one", "other"),
     [
         ("a = x * 2\n b = y + 1\n return a - b", "q = y + 1\n sum = x * 2\n return sum - q"),
+        ("if x == 0:\n  return y", "is_zero = 0 == x\n if is_zero:\n  return y"),
         ("return np.dot(x, y)", "return numpy.dot(\n  x,\n  y,\n )"),
         ("return x * y + 1", "z: int = 3\n result = x * y + 1\n return result"),
         (
