@@ -17,7 +17,7 @@ from mlgrade.file_io import write_tree
 from mlgrade.workflows.audit.mutants import mutants_of
 
 BIN = Path(sys.executable).parent
-WRONG = 3
+WRONG = 2
 _CANNOT_RUN = re.compile(r"No module named \S+|urlopen error|NameResolutionError")
 
 
@@ -69,7 +69,7 @@ def _mistaken(solution: str, blank: str, seed: str) -> str:
 
 
 def _write_class(released: dict[str, dict], answers: dict[str, dict[int, str]], out: Path) -> None:
-    """The solution, the blank release, and copies with a slip in every third answer."""
+    """The solution, the blank release, and copies with a slip in every other answer."""
     for student in ("solution", "blank", *(f"wrong{n}" for n in range(WRONG))):
         for name, book in copy.deepcopy(released).items():
             for number, (position, solution) in enumerate(answers[name].items()):
@@ -125,11 +125,12 @@ def with_nbgrader(source: Path, out: Path) -> dict[str, dict[str, float]]:
     work.mkdir()
     folders = {f"{n}_directory": f"{work.name}/{n}" for n in ("release", "submitted", "autograded")}
     settings = {**folders, "root": course, "db_url": f"sqlite:///{work}/marks.db"}
+    settings["source_directory"] = source.parent.name
     flags = [f"--CourseDirectory.{key}={value}" for key, value in settings.items()]
     if not (course / "nbgrader_config.py").exists():
         (course / "nbgrader_config.py").touch()
-    # It asks for this of a source in an earlier schema.
-    run(BIN / "nbgrader", "update", source, cwd=course)
+    if any(b'"schema_version": 3' not in path.read_bytes() for path in source.glob("*.ipynb")):
+        run(BIN / "nbgrader", "update", source, cwd=course)  # as it asks
     run(BIN / "nbgrader", "generate_assignment", name, *flags, cwd=course)
     shutil.copytree(work / "release" / name, out / "student")
     released = {p.name: json.loads(p.read_bytes()) for p in out.glob("student/*.ipynb")}
