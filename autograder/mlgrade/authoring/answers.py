@@ -1,5 +1,6 @@
 """The solution's names as they stand at a question's check: the reference, as a namespace."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Iterable, Iterator
@@ -14,27 +15,67 @@ from mlgrade_checks.checks.bans import redirect
 from mlgrade_checks.checks.inspection import reach
 
 
+class Progress:
+    """The solution's variables, for questions that are asked in order: each step runs only once."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self._steps = assignment.steps
+        self._done = 0
+        self._values: dict[str, Any] = {}
+
+    def copies_after(self, count: int, names: set[str]) -> dict[str, Any] | None:
+        """Copies, since a probe may change what it reads. None if one cannot be copied."""
+        assert count >= self._done
+        with ExitStack() as undo:
+            _share(self._steps, self._values, undo)
+            _run(self._steps[self._done : count], self._values, undo)
+        self._done = count
+        try:
+            return copy.deepcopy({name: self._values[name] for name in names})
+        except Exception:  # such as a connection or a tensor with a history, which is made again
+            return None
+
+
 @contextmanager
 def answers_at(
-    assignment: Assignment, question: Question, names: Iterable[str], own: Function | None = None
+    assignment: Assignment,
+    question: Question,
+    names: Iterable[str],
+    own: Function | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[dict[str, Any]]:
     """The question's answer and these other names. `own` replaces its reference."""
     names, own = set(names) - {question.name}, own or question.reference
     steps = assignment.steps_before(question)
-    values: dict[str, Any] = {}
+    needed = _needed(steps, {*names, question.name}, own)
+    own_step = [s for s in assignment.steps[len(steps) :][:1] if s == (question.name, own)]
+    read = {step.name for step in (*needed, *own_step)}
+    copies = progress.copies_after(len(steps) + len(own_step), read) if progress else None
+    values = copies or {}
     with ExitStack() as undo:
-        for step in _needed(steps, {*names, question.name}, own):
-            is_new, value = step.name not in values, computed(step.function)
-            values[step.name] = values.get(step.name) if value is None else value
-            if is_new:
-                # From here on, `trees()` is the notebook's one `trees`, with any changes to it.
-                redirect(
-                    inspect.unwrap(step.function), functools.partial(values.get, step.name), undo
-                )
-        if (answer := question.value_of(own)) is not None:
+        if copies:
+            _share(steps, values, undo)
+        else:
+            _run(needed, values, undo)
+        if not (copies and own_step) and (answer := question.value_of(own)) is not None:
             values[question.name] = answer
         given = {name: _definition(assignment, name) for name in names - values.keys()}
         yield given | {name: values.get(name) for name in {*names, question.name} - given.keys()}
+
+
+def _run(steps: list[Step], values: dict[str, Any], undo: ExitStack) -> None:
+    for step in steps:
+        is_new, value = step.name not in values, computed(step.function)
+        values[step.name] = values.get(step.name) if value is None else value
+        if is_new:
+            _share([step], values, undo)
+
+
+def _share(steps: list[Step], values: dict[str, Any], undo: ExitStack) -> None:
+    """From here on, `trees()` is the notebook's one `trees`, with any changes to it."""
+    for name, function in {step.name: step.function for step in reversed(steps)}.items():
+        if name in values:
+            redirect(inspect.unwrap(function), functools.partial(values.get, name), undo)
 
 
 def _definition(assignment: Assignment, name: str) -> Any:

@@ -95,6 +95,13 @@ def reading(name: str) -> Probe:
     return Probe(f"def probe(student):\n    return student.{name}", name, uses=(name,))
 
 
+def finding(name: str) -> Probe:
+    """Observes only that the student has set that variable, which may hold any object."""
+    return replace(
+        reading(name), source=f"def probe(student):\n    student.{name}\n    return True"
+    )
+
+
 def authored(function: Function, provided: Provided) -> Probe:
     """The author's `function(student, ...)`. `provided` are the notebook's own names."""
     name, source = getattr(function, "__name__", ""), source_of(function)

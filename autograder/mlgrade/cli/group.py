@@ -23,6 +23,7 @@ class Commands(click.Group):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("OMP_NUM_THREADS", "1")
         os.environ["MPLBACKEND"] = "Agg"  # a reference that draws must open no window
+        os.environ["PLOTLY_RENDERER"] = "json"  # nor a browser, for which it would wait
         gc.set_threshold(200_000)  # imports make no garbage, and looking for it slows them
         atexit.register(gc.freeze)  # nor is it worth collecting on the way out
         for stream in (sys.stdout, sys.stderr):

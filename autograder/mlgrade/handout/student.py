@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+from mlgrade.authoring.answers import Progress
 from mlgrade.authoring.assignment import Assignment, Figure
 from mlgrade.authoring.cases import shows_only_a_form
 from mlgrade.authoring.data import beside_the_data, data_files
@@ -55,16 +56,20 @@ def own_support_files(compiled: CompiledAssignment, format: Format) -> Files:
     files: Files = {}
     # A package often has a `tests` folder of its own.
     tests = f"{CHECKS_PACKAGE}/questions" if assignment.tree.paths else "tests"
-    for question in compiled.questions:
-        with errors_naming(compiled.loaded.file, question.id), beside_the_data(assignment):
-            data = question_file.dump(*_without_the_solution(question, compiled), source_of_rule)
-            # Lifted out of its module, a rule must still give the same verdict.
-            require_passing(question_file.load(data)[0], assignment)
-            files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
-            if format != "script":
-                public = [check for check in question.checks if not check.hidden]
-                test = render(assignment, "otter_test.py.j2", question=question, checks=public)
-                files[f"{tests}/{question.id}.py"] = f"{test}\n".encode()
+    with beside_the_data(assignment):
+        progress = Progress(assignment)
+        for question in compiled.questions:
+            with errors_naming(compiled.loaded.file, question.id):
+                data = question_file.dump(
+                    *_without_the_solution(question, compiled), source_of_rule
+                )
+                # Lifted out of its module, a rule must still give the same verdict.
+                require_passing(question_file.load(data)[0], assignment, progress)
+                files[f"{CHECKS_PACKAGE}/questions/{question.id}.dat"] = data
+                if format != "script":
+                    public = [check for check in question.checks if not check.hidden]
+                    test = render(assignment, "otter_test.py.j2", question=question, checks=public)
+                    files[f"{tests}/{question.id}.py"] = f"{test}\n".encode()
     with errors_naming(compiled.loaded.file):
         if format == "script":
             ids = [question.id for question in assignment.in_the_lesson]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from mlgrade.authoring.answers import answers_at
+from mlgrade.authoring.answers import Progress, answers_at
 from mlgrade.authoring.assignment import Assignment
 from mlgrade.authoring.cases import cases_of, expects_the_solution
 from mlgrade.authoring.checks import Check
@@ -94,20 +94,34 @@ def compile_assignment(loaded: Loaded) -> CompiledAssignment:
     """Draw the cases and have the reference answer them."""
     validate(loaded)
     assignment, questions = loaded.assignment, []
-    for question in assignment.questions:
-        with errors_naming(loaded.file, question.id), beside_the_data(assignment):
-            probes = _probes(assignment, question)
-            names = [name for _, probe in probes for name in probe.uses]
-            _require_defined_by(question, names, assignment)
-            sources = [probe.source for _, probe in probes]
-            uses_torch = "torch" in sys.modules and _uses_torch(question, assignment, sources)
-            with redirect_stdout(io.StringIO()), answers_at(assignment, question, names) as answers:
-                cases = list(cases_of(question, probes, answers, assignment.provided, uses_torch))
-            for (check, _), its_cases in zip(probes, cases, strict=True):
-                question.validate_cases(check, its_cases)
-            questions.append(_assemble(assignment, question, cases))
-            require_passing(questions[-1], assignment)
+    with beside_the_data(assignment):
+        progress = Progress(assignment)
+        for question in assignment.questions:
+            with errors_naming(loaded.file, question.id):
+                questions.append(_compiled(question, assignment, progress))
+    # Afresh, which shows that the reference gives the same each time.
+    with beside_the_data(assignment):
+        progress = Progress(assignment)
+        for compiled in questions:
+            with errors_naming(loaded.file, compiled.id):
+                require_passing(compiled, assignment, progress)
     return CompiledAssignment(loaded, tuple(questions))
+
+
+def _compiled(question: Question, assignment: Assignment, progress: Progress) -> CompiledQuestion:
+    probes = _probes(assignment, question)
+    names = [name for _, probe in probes for name in probe.uses]
+    _require_defined_by(question, names, assignment)
+    sources = [probe.source for _, probe in probes]
+    uses_torch = "torch" in sys.modules and _uses_torch(question, assignment, sources)
+    with (
+        redirect_stdout(io.StringIO()),
+        answers_at(assignment, question, names, progress=progress) as answers,
+    ):
+        cases = list(cases_of(question, probes, answers, assignment.provided, uses_torch))
+    for (check, _), its_cases in zip(probes, cases, strict=True):
+        question.validate_cases(check, its_cases)
+    return _assemble(assignment, question, cases)
 
 
 def _uses_torch(question: Question, assignment: Assignment, probes: list[str]) -> bool:
@@ -135,10 +149,13 @@ def with_cases(loaded: Loaded, cases: Mapping[str, list[list[Case]]]) -> Compile
     )
 
 
-def require_passing(question: CompiledQuestion, assignment: Assignment) -> None:
+def require_passing(question: CompiledQuestion, assignment: Assignment, progress: Progress) -> None:
     """Raise AuthoringError unless the reference passes every check."""
     authored = assignment.question(question.id)
-    with redirect_stdout(io.StringIO()), answers_at(assignment, authored, question.uses) as answers:
+    with (
+        redirect_stdout(io.StringIO()),
+        answers_at(assignment, authored, question.uses, progress=progress) as answers,
+    ):
         checks = _results(question, answers)
     if failure := first_failure(all_results(checks)):
         raise AuthoringError(f"the reference fails {failure.check.name!r}.\n{explain(failure)}")

@@ -213,7 +213,7 @@ def _validate_checks(question: Question) -> None:
         _require(
             all(question.rule(check) or _has_inputs(check) for check in public),
             "it takes no arguments, so a public expected value would be its solution. Give each "
-            "public check an `accept` rule.",
+            "public check an `accept` rule, or `hidden=True`.",
         )
 
 

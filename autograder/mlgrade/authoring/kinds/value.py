@@ -33,6 +33,17 @@ def commented(id: str, contract: str, code: str) -> SourceWithDependencies:
     return SourceWithDependencies(definitions={id: as_comment(contract) + code})
 
 
+class _IsSet(Example):
+    """All that can be asked in public of an object whose probes are hidden."""
+
+    def __init__(self, variable: str) -> None:
+        super().__init__("is set", weight=0, accept=any_value)
+        vars(self)["variable"] = variable
+
+    def own_probe(self, reference: Function, provided: Provided) -> Probe:
+        return probes.finding(vars(self)["variable"])
+
+
 @dataclass(frozen=True)
 class Value(Question):
     """A variable for students to set. The reference is a function that computes it.
@@ -44,7 +55,8 @@ class Value(Question):
         Value(baseline, points=1, prompt="How well does guessing do?")
 
     Mistakes and alternatives are such functions too. Without `checks`, a public check that is
-    worth nothing tests its form, and a hidden one its value.
+    worth nothing tests its form, and a hidden one its value. If all its `checks` are hidden, the
+    public one tests only that it is set.
 
     To have students change an earlier variable, name it as `variable`. The reference then changes
     it in place, or returns its new value.
@@ -65,6 +77,8 @@ class Value(Question):
 
     @property
     def all_checks(self) -> Sequence[Check]:
+        if self.checks and all(check.hidden for check in self.checks):
+            return [_IsSet(self.name), *self.checks]
         return self.checks or [
             Example("has the right form", weight=0, accept=any_value),
             Example("has the right value", hidden=True),

@@ -1,0 +1,78 @@
+"""A notebook of variables that rest on each other, as most data-science homework is."""
+
+import pytest
+
+from mlgrade import MlgradeError, build_assignment, grade_submission
+from mlgrade.importers.compiled import compile_assignment
+from mlgrade.importers.load import load
+from support import notebook
+
+SOURCE = '''
+import threading, time
+from collections import deque
+from mlgrade import Assignment, Scenario, Setup, Value
+
+def model():
+    """Trained."""
+    open(LOG, "a").write("x")
+    return deque([3, 5, 8])
+
+def grown():
+    """Add one."""
+    model().append(13)
+
+def summed():
+    """Their sum."""
+    return sum(model())
+
+def lock():
+    return threading.Lock(), deque([7])
+
+def emptied(student):
+    return [student.model.pop() * 4321 for _ in range(len(student.model))]
+
+def locked():
+    """What the lock guards."""
+    return lock()[1].pop()
+
+def again():
+    """The same, which is 7."""
+    return 7 + 0 * len(lock()[1])
+
+hidden = [Scenario("holds", emptied, hidden=True)]
+assignment = Assignment("chain", title="Chain", parts=[
+    Value(model, points=1, prompt="", checks=hidden),
+    Value(grown, variable="model", points=1, prompt="", checks=hidden),
+    Value(summed, points=1, prompt=""),
+    Setup(lock), Value(locked, points=1, prompt=""), Value(again, points=1, prompt=""),
+])
+'''
+
+
+def written(folder, source=SOURCE):
+    (folder / "chain.py").write_text(source.replace("LOG", repr(str(folder / "log"))))
+    return folder / "chain.py"
+
+
+def test_a_model_is_not_trained_again_for_each_question_and_probes_leave_no_trace(tmp_path):
+    compiled = compile_assignment(load(written(tmp_path)))
+    expected = [question.checks[-1].cases[0].expected for question in compiled.questions]
+    assert [len(expected[0]), len(expected[1]), *expected[2:]] == [3, 4, 29, 7, 7]
+    assert (tmp_path / "log").read_text() == "xx"
+
+
+def test_a_variable_that_differs_each_time_is_refused(tmp_path):
+    source = SOURCE.replace("return sum(model())", "return time.perf_counter_ns()")
+    with pytest.raises(MlgradeError, match="question summed: the reference fails"):
+        compile_assignment(load(written(tmp_path, source)))
+
+
+def test_an_object_may_have_only_hidden_scenarios(tmp_path):
+    source = SOURCE.replace('open(LOG, "a").write("x")', "").replace(".pop() *", "[_] *")
+    build_assignment(file := written(tmp_path, source), tmp_path / "out")
+    checks = tmp_path.glob("out/student/mlgrade_checks/questions/*")
+    assert not any(b"4321" in path.read_bytes() for path in checks)
+    for answer, passed in (("[3, 5, 8]", [1, 1]), ("object()", [1, 0]), ("...", [0, 0])):
+        (tmp_path / "hw.ipynb").write_bytes(notebook([f"model = {answer}"]))
+        result = grade_submission(file, tmp_path / "hw.ipynb").questions[0]
+        assert [check.passed for check in result.checks] == passed and result.score == passed[1]
