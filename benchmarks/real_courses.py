@@ -82,7 +82,7 @@ def _otter(master: Path, kept: Path, old_otter: Path | None) -> dict[str, dict[s
         if not is_v0(master):
             return with_otter(master, kept, BIN / "otter")
     except Failed as error:
-        if "Unexpected key" not in str(error):
+        if not re.search("Unexpected key|for assignment 'None'", str(error)):
             raise
     if not old_otter:
         sys.exit(f"{master.name} is for an earlier Otter. Give --old-otter.")
