@@ -44,4 +44,7 @@ def _changed(value: Any, change: Callable[[Any], Any]) -> Any:
         return [_changed(item, change) for item in value]
     if isinstance(value, str):
         return value + "?"
-    return change(value) if np.asarray(value).dtype.kind in "biuf" else value
+    if (dtype := np.asarray(value).dtype).kind not in "biuf":
+        return value
+    wide = np.result_type(dtype, np.int64)  # a uint8 has no room for the odd numbers
+    return change(value.astype(wide) if hasattr(value, "astype") else value)
