@@ -4,7 +4,9 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from typing import Any
 
 from mlgrade.errors import AuthoringError, GraderFault, MlgradeError
 from mlgrade_checks.checks.ownership import is_own_code
@@ -15,11 +17,10 @@ def importing_from(folder: Path) -> Iterator[list[Path]]:
     """Let siblings be imported, then forget them: the next assignment may reuse their names."""
     before, own = set(sys.modules), list[Path]()
     sys.path.insert(0, str(folder))
-    writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        yield own
+        with _bytecode_for_libraries_only():
+            yield own
     finally:
-        sys.dont_write_bytecode = writes_bytecode
         sys.path.remove(str(folder))
         sys.path_importer_cache.pop(str(folder), None)
         for name in set(sys.modules) - before:
@@ -30,6 +31,22 @@ def importing_from(folder: Path) -> Iterator[list[Path]]:
                 del sys.modules[name]
             elif not file and top.is_dir():  # a package without an __init__.py
                 del sys.modules[name]
+
+
+@contextmanager
+def _bytecode_for_libraries_only() -> Iterator[None]:
+    """The author's folder stays clean. A library that uv installed is not compiled on every run."""
+    write = SourceFileLoader.set_data
+
+    def write_unless_own(loader: SourceFileLoader, *arguments: Any, **options: Any) -> None:
+        if not is_own_code(loader.path):
+            write(loader, *arguments, **options)
+
+    SourceFileLoader.set_data = write_unless_own  # type: ignore[method-assign,assignment]
+    try:
+        yield
+    finally:
+        SourceFileLoader.set_data = write  # type: ignore[method-assign]
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import mlgrade as api
 from mlgrade.api import open_assignment
 from mlgrade.authoring.draw import draw
+from mlgrade.file_io import write_tree
+from mlgrade.importers.load import load
 from support import SMALL, cells, edited_small, gradebook, mlgrade, run, script
 
 SLIPS = {
@@ -251,6 +253,15 @@ def test_the_public_api_is_what_was_released():
         grade_submission
     """
     assert set(released.split()) <= set(api.__all__)
+
+
+def test_loading_leaves_bytecode_for_libraries_and_none_for_the_authors_own(tmp_path, monkeypatch):
+    source = edited_small(tmp_path / "a", ("SMALL =", "import a_library, a_sibling\nSMALL ="))
+    write_tree(tmp_path, {"a/a_sibling.py": b"", "site-packages/a_library.py": b""})
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    load(source)
+    assert [path.name.partition(".")[0] for path in tmp_path.rglob("*.pyc")] == ["a_library"]
 
 
 def test_help_loads_no_heavy_library():
