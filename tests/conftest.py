@@ -123,9 +123,9 @@ def gradescope_env():
         (folder / "bin" / "python3").symlink_to(python)
         path = f"{folder / 'bin'}:{os.defpath}"
         variables = os.environ | {"PATH": path, "MLGRADE_PREFIX": str(folder / "prefix")}
-        variables["MLGRADE_PYTHON"] = "0.0"  # which cannot be had, so the image's own is used
-        # test_gradescope.py has pip find the dependencies. Here uv does, in a tenth of the time.
-        variables |= {"PIP_NO_DEPS": "true"}
+        # test_gradescope.py has pip install everything. Here uv does, in a tenth of the time.
+        # So nothing can fetch another Python either, and the image's own is used.
+        variables |= {"PIP_NO_DEPS": "true", "PIP_DRY_RUN": "true", "MLGRADE_PYTHON": "3.13"}
         staging = "MLGRADE_CACHE=${MLGRADE_CACHE"  # the last step, which needs the dependencies
         script = root / "source" / "setup.sh"
         script.write_text(script.read_text().replace(staging, f"exit; {staging}"))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -173,12 +174,13 @@ def question_scores(results_file):
 
 def execute(python, path):
     """Run a notebook in a real kernel of that Python. Returns each code cell's source and text."""
-    program = (
-        "import nbclient, nbformat, sys; book = nbformat.read(sys.argv[1], 4); "
-        "nbclient.NotebookClient(book, timeout=600).execute(); print(nbformat.writes(book))"
-    )
-    done = run(python, "-c", program, path.name, cwd=path.parent)
-    executed = json.loads(done.stdout[done.stdout.index("{") :])
+    import nbclient
+    import nbformat
+
+    client = nbclient.NotebookClient(nbformat.read(path, 4), timeout=600, startup_timeout=600)
+    client.create_kernel_manager().kernel_spec.argv[0] = str(python)
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have an event loop in this one
+        executed = thread.submit(client.execute, cwd=path.parent).result()
     return [
         ("".join(cell["source"]), "".join(map(_shown, cell["outputs"])))
         for cell in executed["cells"]
