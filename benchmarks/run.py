@@ -25,7 +25,9 @@ import imported
 import large_answers
 import lines
 import real_size
+import rush
 import similar
+import term
 from answers import functions
 from classes import is_right, write_plain_class, write_real_class
 from commands import ASSIGNMENT, CHECKOUT, earlier_release, grade, interleaved, one_more
@@ -198,6 +200,8 @@ PARTS = {
     "nbgrader": nbgrader,
     "desk": desk.rows,
     "similar": similar.rows,
+    "term": term.rows,
+    "site": rush.rows,
     "size": real_size.rows,
     "large": large_answers.rows,
 }

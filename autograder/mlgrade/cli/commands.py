@@ -32,7 +32,7 @@ main.add_command(course)
 @click.option("--out", type=options.FOLDER, default="demo", show_default=True)
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
-    """Build an assignment and grade a synthetic class."""
+    """Build an assignment, grade a synthetic class, and set up a small course."""
     from mlgrade.api import build_assignment
     from mlgrade.cli.terminal import say, show_the_desk
     from mlgrade.importers.load import load, sample_assignment
@@ -46,6 +46,14 @@ def demo(context: click.Context, out: Path) -> None:
     say(f"What students get:  {out / 'student' / name}.ipynb")
     say(f"For Gradescope:     {out / 'autograder.zip'}")
     show_the_desk(out)
+    from mlgrade.cli.course_terminal import show_the_sample_site
+    from mlgrade.course.demo import write_sample_course
+    from mlgrade.course.given import Machines
+
+    if not (out / "course").exists():
+        uploads = sorted((out / "submissions").glob("*.ipynb"))
+        write_sample_course(out / "course", name, uploads, Machines(core_count()))
+    show_the_sample_site(out / "course")
 
 
 @main.command("list")

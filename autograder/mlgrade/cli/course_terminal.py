@@ -7,7 +7,10 @@ from mlgrade.cli.terminal import say, show_notes, show_run, show_table
 from mlgrade.course.gradebook import State
 from mlgrade.course.grading import Graded
 from mlgrade.course.publishing import Published
+from mlgrade.course.term import open_term
 from mlgrade.rendering import listed
+from mlgrade.serving.address import Address
+from mlgrade.serving.tokens import Tokens
 
 
 def show_graded(graded: Graded, folder: Path) -> None:
@@ -43,3 +46,12 @@ def show_published(key: str, published: Published) -> None:
     ):
         if people:
             say(f"{len(people)} {why}: {listed([person.id for person in people])}.", "yellow")
+
+
+def show_the_sample_site(folder: Path) -> None:
+    say(f"\nA small course:     {folder / 'course.html'}")
+    say(f"To run its site:    mlgrade serve {shlex.quote(str(folder))}")
+    with open_term(folder) as term:
+        address, tokens = Address.last_served(term.ledger), Tokens(term.course.path)
+        for role, id in (("a student", "s002"), ("staff", "i001")):
+            say(f"{f'Then, as {role}:':20}{address.link(tokens.of(term.ledger, id))}")
