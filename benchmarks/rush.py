@@ -98,7 +98,7 @@ def hand_in(site: Site, student: int, file: Path) -> Handed:
         page = f"{site.root}/assignments/hw/uploads/{receipt['id']}"
         while "data-waiting" in until_it_answers(lambda: browser.get(page))[0].text:
             time.sleep(pause)
-            pause = min(pause * 1.2, 5)
+            pause = min(pause * 1.3, 4)
         return Handed(receipt["id"], waited, time.perf_counter() - start, posts)
 
 

@@ -41,11 +41,11 @@ def show_graded(graded: Graded, folder: Path) -> None:
 def show_published(key: str, published: Published) -> None:
     say(f"The marks for {key} are published.", "bold")
     for people, why in (
-        (published.waiting, "can still hand in, and see nothing until their time is up"),
-        (published.unmarked, "have work that is unmarked, and see no total until it is"),
+        (published.waiting, "Can still hand in, and see nothing until their time is up"),
+        (published.unmarked, "Have unmarked work, and see no total until it is marked"),
     ):
         if people:
-            say(f"{len(people)} {why}: {listed([person.id for person in people])}.", "yellow")
+            say(f"{why} ({len(people)}): {listed([person.id for person in people])}.", "yellow")
 
 
 def show_the_sample_site(folder: Path) -> None:

@@ -123,7 +123,7 @@ def test_marks_are_seen_once_published_and_once_their_own_time_is_up(door):
 
     before = (door.course.path / "course.yaml").read_text()
     instructor.post("/staff/assignments/done/extensions", who="001", until="20 days")
-    assert "1 can still hand in, and see nothing until their time is up: 001" in door.course.run(
+    assert "Can still hand in, and see nothing until their time is up (1): 001" in door.course.run(
         "publish", "done"
     )
     assert (
