@@ -3,12 +3,14 @@
 import re
 import shutil
 import sys
+from types import SimpleNamespace
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
 from graded import open_desk
 from masters import otter_cells, otter_master
+from sites import serving
 from support import BIN, CHECKOUT, cells, gradebook, mlgrade, run, script
 
 SOURCE = ("reference", "assignments", "student_template", "autograder")
@@ -72,6 +74,14 @@ def test_the_commands_work_from_a_fresh_install(environment, tmp_path):
         opener = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
         assert b"Most common mistakes" in opener.open(desk.address).read()
         assert b"keydown" in opener.open(f"{desk.root}/static/desk.js").read()
+
+    course = SimpleNamespace(path=work / "demo/course")
+    course.run = lambda name: installed("course", name, course.path)
+    with serving(course, command=python.with_name("mlgrade")) as site:
+        assert site.links["s002"].rpartition("/")[2] in said
+        assert "83.33%" in opener.open(site.links["s002"]).read().decode()
+        opener.open(site.links["i001"])
+        assert b"sign-in</code> extra" in opener.open(f"{site.root}/staff/lms").read()
 
     installed("new", "my own")
     assert "2 of 2 questions are fair" in installed("audit", "my own")
