@@ -90,9 +90,9 @@ def enter_mark(out, student, mark, comment=""):
 
 
 @contextmanager
-def open_desk(out, command=BIN / "mlgrade"):
+def open_desk(out, command=BIN / "mlgrade", port=0):
     """Gives the process, with the `address` that it printed and all that it `said`."""
-    line = [command, "mark", out, "--port", "0", "--no-browser"]
+    line = [command, "mark", out, "--port", str(port), "--no-browser"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as desk:
         try:
             desk.said = ""

@@ -59,6 +59,7 @@ def test_the_zip_holds_the_modules_and_files_that_answers_read(last_cell, tmp_pa
         "utils/stats.py": HELPER.encode(),
         "settings.json": b'{"k": 1}',
         "diary.txt": b"private",
+        "small_2020_01_31T23_59_00_000001.zip": b"from the last time",
         "more.ipynb": json.dumps(
             {
                 "cells": [
@@ -85,6 +86,7 @@ def test_the_zip_holds_the_modules_and_files_that_answers_read(last_cell, tmp_pa
     assert scores == FULL
     [archive] = tmp_path.glob("*/*.zip")
     assert "diary.txt" not in zipfile.ZipFile(archive).namelist()
+    assert f'<a href="{archive.name}" download=' in said
 
 
 def test_checks_and_the_zip_work_after_a_change_of_folder(last_cell):

@@ -79,7 +79,7 @@ def _from_staff(mark: Mark | None) -> list[str]:
         return []
     stale = "This mark was given to an earlier version of your work." * mark.stale
     items = (f"({item.points:+g}) {item.text}" for item in mark.items)
-    return list(filter(None, [*items, mark.comment, stale]))
+    return list(filter(None, [*items, mark.comment, *map(str, mark.lines), stale]))
 
 
 def _from_the_grader(question: QuestionResult, show_hidden: bool) -> Iterator[str]:

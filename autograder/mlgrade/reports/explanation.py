@@ -40,6 +40,7 @@ def _by_staff(mark: Mark | None) -> Iterator[str]:
     if mark:
         yield from (f"    {item.points:+g}: {item.text}" for item in mark.items)
         yield from [indent(mark.comment, "    ")] if mark.comment else []
+        yield from (indent(str(line), "    ") for line in mark.lines)
 
 
 def _by_the_grader(question: QuestionResult) -> Iterator[str]:

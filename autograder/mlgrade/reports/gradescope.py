@@ -131,7 +131,7 @@ def _with_override(row: Row, mark: Mark | None) -> Row:
 
 def _remarks(mark: Mark) -> str:
     items = (f"{item.points:+g}: {item.text}" for item in mark.items)
-    return "\n".join(filter(None, [*items, mark.comment]))
+    return "\n".join(filter(None, [*items, mark.comment, *map(str, mark.lines)]))
 
 
 def _public_row(id: str, public: PublicResult) -> Row:

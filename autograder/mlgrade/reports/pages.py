@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from mlgrade.errors import AuthoringError
 from mlgrade.rendering import environment, number
+from mlgrade.store.lines import adrift, by_position
 
 
 def _prose(text: str, attachments: dict[str, str] | None = None) -> Markup:
@@ -20,7 +21,7 @@ def _prose(text: str, attachments: dict[str, str] | None = None) -> Markup:
 
 def _inline(text: str) -> Markup:
     """A marker's words, in which only `code` and $mathematics$ are not plain text."""
-    if "$" not in text:
+    if not any(sign in text for sign in ("$", r"\(")):
         return Markup(environment().filters["with_code"](text))
     from mlgrade.reports.prose import with_mathematics
 
@@ -46,7 +47,7 @@ def pages(replacements: tuple[tuple[str, str], ...] = ()) -> jinja2.Environment:
         cache_size=100,
     )
     found.filters = {**ours.filters, "prose": _prose, "inline": _inline, "signed": _signed}
-    found.filters["sha256"] = _sha256
+    found.filters.update(sha256=_sha256, by_position=by_position, adrift=adrift)
     return found
 
 

@@ -4,16 +4,20 @@ import base64
 import functools
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from mlgrade import rendering
 
 # The converter recurses, in compiled code that cannot be stopped once it is too deep.
 MAX_FORMULA = 3000
@@ -54,15 +58,50 @@ _CLEANER = nh3.Cleaner(
     },
 )
 _LATEX = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+# LaTeX's own delimiters. Jupyter documents them with two backslashes, and most write one.
+_DELIMITED = re.compile(
+    r"\\{1,2}\((?P<inline>(?:(?!\\\().)+?)\\{1,2}\)"
+    r"|\\{1,2}\[(?P<displayed>(?:\\\\\[|(?!\\\[).)+?)\\{1,2}\]"
+    rf"|\\begin\{{(?P<name>\w+\*?)\}}.{{1,{MAX_FORMULA}}}?\\end\{{(?P=name)\}}",
+    re.DOTALL,
+)
+_CODE_OR_DELIMITED = re.compile(
+    rf"(?P<code>(?P<fence>`+|~~~).*?(?P=fence))|{_DELIMITED.pattern}", re.DOTALL
+)
+# What MathJax takes and the converter does not, with the nearest that it does.
+_RESPELLINGS = (
+    (r"\\tag\*\{([^{}]*)\}", r"\\qquad\\text{\1}"),
+    (r"\\tag\s*\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
+    (r"\\label\{[^{}]*\}|\\no(?:number|tag)\b", ""),
+    (r"\{split\}", "{aligned}"),
+    (r"\{eqnarray\*?\}", "{align*}"),
+)
 
 
 def prose(text: str, attachments: Mapping[str, str] | None = None) -> Markup:
     """Attachments that the text does not name, such as a cell's outputs, follow it."""
     unused = dict(attachments or {})
+    text = _CODE_OR_DELIMITED.sub(_on_one_line, text)
     rendered = _markdown().render(text, {"attachments": attachments or {}, "unused": unused})
     outputs = (_output(uri) for name, uri in unused.items() if name.startswith("output"))
     # Each is cleaned alone, so that a tag which one leaves open cannot hide the next.
     return Markup("".join(map(_CLEANER.clean, (rendered, *outputs))))
+
+
+def _on_one_line(found: re.Match[str]) -> str:
+    """Or a formula's line that starts with `-` would start a list."""
+    is_left = found["code"] or re.search(r"\n\s*[\n>]|%", found[0])
+    return found[0] if is_left else found[0].replace("\n", " ")
+
+
+def _delimited(state: StateInline, is_silent: bool) -> bool:
+    if not (found := _DELIMITED.match(state.src, state.pos, state.posMax)):
+        return False
+    if not is_silent:
+        token = state.push("math_inline" if found["inline"] else "math_inline_double", "math", 0)
+        token.content = found["inline"] or found["displayed"] or found[0]
+    state.pos = found.end()
+    return True
 
 
 def _output(uri: str) -> str:
@@ -80,10 +119,12 @@ plain_prose = functools.lru_cache(maxsize=4096)(prose)
 
 
 def with_mathematics(text: str) -> Markup:
-    parts = re.split(r"\$(?=\S)([^$\n]+?)(?<=\S)\$(?!\d)", text)
-    inline = {"display_mode": False}
+    parts = re.split(r"(`[^`\n]+`|\$(?=\S)[^$\n]+?(?<=\S)\$(?!\d)|\\\([^\n]+?\\\))", text)
     shown = (
-        _mathematics(part, inline) if n % 2 else html.escape(part) for n, part in enumerate(parts)
+        _mathematics(part[1:-1] if part[0] == "$" else part[2:-2], {"display_mode": False})
+        if n % 2 and part[0] != "`"
+        else rendering.environment().filters["with_code"](part)
+        for n, part in enumerate(parts)
     )
     return Markup(_CLEANER.clean("".join(shown)))
 
@@ -96,13 +137,21 @@ def _mathematics(latex: str, options: Mapping[str, Any] | None = None) -> str:
     is_deep = deepest > MAX_NESTING or re.search(
         rf"((\\[a-zA-Z]+|[\^_\[])\s*){{{MAX_NESTING}}}", latex
     )
-    try:
-        if len(latex) <= MAX_FORMULA and not is_deep:
-            is_displayed = options is None or options["display_mode"]
-            return _LATEX.convert_with_local_state(latex, displaystyle=is_displayed)
-    except LatexError:
-        pass
+    if len(latex) <= MAX_FORMULA and not is_deep:
+        is_displayed = options is None or options["display_mode"]
+        for spelling in _spellings(latex):
+            with suppress(LatexError):
+                return _LATEX.convert_with_local_state(spelling, displaystyle=is_displayed)
     return f"<code>{html.escape(latex)}</code>"
+
+
+def _spellings(latex: str) -> Iterator[str]:
+    yield latex
+    if "{eqnarray" in latex:
+        latex = re.sub(r"&([^&]*)&", r"&\1", latex)
+    for pattern, replacement in _RESPELLINGS:
+        latex = re.sub(pattern, replacement, latex)
+    yield latex
 
 
 def _picture(uri: str, alt: str, width: str = "") -> str:
@@ -149,6 +198,7 @@ def _markdown() -> MarkdownIt:
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     markdown.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_mathematics)
     markdown.use(amsmath_plugin, renderer=_mathematics)
+    markdown.inline.ruler.before("escape", "latex", _delimited)
     rules = {
         "image": _image,
         "html_inline": _raw_html,

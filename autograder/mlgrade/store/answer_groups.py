@@ -5,7 +5,6 @@ code that does the same.
 """
 
 import time
-from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -31,13 +30,19 @@ _NEXT = f"""
         size DESC, pile
     LIMIT ?3
 """
-
-
-class AnswerGroup(NamedTuple):
-    id: str
-    size: int
-    is_blank: bool
-    is_marked: bool
+_WITH_PARTNERS = """
+    SELECT other.key, other.alias, other.name, b.answer_id
+    FROM enrolled AS own, enrolled AS other, answers AS a, answers AS b
+    WHERE own.alias = ?2 AND (other.key = own.key OR own.team != '' AND other.team = own.team)
+        AND (a.student, a.question) = (own.key, ?1)
+        AND (b.student, b.question, b.answer_id) = (other.key, ?1, a.answer_id)
+    ORDER BY other.key != own.key, other.alias
+"""
+_MARKED_BY = """
+    SELECT pile FROM marks JOIN changes ON id = change JOIN answers USING (student, question)
+    JOIN enrolled ON key = student WHERE question = ? AND made_by = ? AND pile IS NOT NULL
+    GROUP BY pile ORDER BY min(change), pile
+"""
 
 
 class Member(NamedTuple):
@@ -52,11 +57,6 @@ class AnswerGroups:
         self._database = database
         self._question = question
 
-    def all(self) -> list[AnswerGroup]:
-        """The largest first and blanks last. Aliases are random, so the order names nobody."""
-        query = f"{_ANSWER_GROUPS} ORDER BY 3, 2 DESC, 1"
-        return list(map(AnswerGroup._make, self._database.run(query, self._question)))
-
     def progress(self) -> tuple[int, int]:
         """How many are marked, and how many there are."""
         query = f"SELECT total(is_marked), count(*) FROM ({_ANSWER_GROUPS})"
@@ -64,7 +64,11 @@ class AnswerGroups:
         return int(marked), count
 
     def members(self, answer_group: str) -> list[Member]:
-        return self._members("pile = ?", answer_group)
+        """An alias gives that student and their partners, even if their code is right."""
+        if members := self._members("pile = ?", answer_group):
+            return members
+        rows = self._database.run(_WITH_PARTNERS, self._question, answer_group)
+        return [Member(*row) for row in rows]
 
     def blanks(self) -> list[Member]:
         return self._members("is_blank")
@@ -73,20 +77,28 @@ class AnswerGroups:
         query = f"SELECT key, alias, name, answer_id {_ANSWERS} AND {condition} ORDER BY alias"
         return [Member(*row) for row in self._database.run(query, self._question, *values)]
 
-    def everyone(self) -> dict[str, list[Member]]:
-        """The members of each answer group."""
-        found = defaultdict(list)
-        query = f"SELECT pile, key, alias, name, answer_id {_ANSWERS} ORDER BY alias"
-        for answer_group, *member in self._database.run(query, self._question):
-            found[answer_group].append(Member(*member))
-        return found
+    def everyone(self) -> list[tuple[Member, str | None, bool]]:
+        """Each student, their answer group if they are in one, and whether they left it blank."""
+        rows = self._database.run(
+            "SELECT key, alias, name, answer_id, pile, is_blank FROM answers "
+            "JOIN enrolled ON key = student WHERE question = ? ORDER BY alias",
+            self._question,
+        )
+        return [(Member(*row[:4]), row["pile"], bool(row["is_blank"])) for row in rows]
+
+    def marked_before(self, answer_group: str, marker: str) -> str | None:
+        """The one that they marked before this one, or else last."""
+        marked = [row[0] for row in self._database.run(_MARKED_BY, self._question, marker)]
+        earlier = marked[: marked.index(answer_group)] if answer_group in marked else marked
+        return earlier[-1] if earlier else None
 
     def open(self, answer_group: str, browser: str, marker: str) -> str:
         """Claim it, or else give the name of the marker who has. It can be read on a full disk."""
         with suppress(StoreError), self._database.writing():
-            if answer_group not in self.with_others(browser):
+            if self.with_others(browser).get(answer_group, marker) == marker:
                 self.claim(answer_group, browser, marker)
-        return self.with_others(browser).get(answer_group, "")
+        holder = self.with_others(browser).get(answer_group, marker)
+        return "" if holder == marker else holder
 
     def with_others(self, browser: str) -> dict[str, str]:
         """The name of the marker who has each answer group open."""
@@ -100,6 +112,9 @@ class AnswerGroups:
 
     def claim(self, answer_group: str, browser: str, marker: str) -> None:
         with self._database.writing():
+            self._database.run(
+                "DELETE FROM claims WHERE question = ? AND pile = ?", self._question, answer_group
+            )
             self._database.put(
                 "claims",
                 browser=browser,
@@ -110,11 +125,15 @@ class AnswerGroups:
             )
 
     def claim_next(self, browser: str, marker: str, after: str = "") -> str | None:
-        """An unmarked one that nobody else has open, from `after` onwards and then round again."""
+        """An unmarked one that nobody else has open, from `after` onwards and then round again.
+
+        Last comes one that is held in their own name: by a session that has ended, or a namesake.
+        """
         with self._database.writing():
             taken = self.with_others(browser)
-            for [answer_group] in self._database.run(_NEXT, self._question, after, len(taken) + 1):
-                if answer_group not in taken:
+            rows = self._database.run(_NEXT, self._question, after, len(taken) + 1)
+            for [answer_group] in sorted(rows, key=lambda row: (row[0] == after, row[0] in taken)):
+                if taken.get(answer_group, marker) == marker:
                     self.claim(answer_group, browser, marker)
                     return str(answer_group)
             self._database.run("DELETE FROM claims WHERE browser = ?", browser)

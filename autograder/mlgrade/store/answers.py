@@ -4,6 +4,7 @@ That of an answer in code is `work@score`, so that a change in the grader's mark
 """
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -30,6 +31,11 @@ def of_writing(result: Result, id: str) -> str:
 
 def work_of(answer_id: str) -> str:
     return answer_id.partition("@")[0]
+
+
+def without_prompt(answer_id: str) -> str:
+    """Its work, less the ending that `reworded` gave it."""
+    return re.sub(r"(?<!^ans)_[0-9a-f]{8}$", "", work_of(answer_id))
 
 
 def score_of(answer_id: str) -> float:

@@ -13,7 +13,7 @@ from mlgrade.file_io import rename_for_good, write_atomically
 from mlgrade.store import answers, backups, format_1
 from mlgrade.store.database import Database
 from mlgrade.store.history import History
-from mlgrade.store.marks import DESK, Entry, Markbook
+from mlgrade.store.marks import DESK, Entry, Markbook, Rubric
 from mlgrade.store.outline import Outline
 from mlgrade.store.records import Record, Records
 from mlgrade.store.scorecard import Mark, Scorecard
@@ -149,10 +149,12 @@ class OutputFolder:
             overrides={id: mark for id, mark in marks.items() if id in outline.questions},
         )
 
-    def mark(self, entry: Entry, id: str, answer_id: str) -> Mark | None:
+    def mark(
+        self, entry: Entry, id: str, answer_id: str, rubric: Rubric | None = None
+    ) -> Mark | None:
         """What an entry comes to, for the answer as it is now. Every page asks this."""
         graders = answers.score_of(answer_id)
-        mark = entry.as_mark(self.marks.rubric(id), self.outline.out_of[id], answer_id)
+        mark = entry.as_mark(rubric or self.marks.rubric(id), self.outline.out_of[id], answer_id)
         has_moved = entry.answer_id != answer_id
         if not (mark and mark.points is not None and has_moved and graders > mark.points):
             return mark

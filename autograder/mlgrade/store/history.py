@@ -19,18 +19,27 @@ class Collision(MlgradeError):
 
 
 class Change(NamedTuple):
+    """It `takes_back` unless it is new or a redoing. Once redone, it no longer `is_undone`."""
+
     id: int
     made_at: str
     made_by: str
     summary: str
     undoes: int | None
+    takes_back: bool
     is_undone: bool
 
     def __str__(self) -> str:
         return f"{self.made_by} at {datetime.fromisoformat(self.made_at):%H:%M on %d %b}"
 
 
-_CHANGES = "SELECT *, id IN (SELECT undoes FROM changes WHERE undoes) FROM changes"
+class Search(NamedTuple):
+    """Which changes. `kind` is the table that they add to, and "" is any."""
+
+    by: str = ""
+    question: str = ""
+    student: str = ""
+    kind: str = ""
 
 
 class History:
@@ -63,30 +72,62 @@ class History:
         self.touched.update(students)
 
     def __getitem__(self, id: int) -> Change:
-        if row := self._database.row(f"{_CHANGES} WHERE id = ?", id):
-            return Change(*row)
+        if rows := self._database.run("SELECT * FROM changes WHERE id = ?", id):
+            return self._as_changes(rows)[0]
         raise MlgradeError(f"There is no change {id}.")
+
+    def _as_changes(self, rows: list[sqlite3.Row]) -> list[Change]:
+        origins = self._origins()
+        latest = dict(origins.values())
+        changes = []
+        for row in rows:
+            first, takes_it_back = origins.get(row["id"], (row["id"], False))
+            is_undone = latest.get(first, False) != takes_it_back
+            changes.append(Change._make([*row, takes_it_back, is_undone]))
+        return changes
+
+    def _origins(self) -> dict[int, tuple[int, bool]]:
+        """For each undoing in turn: the change that began it, and whether it takes that back."""
+        origins: dict[int, tuple[int, bool]] = {}
+        query = "SELECT id, undoes FROM changes WHERE undoes ORDER BY id"
+        for id, undoes in self._database.run(query):
+            first, takes_it_back = origins.get(undoes, (undoes, False))
+            origins[id] = first, not takes_it_back
+        return origins
 
     def last(self) -> int | None:
         [[id]] = self._database.run("SELECT max(id) FROM changes")
         return int(id) if id else None
 
-    def latest(self, count: int, before: int | None = None, student: str = "") -> list[Change]:
-        own = " UNION ".join(
-            f"SELECT change FROM {t} WHERE student = ?1" for t in ("marks", "drops")
-        )
-        rows = self._database.run(
-            f"{_CHANGES} WHERE (?1 = '' OR id IN ({own})) AND (?2 IS NULL OR id < ?2) "
-            "ORDER BY id DESC LIMIT ?3",
-            student,
-            before,
-            count,
-        )
-        return [Change(*row) for row in rows]
+    def latest(
+        self, count: int, before: int | None = None, search: Search | None = None
+    ) -> list[Change]:
+        by, question, student, kind = search or Search()
+        about = {name: v for name, v in (("student", student), ("question", question)) if v}
+        conditions, values = ["(?1 = '' OR made_by = ?1)", "(?2 IS NULL OR id < ?2)"], [by, before]
+        if about or kind:
+            where = " AND ".join(["1", *(f"{name} = ?" for name in about)])
+            tables = [t for t, has in _SUBJECTS.items() if kind in ("", t) and {*about} <= {*has}]
+            found = " UNION ".join(f"SELECT change FROM {t} WHERE {where}" for t in tables)
+            conditions.append(f"id IN ({found})")
+            values += [*about.values()] * len(tables)
+        query = f"SELECT * FROM changes WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?"
+        return self._as_changes(self._database.run(query, *values, count))
+
+    def makers(self) -> list[str]:
+        query = "SELECT DISTINCT made_by FROM changes ORDER BY made_by COLLATE NOCASE"
+        return [row[0] for row in self._database.run(query)]
+
+    def subjects(self, change: int, table: str, column: str) -> list[str]:
+        """The students, or the questions, that it added rows about."""
+        query = f"SELECT DISTINCT {column} FROM {table} WHERE change = ?"
+        return [row[0] for row in self._database.run(query, change)]
 
     def undo(self, id: int, by: str) -> int:
         """Put back what was there before, as a change of its own."""
-        with self.change(by, f"Undid: {self[id].summary}", undoes=id) as change:
+        first, is_a_redoing = self._origins().get(id, (id, False))
+        summary = f"{'Redid' if is_a_redoing else 'Undid'}: {self[first].summary}"
+        with self.change(by, summary, undoes=id) as change:
             for table in _SUBJECTS:
                 for row in self._database.run(f"SELECT * FROM {table} WHERE change = ?", id):
                     self._put_back(change, table, row)

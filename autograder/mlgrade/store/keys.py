@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from itertools import product
 
 from mlgrade.errors import MlgradeError
-from mlgrade.store import backups, format_1
+from mlgrade.store import additions, backups, format_1
 from mlgrade.store.folder import MARKS, OutputFolder
 from mlgrade.store.sheet import synchronise
 from mlgrade.submissions.sheets import (
@@ -18,7 +18,10 @@ from mlgrade.submissions.sheets import (
     save,
 )
 
-_ABOUT_A_STUDENT = ("uploads", "received", "results", "answers", "marks", "drops", "conflicts")
+_ABOUT_A_STUDENT = (
+    *("uploads", "received", "results", "answers", "earlier_answers"),
+    *("marks", "drops", "conflicts"),
+)
 _SETTINGS_BY_KEY = ("scores", "spent_times")
 
 
@@ -59,6 +62,7 @@ def _change(folder: OutputFolder, new_keys: Mapping[str, str]) -> None:
         raise MlgradeError("\n".join([*errors[:10], f"Mend {folder.path / MARKS} first."]))
     database, known = folder.database, [one.key for one in folder.records.students(True)]
     with database.writing(is_precious=True):
+        additions.add_to(database)
         for old, new in new_keys.items():
             database.run("DELETE FROM published WHERE student = ?", old)
             for table, column in [("students", "key"), *((t, "student") for t in _ABOUT_A_STUDENT)]:

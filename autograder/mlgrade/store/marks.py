@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mlgrade.errors import MlgradeError
+from mlgrade.store import additions
 from mlgrade.store.answers import work_of
 from mlgrade.store.database import Database
 from mlgrade.store.history import Collision, History
+from mlgrade.store.lines import LineComment
 from mlgrade.store.outline import Outline
 from mlgrade.store.scorecard import Item, Mark
 
@@ -30,7 +32,10 @@ class Rubric(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A mark as it was entered: `points` before its `items`, or None for the rubric's start."""
+    """A mark as it was entered: `points` before its `items`, or None for the rubric's start.
+
+    `flag` is a note for staff, which no student sees.
+    """
 
     points: float | None = None
     items: tuple[int, ...] = ()
@@ -38,27 +43,48 @@ class Entry(NamedTuple):
     answer_id: str = ""
     source: str = ""
     version: int = 0
+    lines: tuple[LineComment, ...] = ()
+    flag: str = ""
 
     @property
     def is_a_mark(self) -> bool:
         return self.points is not None or bool(self.items)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.is_a_mark or self.comment or self.lines or self.flag)
+
     def as_mark(self, rubric: Rubric, out_of: float, answer_id: str) -> Mark | None:
         """`answer_id` is that of the answer as it is now."""
         if not self.is_a_mark:
-            return Mark(None, self.comment, stale=False) if self.comment else None
+            has_words = self.comment or self.lines
+            return Mark(None, self.comment, stale=False, lines=self.lines) if has_words else None
         items = tuple(item for item in rubric.items if item.id in self.items)
         start = out_of * rubric.starts_full if self.points is None else self.points
         points = min(max(start + sum(item.points for item in items), 0), out_of)
         is_stale = work_of(self.answer_id) != work_of(answer_id)
-        return Mark(round(points, 4), self.comment, is_stale, items)
+        return Mark(round(points, 4), self.comment, is_stale, items, lines=self.lines)
 
 
 def _entry(row: sqlite3.Row) -> Entry:
-    items = tuple(json.loads(row["items_json"]))
+    stored = {"lines_json": "[]", "flag": "", **dict(row)}  # it may lack the additions
     return Entry(
-        row["points"], items, row["comment"], row["answer_id"], row["source"], row["change"]
+        row["points"],
+        tuple(json.loads(row["items_json"])),
+        row["comment"],
+        row["answer_id"],
+        row["source"],
+        row["change"],
+        tuple(LineComment(*line) for line in json.loads(stored["lines_json"])),
+        stored["flag"],
     )
+
+
+class Given(NamedTuple):
+    """`marker` chose its points. Whoever only confirms them, or undoes a later mark, did not."""
+
+    entry: Entry = Entry()
+    marker: str = ""
 
 
 class Markbook:
@@ -82,12 +108,56 @@ class Markbook:
             (r["student"], r["question"]): _entry(r) for r in self._database.run(query, student)
         }
 
+    def given(self, question: str, as_of: int | None = None, student: str = "") -> dict[str, Given]:
+        """By student: now, or just after the change `as_of`."""
+        whose = "student = ?3" if student else "?3 = ''"
+        rows = self._database.run(
+            "SELECT marks.*, made_by, undoes FROM marks JOIN changes ON id = change "
+            f"WHERE question = ?1 AND (?2 IS NULL OR change <= ?2) AND {whose} ORDER BY change",
+            question,
+            as_of,
+            student,
+        )
+        found: dict[str, Given] = {}
+        chosen_by: dict[tuple[object, ...], str] = {}
+        for row in rows:
+            key, entry = row["student"], _entry(row)
+            before = found.get(key, Given()).entry
+            choice = (key, *entry[:2], entry.answer_id)
+            if not row["undoes"] and choice != (key, *before[:2], before.answer_id):
+                chosen_by[choice] = row["made_by"]
+            found[key] = Given(entry, chosen_by.get(choice, "") if entry.is_a_mark else "")
+        return found
+
+    def changed_by(self, change: int) -> list[tuple[str, str, Entry, Entry]]:
+        """Each student and question, with the entry before that change and after it."""
+        earlier = self._database.run(
+            "SELECT old.* FROM marks AS new JOIN marks AS old USING (student, question) "
+            "WHERE new.change = ?1 AND old.change < ?1 ORDER BY old.change",
+            change,
+        )
+        before = {(row["student"], row["question"]): _entry(row) for row in earlier}
+        rows = self._database.run("SELECT * FROM marks WHERE change = ?", change)
+        after = {(row["student"], row["question"]): _entry(row) for row in rows}
+        return [(*about, before.get(about, Entry()), entry) for about, entry in after.items()]
+
+    def flags(self) -> dict[str, int]:
+        """How many students' answers to each question are flagged."""
+        query = (
+            "SELECT question, count(*) FROM marks JOIN enrolled ON key = student "
+            "WHERE is_current AND flag != '' GROUP BY question"
+        )
+        has_any = additions.are_in(self._database)
+        return dict(map(tuple, self._database.run(query))) if has_any else {}
+
     def record(self, change: int, student: str, question: str, entry: Entry) -> None:
         """`entry.version` is the one that it replaces, and must still be the current one."""
         if (current := self.entry(student, question)).version != entry.version:
             raise Collision(f"{self._history[current.version]} marked it while you had it open.")
-        if len(entry.comment) > MAX_COMMENT:
+        words = (entry.comment, entry.flag, *(line.text for line in entry.lines))
+        if max(map(len, words)) > MAX_COMMENT:
             raise MlgradeError(f"The comment is longer than {MAX_COMMENT:,} characters.")
+        additions.add_to(self._database)
         self._history.record(
             change,
             "marks",
@@ -98,6 +168,8 @@ class Markbook:
             comment=entry.comment,
             answer_id=entry.answer_id,
             source=entry.source,
+            lines_json=entry.lines,
+            flag=entry.flag,
         )
 
     def share(self, change: int, partners: Sequence[str], question: str, entry: Entry) -> None:
@@ -117,9 +189,12 @@ class Markbook:
         )
         return [row[0] for row in rows]
 
-    def rubric(self, question: str) -> Rubric:
-        query = "SELECT * FROM rubrics WHERE is_current AND question = ?"
-        if row := self._database.row(query, question):
+    def rubric(self, question: str, as_of: int | None = None) -> Rubric:
+        query = (
+            "SELECT * FROM rubrics WHERE question = ?1 AND (?2 IS NULL OR change <= ?2) "
+            "ORDER BY change DESC LIMIT 1"
+        )
+        if row := self._database.row(query, question, as_of):
             items = tuple(Item(*item) for item in json.loads(row["items_json"]))
             return Rubric(bool(row["starts_full"]), items, row["change"])
         return Rubric()

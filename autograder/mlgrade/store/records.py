@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from mlgrade.grading.results import GRADER_ERROR, QuestionResult, Result
-from mlgrade.store import answers
+from mlgrade.store import answers, earlier
 from mlgrade.store.database import Database
 from mlgrade.store.lateness import Lateness
 from mlgrade.store.outline import Outline
@@ -57,6 +57,10 @@ class Records:
     def alias(self, key: str) -> str:
         return str(self._database.run("SELECT alias FROM students WHERE key = ?", key)[0][0])
 
+    def has(self, key: str) -> bool:
+        """A run that was taken back leaves the marks of students who are no longer here."""
+        return bool(self._database.run("SELECT 1 FROM students WHERE key = ?", key))
+
     def key_of(self, alias: str) -> str | None:
         row = self._database.row("SELECT key FROM students WHERE alias = ?", alias)
         return row[0] if row else None
@@ -92,7 +96,11 @@ class Records:
         database, student = self._database, record.student
         key = student.key
         with database.writing():
-            ids = self._answer_ids_of(record, outline)
+            replaced, replaced_ids = self.get(key), self.answer_ids(key)
+            ids = self._answer_ids_of(record, outline, replaced, replaced_ids)
+            for id, answer_id in replaced_ids.items():
+                if replaced and ids.get(id) != answer_id:
+                    earlier.keep(database, key, id, answer_id, replaced.result)
             old = database.run("SELECT alias, revision FROM students WHERE key = ?", key)
             alias, revision = old[0] if old else (self._new_alias(), 0)
             database.put(
@@ -147,9 +155,10 @@ class Records:
             for row in rows
         }
 
-    def _answer_ids_of(self, record: Record, outline: Outline) -> dict[str, str]:
+    def _answer_ids_of(
+        self, record: Record, outline: Outline, old: Record | None, old_ids: dict[str, str]
+    ) -> dict[str, str]:
         """An answer that has not changed keeps its id, in whatever form a release gave that."""
-        old, old_ids = self.get(record.student.key), self.answer_ids(record.student.key)
         endings, ids = self._database.setting("reworded", {}), {}
         for id, work in _work_ids(record, outline.out_of).items():
             score, work = record.result.scores.get(id), work + endings.get(id, "")
@@ -179,6 +188,18 @@ class Records:
         query = "SELECT pile FROM answers WHERE student = ? AND question = ?"
         row = self._database.row(query, key, question)
         return row[0] if row else None
+
+    def written(self, question: str) -> dict[str, tuple[str, str]]:
+        """Each student's text, and a digest of their outputs. Quicker than reading each result."""
+        rows = self._database.run(
+            "SELECT student, json_extract(result_json, '$.written', '$.pictures', '$.attachments') "
+            "FROM results"
+        )
+        found = {}
+        for key, parts in rows:
+            text, *outputs = ((part or {}).get(question) or "" for part in json.loads(parts))
+            found[key] = text, answers.digest(str(outputs))
+        return found
 
     def _new_alias(self) -> str:
         while self.key_of(alias := secrets.token_hex(3)):

@@ -1,4 +1,5 @@
 -- Format 2. A column whose name ends in _json holds JSON, and times are in ISO 8601.
+-- additions.py has what came later.
 
 -- The assignment's outline, and how it was last graded.
 CREATE TABLE settings (

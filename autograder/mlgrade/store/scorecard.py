@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from mlgrade.grading.results import GRADER_ERROR, Result
+from mlgrade.store.lines import LineComment
 from mlgrade.store.people import Student
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Mark:
     stale: bool
     items: tuple[Item, ...] = ()
     is_beaten: bool = False
+    lines: tuple[LineComment, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,11 @@ def require_our_own_form() -> None:
             abort(403, "That form is not from this site. Go back and reload the page.")
 
 
+def is_from_our_page() -> bool:
+    """By the browser's own word, which lets nobody in."""
+    return request.method == "POST" and request.headers.get("Origin") == f"http://{request.host}"
+
+
 def _equal(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 

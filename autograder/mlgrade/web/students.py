@@ -4,10 +4,13 @@ from flask import Blueprint, abort, flash, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from mlgrade.errors import MlgradeError
+from mlgrade.reports.differences import what_changed
 from mlgrade.reports.explanation import explain_question
 from mlgrade.store.database import StoreError
+from mlgrade.store.history import Search
 from mlgrade.submissions.documents import Cell, document_in
 from mlgrade.submissions.written import Answer
+from mlgrade.web.history import described
 from mlgrade.web.visit import folder, marker, number, saved, show
 from mlgrade.workflows import amending
 
@@ -38,18 +41,20 @@ def student(alias: str) -> str:
     record = folder().records[key]
     upload = folder().uploads.behind(record)
     files = {p: data for p, data in upload.files.items() if OURS not in p} if upload else {}
+    entries = {question: entry for (_, question), entry in folder().marks.entries(key).items()}
     return show(
         "student",
         alias=alias,
         record=record,
         card=folder().scorecard(record),
-        entries={question: entry for (_, question), entry in folder().marks.entries(key).items()},
+        entries=entries,
+        changed={id: what_changed(folder(), record, id, entry) for id, entry in entries.items()},
         documents={path: document_in(path, data) for path, data in files.items()},
         as_answer=_as_answer,
         explain=explain_question,
         answer_group_of=lambda question: folder().records.answer_group_of(key, question) or alias,
         is_dropped=folder().is_dropped(key),
-        changes=folder().history.latest(MAX_CHANGES, student=key),
+        changes=described(folder().history.latest(MAX_CHANGES, search=Search(student=key)), key),
     )
 
 

@@ -83,9 +83,10 @@ def override(
     who = " and ".join(map(folder.records.alias, (key, *partners)))
     summary = f"Overrode {question} with {points:g} for {who}."
     with folder.history.change(by, summary) as change:
-        version = folder.marks.entry(key, question).version if seen is None else seen
+        old = folder.marks.entry(key, question)
+        version = old.version if seen is None else seen
         answer = folder.records.answer_ids(key)[question]
-        entry = Entry(points, (), reason.strip(), answer, OVERRIDE, version)
+        entry = Entry(points, (), reason.strip(), answer, OVERRIDE, version, old.lines, old.flag)
         folder.marks.record(change, key, question, entry)
         folder.marks.share(change, partners, question, entry)
     return change
@@ -103,7 +104,8 @@ def withdraw_override(
         for member in (key, *([] if alone else folder.partners(key, question))):
             versions = [Entry(), *folder.marks.versions(member, question)]
             before = [one for one in versions if one.source != OVERRIDE][-1]
-            folder.marks.share(change, [member], question, before)
+            kept = before._replace(lines=versions[-1].lines, flag=versions[-1].flag)
+            folder.marks.share(change, [member], question, kept)
     return change
 
 

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from mlgrade.errors import MlgradeError
 from mlgrade.reports.publish import Publisher
-from mlgrade.store import backups
+from mlgrade.store import backups, earlier
 from mlgrade.store.folder import DATABASE, OutputFolder, adopt, only_run
 from mlgrade.store.sheet import synchronise
 
 # What a run replaces. What people have done since, and every upload's content, stays.
 _GRADED = ("students", "uploads", "received", "results", "answers")
+_TAKEN_BACK = " EXCEPT ".join(
+    f"SELECT student, question, answer_id FROM {name}.answers" for name in ("main", "earlier")
+)
 _KEPT_SETTINGS = "('edits', 'exported', 'backed_up')"
 
 
@@ -25,6 +28,8 @@ def undo_grading(path: Path) -> list[str]:
         backups.take(database, backups.WHILE_MARKING)
         database.run("ATTACH ? AS earlier", str(backup))
         with database.writing(is_precious=True):
+            for key, question, answer_id in database.run(_TAKEN_BACK):
+                earlier.keep(database, key, question, answer_id, before[key].result)
             for table in _GRADED:
                 database.run(f"DELETE FROM main.{table}")
                 database.run(f"INSERT INTO main.{table} SELECT * FROM earlier.{table}")

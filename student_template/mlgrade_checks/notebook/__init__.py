@@ -82,7 +82,9 @@ def _headline(test: Any) -> str:
     if all(passed):
         return f"<p>✓ <code>{test.name}</code> passes its public checks. Hidden checks remain.</p>"
     count = f"{passed.count(False)} of {len(passed)}"
-    return f'<p style="color: #c33">✗ <code>{test.name}</code> fails {count} public checks.</p>'
+    # The words keep the theme's colour, since no red reads well on both light and dark.
+    style = "border-left: 4px solid #e5484d; padding-left: .5em; font-weight: bold"
+    return f'<p style="{style}">✗ <code>{test.name}</code> fails {count} public checks.</p>'
 
 
 def _as_html(test: Any) -> str:

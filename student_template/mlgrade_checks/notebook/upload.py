@@ -1,5 +1,6 @@
 """The last cell: making the zip, and saying what it would lose marks for. It always makes one."""
 
+import html
 import inspect
 import json
 import os
@@ -15,6 +16,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ..checks.inspection import reach
 from ..portability import VERSIONS_FILE, the_grader
@@ -53,7 +55,17 @@ def make(kernel: dict[str, Any], default_name: str) -> Path | None:
     for paragraph in (*_warnings(report, kernel, cells), *_blank_answers(cells), *differences()):
         print(f"\n{paragraph}")
     print(f"\nHand in {archive}. It holds {', '.join([names[0], *needed])}.")
+    _offer(archive)
     return archive
+
+
+def _offer(archive: Path) -> None:
+    """On a server, the zip must be downloaded. Jupyter finds it beside the notebook."""
+    from IPython.display import display
+
+    name = html.escape(archive.name)
+    link = f'<a href="{quote(archive.name)}" download="{name}" target="_blank">Download {name}</a>'
+    display({"text/html": link, "text/plain": ""}, raw=True)
 
 
 def _cells(notebook: Path) -> list[dict[str, Any]]:
@@ -118,11 +130,18 @@ def _run(notebook: str, files: list[str], manner: str) -> Report:
 
 
 def _zip(names: list[str]) -> Path:
-    path = HOME / f"{Path(names[0]).stem}_{datetime.now():%Y_%m_%dT%H_%M_%S_%f}.zip"
+    """It replaces the last one, so that no older zip can be handed in by mistake."""
+    stem = Path(names[0]).stem
+    path = HOME / f"{stem}_{datetime.now():%Y_%m_%dT%H_%M_%S_%f}.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in names:
             archive.write(HOME / name, name)
         archive.writestr(VERSIONS_FILE, own_versions())
+    for old in HOME.glob("*.zip"):
+        is_ours = re.fullmatch(rf"{re.escape(stem)}_\d{{4}}_\d\d_\d\dT[\d_]{{15}}\.zip", old.name)
+        if is_ours and old != path:
+            with suppress(PermissionError):  # on Windows, while another program has it open
+                old.unlink()
     return path
 
 

@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from mlgrade.file_io import write_tree
 from support import SMALL, cells, gradebook, mlgrade, notebook
@@ -116,6 +117,21 @@ def test_the_report_leads_with_what_to_teach_and_whom_to_help(visit):
     page.get_by_label("Find a student").fill("MAX")
     assert page.locator("#students tbody tr:visible").count() == 3
     assert HELPER in visit("out/feedback/max 3.html").inner_text("#centre")
+
+
+def test_the_reports_search_is_of_names_and_lasts_through_back_but_not_into_print(visit):
+    page = visit("out/report.html")
+    search, rows = page.get_by_label("Find a student"), page.locator("#students tbody tr:visible")
+    everyone = rows.count()
+    for text, count in (("9", 0), ("graded", 0), ("2, Median", 1), ("max", 3)):
+        search.fill(text)
+        assert rows.count() == count, text
+    rows.first.locator("a").click()
+    page.go_back()
+    expect(search).to_have_value("max")
+    expect(rows).to_have_count(3)
+    page.emulate_media(media="print")
+    assert rows.count() == everyone
 
 
 def test_the_pages_print_whole_and_no_status_breaks_on_a_phone(visit):

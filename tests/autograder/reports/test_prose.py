@@ -12,6 +12,17 @@ from support import run
         ("a $x_1 * y_1 * z$ b", "<msub><mi>x</mi>"),
         ("so $$\\sum_i x_i$$ here", "<math"),
         ("\\begin{align}a &= b \\\\ c &= d\\end{align}", "<mtable"),
+        (r"so \(x_1 * y_1 * z\) here", "so <span><math><msub><mi>x</mi>"),
+        (r"so \\(x_1\\) here", "so <span><math><msub><mi>x</mi>"),
+        ("so\n\\[\na\n- b\n\\]\nhere", '<math display="block"><mi>a</mi><mo>−</mo><mi>b</mi>'),
+        ("so \\begin{align}\na &= b \\\\[2pt]\n+ c &= d\n\\end{align} here", "<mtable"),
+        (r"$$a = b \tag{1.2}$$", "<mtext>(1.2)</mtext>"),
+        (r"\begin{equation}\begin{split}a &= b\end{split}\end{equation}", "<mtable"),
+        (r"\begin{eqnarray}a &=& b\end{eqnarray}", "<mtable"),
+        (
+            "`\\(x\\)` and\n```\n\\[\nx\n\\]\n```",
+            "<code>\\(x\\)</code> and</p>\n<pre><code>\\[\nx\n\\]",
+        ),
         ("$\\nosuchcommand{<b>}$", "<code>\\nosuchcommand{&lt;b&gt;}</code>"),
         ("| a |\n|--:|\n| 1 |", '<td style="text-align:right">1</td>'),
         ("x<sup>2</sup> if x<y and y>z", "x<sup>2</sup> if x&lt;y and y&gt;z"),
@@ -26,6 +37,7 @@ def test_what_a_notebook_shows_is_shown_and_nothing_is_lost(text, shown):
 def test_a_comment_is_text_but_for_its_mathematics():
     shown = with_mathematics("<b>Costs $5 or $6</b>, as $x^2$ does")
     assert shown.startswith("&lt;b&gt;Costs $5 or $6&lt;/b&gt;, as <math>")
+    assert with_mathematics(r"`$a$` is \(x\)").startswith("<code>$a$</code> is <math>")
 
 
 def test_no_formula_is_deep_enough_to_crash_a_thread():

@@ -74,6 +74,9 @@ def test_marking_by_keys_with_a_rubric_that_changes(marker, out):
     page.keyboard.type("r")
     page.get_by_label("Points of item 1").fill("-2")
     keys(page, "\n")
+    expect(page.locator("main")).to_contain_text("This moves 2 marks")
+    assert sorted(why(out).values()) == ["1", "1", "1.5", "2"]
+    keys(page, "\n")
     assert sorted(why(out).values()) == ["0", "0", "1.5", "2"]
     pages = [path.read_text() for path in out.glob("feedback/*")]
     assert [sum(text in page for page in pages) for text in ("No intercept", "Say why.")] == [2, 2]
@@ -97,7 +100,7 @@ def test_the_mark_in_hand_outlasts_a_change_to_the_rubric(marker, out):
     page.keyboard.press("Escape")
     keys(page, "rIntercept\t0.5\n")
     expect(page.get_by_label("The mark so far")).to_have_text("2")
-    expect(page.locator("textarea")).to_have_value("Say why.")
+    expect(page.locator("[name=comment]")).to_have_value("Say why.")
     keys(page, "1\n")  # in place of full marks
     assert list(why(out).values()) == ["0.5"]
     keys(page, "u")
@@ -127,7 +130,8 @@ def test_one_mark_goes_to_a_group_and_a_regrade_request_to_one_student(marker, o
 
     page.get_by_role("link", name="History").click()
     page.get_by_label(re.compile("Undo: Gave 1.5")).click()
-    page.wait_for_load_state()
+    expect(page.locator("main")).to_contain_text("This moves 3 marks")
+    keys(page, "\n")
     assert [gradebook(out)[key]["centre"] for key in ("ann", "cy")] == ["0", "2"]
 
 
@@ -144,7 +148,7 @@ def test_two_markers_get_different_answers_and_a_collision_is_shown(marker, out)
         re.compile("Not saved. Marker A at .* marked it")
     )
     expect(second.get_by_label("The mark", exact=True)).to_contain_text("gave 2 / 2")
-    expect(second.locator("textarea")).to_have_value("Weak.")
+    expect(second.locator("[name=comment]")).to_have_value("Weak.")
     assert list(why(out).values()) == ["2"]
     keys(second, "\n")
     keys(first, "u")
@@ -200,6 +204,7 @@ def test_every_page_is_clean_under_axe_and_fits(scheme, width, marker, desk):
     addresses = [page.url]
     visit(page, "dee")
     paths = ("", "history", "students", "name", "mark/why/all", "mark/centre/next", "nowhere")
+    paths += ("mark/why/consistency",)
     for address in (*addresses, page.url, *(f"{desk.root}/{path}" for path in paths)):
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
@@ -281,5 +286,72 @@ def test_two_windows_of_one_browser_keep_their_own_names(marker, desk):
     keys(first, "p2\n")
     keys(first, "p1\n")
     second.goto(f"{desk.root}/history")
-    assert second.inner_text("main").count("Marker A") == 2
+    assert second.inner_text(".history").count("Marker A") == 2
     assert "Marker B" not in second.inner_text("main")
+
+
+def test_what_is_typed_outlasts_links_refusals_a_closed_tab_and_a_restart(marker, out, desk):
+    page = marker("Marker A", "centre", viewport={"width": 1280, "height": 800})
+    page.keyboard.type("l\nNot the median.")
+    page.keyboard.press("Escape")
+    page.keyboard.type("p1.5")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Close.")
+    page.get_by_text("It goes to").click()
+    page.get_by_role("link", name="The code of").last.click()
+    page.get_by_role("button", name="Show names").click()
+    page.wait_for_load_state()
+    keys(page, "rToo much\t10\n")
+    expect(page.get_by_label("New item", exact=True)).to_have_value("Too much")
+    page.get_by_role("link", name="Go back").click()
+    address, context = page.url, page.context
+    page.close()
+    page = context.new_page()
+    page.goto(address)
+    expect(page.locator("#mark .draft")).to_be_visible()
+    page.locator(".rubric").get_by_role("button", name="Discard").click()
+    expect(page.locator(".rubric .draft")).to_be_hidden()
+
+    desk.terminate()
+    desk.wait()
+    with open_desk(out, port=desk.root.rpartition(":")[2]) as again:
+        keys(page, "\n")
+        expect(page.locator("main")).to_contain_text(re.compile("restarted.*Close.", re.S))
+        context.new_page().goto(again.address)
+        page.get_by_role("link", name="back to the page").click()
+        page.wait_for_load_state()
+        keys(page, "Marker A\n")
+        keys(page, "\n")
+        assert page.evaluate("localStorage.length") == 0
+    assert gradebook(out)["ben"]["centre"] == "1.5"
+    page.goto((out / "feedback/ben.html").as_uri())
+    line, said = page.locator("#centre mark"), page.get_by_role("note")
+    assert "Not the median." in said.inner_text() and "Close." in page.inner_text("#centre")
+    assert 0 < said.bounding_box()["y"] - line.bounding_box()["y"] < 30
+
+
+def test_save_and_the_rubric_stay_in_view_and_a_list_is_corrected_by_keys(marker, out):
+    page = marker("Marker A", viewport={"width": 1280, "height": 800})
+    written_answer_of(page, "dee")
+    for _ in range(4):
+        keys(page, f"r{'A long item, which takes several lines. ' * 3}\t-0.5\n")
+    page.locator("#answer img").first.evaluate("picture => picture.style.height = '3000px'")
+    page.keyboard.press("End")
+    expect(page.get_by_role("link", name="The whole upload")).to_be_in_viewport()
+    for name in ("#save", "[data-key='1']"):
+        expect(page.locator(name)).to_be_in_viewport(ratio=1)
+    page.keyboard.type("z")
+    assert page.locator("dialog img").bounding_box()["width"] > 1100
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("The answer")).to_be_focused()
+    keys(page, "1\n")
+    with page.expect_navigation():
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator("#answer")).to_contain_text("centred")
+
+    page.get_by_role("link", name="Why").click()
+    page.wait_for_load_state()
+    keys(page, "tm\t\t\t1\n")
+    assert not Axe().run(page).violations_count
+    keys(page, "\n")
+    assert list(why(out).values()) == ["1"] * 7

@@ -1,5 +1,6 @@
-// Keys, and the running total. Every page works without this.
+// Keys, the running total, and enlarging a picture. Every page works without this.
 const form = document.getElementById("mark");
+const answer = document.getElementById("answer");
 
 function showTotal() {
   const { start, outOf } = form.dataset;
@@ -18,55 +19,91 @@ function onInput({ target }) {
   showTotal();
 }
 
-// Saving the rubric reloads the page, which must not cost the mark in hand.
-function keepDraft() {
-  sessionStorage.setItem(location.pathname, new URLSearchParams(new FormData(form)));
-}
-
-function restoreDraft() {
-  const draft = new URLSearchParams(sessionStorage.getItem(location.pathname) ?? "");
-  sessionStorage.removeItem(location.pathname);
-  if (!draft.has("comment")) return;
-  // The draft answers the marks that were on show then, so that one saved since is still asked about.
-  for (const student of form.querySelectorAll("[name=student]")) {
-    const alias = student.value.split(" ")[0];
-    student.value = draft.getAll("student").find((stamp) => stamp.startsWith(`${alias} `)) ?? student.value;
-  }
-  for (const control of form.querySelectorAll("[name]:not([type=hidden])")) {
-    if (control.type === "checkbox") control.checked = draft.getAll(control.name).includes(control.value);
-    else control.value = draft.get(control.name);
-  }
-}
-
 function reuseComment({ target }) {
   const comment = form.elements.comment;
   comment.value = [comment.value, target.value].filter(Boolean).join("\n");
   target.value = "";
-  target.blur();
+  answer.focus({ preventScroll: true });
+  comment.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 function use(control) {
-  const folded = control.closest("details");
-  if (folded) folded.open = true;
+  unfold(control.matches("summary") ? control.parentElement.parentElement : control);
+  if (control.matches("summary:not(.lines *)")) control.parentElement.open = true;
   if (control.matches("a, button, [type=checkbox]")) return control.click();
   control.focus();
   control.select?.();
   if (control.matches("select")) control.showPicker?.();
 }
 
+// The lines of an answer are one stop for Tab, and the arrows move among them.
+function stepThroughLines() {
+  const lines = [...document.querySelectorAll(".lines summary")];
+  const first = lines.find((one) => one.dataset.key) ?? lines[0];
+  if (first) first.dataset.key = "l";
+  lines.forEach((line, position) => {
+    line.tabIndex = line === first ? 0 : -1;
+    line.addEventListener("keydown", (event) => {
+      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      if (!step) return;
+      event.preventDefault();
+      lines[position + step]?.focus();
+    });
+    line.addEventListener("click", (event) => {
+      event.preventDefault();
+      const words = line.nextElementSibling;
+      line.parentElement.open = !line.parentElement.open || Boolean(words.value); // words never fold away
+      words.focus();
+    });
+  });
+}
+
+function enlarge(picture) {
+  const dialog = Object.assign(document.createElement("dialog"), { ariaLabel: picture.alt });
+  const close = Object.assign(document.createElement("button"), { textContent: "Close" });
+  dialog.append(close, Object.assign(new Image(), { src: picture.src, alt: picture.alt }));
+  dialog.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    document.activeElement.closest(".enlarge")?.closest("#answer")?.focus({ preventScroll: true });
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+function letPicturesEnlarge() {
+  for (const picture of document.querySelectorAll("main img")) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "enlarge", title: "Enlarge (Z)" });
+    if (picture.matches("#answer img:not(.changed *)")) button.dataset.key = "z";
+    picture.replaceWith(button);
+    button.append(picture);
+    button.addEventListener("click", () => enlarge(picture));
+  }
+}
+
+function letAllBeTicked() {
+  const all = document.getElementById("all");
+  if (!all) return;
+  all.hidden = false;
+  all.addEventListener("input", () => all.form.querySelectorAll("[name=row]").forEach((row) => (row.checked = all.checked)));
+}
+
 function onKey(event) {
   const { key, target } = event;
+  if (document.querySelector("dialog[open]")) return;
+  if (key === "Enter" && event.repeat && !event.shiftKey) return event.preventDefault(); // held down, it would agree to a question unread
   const isTyping = target.matches("textarea, select, input:not([type=checkbox])");
   const isCommand = event.ctrlKey || event.metaKey;
-  if (key === "Escape") return target.blur();
+  if (key === "Escape") return form ? answer.focus({ preventScroll: true }) : target.blur();
+  if (key.startsWith("Arrow") && (event.shiftKey || target.scrollWidth > target.clientWidth)) return;
   if (key === "Enter" && form) {
     // In a comment, Shift+Enter starts a new line.
-    const isOurs = form.contains(target) ? !target.matches("a, button, summary, select") : target === document.body;
+    const isOurs = target.form === form ? !target.matches("button, select") : target.matches("body, section");
     if (!isOurs || event.shiftKey || event.isComposing) return;
     event.preventDefault();
-    if (!event.repeat) form.requestSubmit();
+    form.requestSubmit();
   } else if (!isTyping && !isCommand && !event.altKey && !event.repeat) {
-    const control = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key.toLowerCase());
+    const control = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key.split(" ").includes(key.toLowerCase()));
     if (!control) return;
     event.preventDefault();
     use(control);
@@ -85,6 +122,9 @@ function keepOwnName() {
 }
 
 keepOwnName();
+stepThroughLines();
+letPicturesEnlarge();
+letAllBeTicked();
 document.addEventListener("keydown", onKey);
 if (form) {
   let isSent = false;
@@ -94,8 +134,6 @@ if (form) {
   });
   addEventListener("pageshow", () => (isSent = false));
   form.addEventListener("input", onInput);
-  document.querySelector("form.rubric").addEventListener("submit", keepDraft);
   document.getElementById("reuse")?.addEventListener("change", reuseComment);
-  restoreDraft();
   onInput({ target: form });
 }
