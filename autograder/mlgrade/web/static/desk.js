@@ -29,7 +29,7 @@ function reuseComment({ target }) {
 
 function use(control) {
   unfold(control.matches("summary") ? control.parentElement.parentElement : control);
-  if (control.matches("summary:not(.lines *)")) control.parentElement.open = true;
+  if (control.matches("summary:not(.margined *)")) control.parentElement.open = true;
   if (control.matches("a, button, [type=checkbox]")) return control.click();
   control.focus();
   control.select?.();
@@ -38,7 +38,7 @@ function use(control) {
 
 // The lines of an answer are one stop for Tab, and the arrows move among them.
 function stepThroughLines() {
-  const lines = [...document.querySelectorAll(".lines summary")];
+  const lines = [...document.querySelectorAll(".margined summary")];
   const first = lines.find((one) => one.dataset.key) ?? lines[0];
   if (first) first.dataset.key = "l";
   lines.forEach((line, position) => {
