@@ -9,11 +9,10 @@ import yaml
 from mlgrade.course import FILE
 from mlgrade.course.model import Course
 from mlgrade.course.reading.course_file import read_course
-from mlgrade.course.reading.document import Place
+from mlgrade.course.reading.document import Place, text_of
 from mlgrade.course.term import Term, locked
 from mlgrade.errors import MlgradeError
 from mlgrade.file_io import write_atomically
-from mlgrade.submissions.sheets import BOM, read_text
 
 
 def rewrite(
@@ -26,7 +25,7 @@ def rewrite(
     file, trial = path / FILE, path / f".{FILE}.trial"
     with locked(path, "editing"):
         before = read_course(path, remembered)
-        text = edit(read_text(file).text.removeprefix(BOM))
+        text = edit(text_of(file))
         try:
             trial.write_bytes(text.encode())
             after = read_course(path, remembered, trial.name)

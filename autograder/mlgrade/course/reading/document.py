@@ -6,12 +6,17 @@ from typing import Any
 import yaml
 
 from mlgrade.errors import MlgradeError
-from mlgrade.submissions.sheets import read_text
+from mlgrade.submissions.sheets import BOM, read_text
 
 Place = tuple[str | int, ...]
 
 MAX_VALUES = 100_000
 _NOTHING = ("", "~", "null")
+
+
+def text_of(path: Path) -> str:
+    """Lines that are copied from a web page have no-break spaces, which YAML takes for letters."""
+    return read_text(path).text.removeprefix(BOM).replace("\xa0", " ")
 
 
 class Document:
@@ -22,7 +27,7 @@ class Document:
         self._problems = problems
         self._lines: dict[Place, int] = {}
         try:
-            root = yaml.compose(read_text(path).text, yaml.BaseLoader)
+            root = yaml.compose(text_of(path), yaml.BaseLoader)
             self.data = self._plain(root, ()) if root else {}
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
