@@ -93,14 +93,8 @@ def grade(
             say("Stopped. The same command resumes from here.")
             sys.exit(130)
         show_graded(graded, folder)
-    failures = [f"{key}: {failure}" for key, failure in graded.failures.items()]
-    failures += [
-        f"{key}: the grader failed on some uploads, which have no mark. The next run tries again."
-        for key, summary in graded.runs.items()
-        if None in summary.totals.values()
-    ]
-    if failures:
-        raise MlgradeError("\n".join(failures))
+    if failures := graded.all_failures:
+        raise MlgradeError("\n".join(f"{key}: {why}" for key, why in failures.items()))
 
 
 @course.command()
@@ -146,7 +140,8 @@ def publish(folder: Path, key: str, undo: bool) -> None:
     with open_term(folder) as term:
         if undo:
             publishing.unpublish(term, key)
-            say(f"The marks for {key} are hidden again.")
+            reopens = "" if term.course.slot(key).due else " It has no `due`, so hand-in is open."
+            say(f"The marks for {key} are hidden again.{reopens}")
         else:
             show_published(key, publishing.publish(term, key))
         refresh(term, [])

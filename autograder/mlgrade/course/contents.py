@@ -4,7 +4,8 @@ import hashlib
 import io
 import os
 import tempfile
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -16,6 +17,7 @@ from mlgrade.submissions.listing import list_file
 from mlgrade.submissions.upload import Upload, receive
 
 FOLDER = "uploads"
+LEFT_OVER_SECONDS = 3600
 
 
 class Contents:
@@ -63,5 +65,9 @@ class Contents:
         problems = [*details.problems, *upload.problems]
         return replace(upload, problems=problems, refusal=details.refusal or upload.refusal)
 
-    def other_than(self, digests: Collection[str]) -> Iterator[Path]:
-        return (path for path in self._folder.glob("[!.]*") if path.name not in digests)
+    def delete(self, digests: Collection[str], in_use: Collection[str]) -> None:
+        """With whatever else is in no receipt, unless it is new enough to be about to get one."""
+        for path in self._folder.glob("[!.]*"):
+            is_left_over = time.time() - path.stat().st_mtime > LEFT_OVER_SECONDS
+            if path.name not in in_use and (path.name in digests or is_left_over):
+                path.unlink()

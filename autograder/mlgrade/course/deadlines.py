@@ -15,7 +15,8 @@ from mlgrade.store.lateness import DAY, Lateness, days_late, doubt_about, how_la
 class Standing(NamedTuple):
     """One person's, in one assignment. `uploads` are all that could count for them.
 
-    Hand-in `closes` at the end of their last day. `slip_days_left` is from before this one.
+    Hand-in `closes` at the end of their last day. They can move that by winning back slip days,
+    but never past `closes_for_good`. `slip_days_left` is from before this assignment.
     """
 
     slot: Slot
@@ -23,6 +24,7 @@ class Standing(NamedTuple):
     counting: Receipt | None
     deadline: datetime | None
     closes: datetime | None
+    closes_for_good: datetime | None
     lateness: Lateness | None
     slip_days_left: int
     is_excused: bool
@@ -60,19 +62,35 @@ class Deadlines:
         earlier = [section for one in uploads for section in one.team.get(person.id, ())]
         deadline = slot.deadline_of(person.id, [*person.sections, *earlier])
         grace = timedelta(minutes=self._late.grace_minutes)
-        closes = deadline and deadline + self._last_day(slip_days_left) * DAY + grace
+        closes, for_good = (
+            deadline and deadline + self._last_day(days) * DAY + grace
+            for days in (slip_days_left, self._course.slip_days)
+        )
         in_time = [one for one in uploads if self._is_in_time(one, closes)]
         counting, is_excused = _latest(in_time or uploads), person.id in slot.excused
         lateness = None
         if counting and deadline and self._has_a_policy and not is_excused:
             lateness = self._lateness(counting, deadline, deadline != slot.due, slip_days_left)
         return Standing(
-            slot, uploads, counting, deadline, closes, lateness, slip_days_left, is_excused
+            slot,
+            uploads,
+            counting,
+            deadline,
+            closes,
+            for_good,
+            lateness,
+            slip_days_left,
+            is_excused,
         )
 
     @property
     def _has_a_policy(self) -> bool:
         return bool(self._course.late or self._course.slip_days)
+
+    @property
+    def _has_a_last_day(self) -> bool:
+        """Otherwise nothing says what work past their slip days earns."""
+        return self._late.days_at_most is not None or bool(self._late.percent_per_day)
 
     def _uploads_for(self, slot: Slot, id: str) -> list[Receipt]:
         owned = (self._own.get((slot.key, member), ()) for member in slot.team_of(id))
@@ -90,7 +108,7 @@ class Deadlines:
 
     def _is_in_time(self, upload: Receipt, closes: datetime | None) -> bool:
         time = upload.submitted_at
-        return not (time and closes and self._course.late) or time <= closes
+        return not (time and closes and self._has_a_last_day) or time <= closes
 
     def _lateness(
         self, upload: Receipt, deadline: datetime, is_extended: bool, left: int
@@ -102,7 +120,7 @@ class Deadlines:
         if doubt or not time or not (days := days_late(time, deadline, late.grace_minutes)):
             return doubt
         how = how_late(time, deadline, is_extended, late.grace_minutes)
-        if days > (last := self._last_day(left)) and self._course.late:
+        if days > (last := self._last_day(left)) and self._has_a_last_day:
             return Lateness(100, f"{how} Hand-in closed after {_days(last)}, so it earns nothing.")
         spent = min(days, left)
         percent = min(100.0, (days - spent) * late.percent_per_day)
@@ -115,10 +133,10 @@ class Deadlines:
                 "the marks earned is deducted."
             )
         advice = ""
-        if days > spent and not self._course.late:
+        if days > spent and not self._has_a_last_day:
             advice = (
                 "It is later than their slip days cover, and the course has no penalty. Give "
-                "them an extension, or add `late` to course.yaml."
+                "them an extension, or give `late` a `percent_per_day` or a `days_at_most`."
             )
         return Lateness(percent, " ".join(said), bool(advice), spent, advice)
 

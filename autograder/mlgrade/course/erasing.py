@@ -1,11 +1,12 @@
 """Erasing one person for good."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from mlgrade.course import FILE
-from mlgrade.course.ledger import ABOUT_A_PERSON
+from mlgrade.course.ledger import ABOUT_A_PERSON, NOBODY
 from mlgrade.course.people import Person
 from mlgrade.course.receipts import Receipt
 from mlgrade.course.refreshing import refresh
@@ -51,9 +52,13 @@ def _erase(term: Term, person: Person) -> None:
             f"{person} has a group, an extension or an excusal in {', '.join(named)}. Take them "
             "out of course.yaml and its sheets first."
         )
-    theirs = {one.id for one in ledger.receipts_of([person.id])}
-    for key, folder in term.folders():
-        with locked(course.path, f"marking-{key}"):
+    theirs = {one.id for one in [*ledger.receipts_of([person.id]), *_set_aside(term, person)]}
+    files = _digests(term, theirs)
+    for key in filter(term.has_marks, (one.name for one in course.marks("").glob("[!.]*/"))):
+        with (
+            locked(course.path, f"marking-{key}"),
+            closing(OutputFolder(course.marks(key))) as folder,
+        ):
             keys.forget_origins(folder, theirs)
             for stored, head in folder.records.heads().items():
                 is_a_stray = head.receipt in theirs and stored not in course.roster.everyone
@@ -62,15 +67,24 @@ def _erase(term: Term, person: Person) -> None:
             Publisher(folder).everything()
     with ledger.database.writing(is_precious=True):
         for receipt in ledger.receipts():
-            if person.id in receipt.team:
+            if receipt.id in theirs and not receipt.person:
+                ledger.database.run("DELETE FROM uploads WHERE id = ?", receipt.id)
+            elif person.id in receipt.team:
                 _leave_to_the_group(term, receipt, person)
         for table, column in ABOUT_A_PERSON.items():
             ledger.database.run(f"DELETE FROM {table} WHERE {column} = ?", person.id)
-    in_use = {d for one in ledger.receipts() for d in (ledger.details(one.id).files or {}).values()}
-    for path in term.contents.other_than(in_use):
-        path.unlink()
+    term.contents.delete(files, in_use=_digests(term, [one.id for one in ledger.receipts()]))
     ledger.database.run("VACUUM")
     backups.start_afresh(ledger.database)
+
+
+def _set_aside(term: Term, person: Person) -> list[Receipt]:
+    """What came in for them alone, and was taken back with its download."""
+    return [one for one in term.ledger.receipts("person = ?", NOBODY) if [*one.team] == [person.id]]
+
+
+def _digests(term: Term, receipts: Iterable[str]) -> set[str]:
+    return {one for id in receipts for one in (term.ledger.details(id).files or {}).values()}
 
 
 def _leave_to_the_group(term: Term, receipt: Receipt, person: Person) -> None:

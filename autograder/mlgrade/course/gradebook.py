@@ -13,6 +13,8 @@ from mlgrade.rendering import number
 from mlgrade.reports.class_statistics import SummaryRow
 from mlgrade.submissions.sheets import as_text
 
+_DROPPED = "Staff have dropped this work, so it has no mark. Undo that, or excuse them."
+
 
 class State(Enum):
     MARKED = "marked"
@@ -69,6 +71,8 @@ def entry_of(term: Term, standing: Standing, marked: Marked | None) -> Entry:
         return Entry(standing, State.EXCUSED, None, points)
     if upload and not (marked and marked.receipt == upload.id):
         return Entry(standing, State.UNMARKED, None, points)
+    if upload and marked and not marked.row:
+        return Entry(standing, State.UNMARKED, None, points, [_DROPPED])
     if not (upload and marked and (row := marked.row)):
         if term.has_closed(standing):
             return Entry(standing, State.MISSING, 0, points)

@@ -28,6 +28,13 @@ class Graded:
     failures: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
+    @property
+    def all_failures(self) -> dict[str, str]:
+        """With the assignments in which only some uploads have no mark."""
+        partly = (key for key, summary in self.runs.items() if None in summary.totals.values())
+        why = "the grader failed on some uploads, which have no mark. The next run tries again."
+        return dict.fromkeys(partly, why) | self.failures
+
 
 def grade_course(
     term: Term,
@@ -87,6 +94,12 @@ def notices_of_the_folder(term: Term) -> Iterator[str]:
             yield (
                 f"{folder} is for no assignment in course.yaml, and does not count. If you have "
                 "changed its key, rename the folder too."
+            )
+    for [key] in term.ledger.database.run("SELECT DISTINCT assignment FROM uploads"):
+        if key not in course.slots and not course.marks(key).exists():
+            yield (
+                f"There are uploads for {key}, which is not in course.yaml, and they do not count. "
+                "To change its key, put it back, grade it, and then rename its folder too."
             )
     for person in course.roster.former.values():
         newcomers = [one for one in course.roster.named(person.name) if one.id != person.id]

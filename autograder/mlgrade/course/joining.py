@@ -43,8 +43,9 @@ def copy_in(term: Term, key: str, source: Path, assignment: str) -> None:
 
 def adopt(term: Term, key: str, folder: OutputFolder) -> None:
     """Enter each upload that only the folder knows, and file its marks under the roster's id."""
-    known = {one.id: one for one in term.ledger.receipts("assignment = ?", key)}
     heads = folder.records.heads()
+    _follow_a_new_key(term, key, {head.receipt for head in heads.values()})
+    known = {one.id: one for one in term.ledger.receipts("assignment = ?", key)}
     if strangers := [folder.records[k] for k, head in heads.items() if head.receipt not in known]:
         backups.take(folder.database, backups.BEFORE_MIGRATING)
         matches = matcher_for(term, key).match_all([record.student for record in strangers])
@@ -62,6 +63,14 @@ def adopt(term: Term, key: str, folder: OutputFolder) -> None:
             moves[old] = person
     if moves:
         rekey(folder, moves)
+
+
+def _follow_a_new_key(term: Term, key: str, receipts: set[str]) -> None:
+    """If the folder was renamed with its assignment, all that the ledger has goes with it."""
+    others = term.ledger.receipts("assignment != ?", key)
+    for old in {one.assignment for one in others if one.id in receipts} - set(term.course.slots):
+        term.ledger.rename_an_assignment(old, key)
+        term.forget()
 
 
 def _enter(term: Term, key: str, folder: OutputFolder, record: Record, match: Match) -> None:

@@ -93,6 +93,14 @@ class Ledger:
                 team = {new if id == old else id: own for id, own in receipt.team.items()}
                 self.amend(receipt.id, team_json=team)
 
+    def rename_an_assignment(self, old: str, new: str) -> None:
+        with self.database.writing(is_precious=True):
+            self.database.run("DELETE FROM assignments WHERE key = ?", old)
+            self.database.run("UPDATE OR REPLACE published SET key = ? WHERE key = ?", new, old)
+            for table in ("uploads", "checks", "regrades", "lms_columns"):
+                update = f"UPDATE OR IGNORE {table} SET assignment = ? WHERE assignment = ?"
+                self.database.run(update, new, old)
+
     def links(self) -> dict[Sign, str]:
         return {(kind, value): id for kind, value, id in self.database.run("SELECT * FROM links")}
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from mlgrade.course.filing import THE_COURSE
 from mlgrade.course.gradebook import Line, Marked, State, lines_of
 from mlgrade.course.intake import unmatched
 from mlgrade.course.model import Slot
@@ -23,7 +24,7 @@ def marks_in(folder: OutputFolder, heads: Mapping[str, Head]) -> dict[str, Marke
     return {
         key: Marked(head.receipt, rows.get(key))
         for key, head in heads.items()
-        if key in rows or head.dropped_by is not None
+        if key in rows or head.dropped_by not in (None, THE_COURSE)
     }
 
 

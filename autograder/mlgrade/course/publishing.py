@@ -26,7 +26,7 @@ def publish(term: Term, key: str) -> Published:
 
 def who_must_wait(term: Term, overview: Overview, key: str) -> Published:
     lines = overview.lines
-    closed = {line.person.id: term.has_closed(line.entries[key].standing) for line in lines}
+    closed = {line.person.id: term.is_over(line.entries[key].standing) for line in lines}
     team_of = term.course.slot(key).team_of
     return Published(
         [
@@ -53,4 +53,4 @@ def team_standings(term: Term, person: Person, standing: Standing) -> list[Stand
 def sees_marks(term: Term, person: Person, standing: Standing) -> bool:
     """Marks tell of the hidden checks, so they wait until nobody in the group can hand in."""
     is_published = standing.slot.key in term.published
-    return is_published and all(map(term.has_closed, team_standings(term, person, standing)))
+    return is_published and all(map(term.is_over, team_standings(term, person, standing)))

@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
@@ -63,6 +63,10 @@ class Term:
             return self.now > standing.closes
         return standing.slot.key in self.published
 
+    def is_over(self, standing: Standing) -> bool:
+        """Whether hand-in has closed, and nothing that the student does could open it again."""
+        return self.has_closed(standing._replace(closes=standing.closes_for_good))
+
     def team_of(self, key: str, id: str) -> dict[str, tuple[str, ...]]:
         """As a receipt records it."""
         everyone = self.course.roster.everyone
@@ -77,10 +81,12 @@ class Term:
             with closing(OutputFolder(self.course.marks(key))) as folder:
                 yield key, folder
 
-    def rename(self, new_ids: Mapping[str, str]) -> None:
+    def rename(self, new_ids: Mapping[str, str], waits: bool = True) -> None:
         """The marks go first, so that after an interruption it is all done again."""
-        for key, folder in self.folders():
-            with locked(self.course.path, f"marking-{key}"):
+        with ExitStack() as held:
+            for key in sorted(self.course.slots):
+                held.enter_context(locked(self.course.path, f"marking-{key}", waits))
+            for _, folder in self.folders():
                 keys = folder.records.heads().keys()
                 moves = {
                     old: new for old, new in new_ids.items() if old in keys and new not in keys
@@ -93,22 +99,22 @@ class Term:
 
 
 @contextmanager
-def open_term(path: Path) -> Iterator[Term]:
+def open_term(path: Path, waits: bool = True) -> Iterator[Term]:
     """Raises Problems before anything is changed. The ledger then follows the roster."""
     course = read_course(path, remembered_in(path))
     with locked(path, "enrolling"):
         create_if_absent(course.path)
     with closing(Term(course)) as term:
         if course.roster.renamed:
-            term.rename(course.roster.renamed)
+            term.rename(course.roster.renamed, waits)
         term.ledger.remember(course.roster.people.values())
         yield term
 
 
 @contextmanager
-def locked(course: Path, work: str) -> Iterator[None]:
-    """Waits for whoever else is doing that work."""
+def locked(course: Path, work: str, waits: bool = True) -> Iterator[None]:
+    """Waits for whoever else is doing that work, or else raises BlockingIOError."""
     (folder := course / ".locks").mkdir(exist_ok=True)
     with open(folder / work, "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
         yield

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from mlgrade.course.ledger import NOBODY, Ledger
-from mlgrade.course.people import STUDENT, Person, Roster
+from mlgrade.course.people import INSTRUCTOR, STUDENT, TA, Person, Roster
 from mlgrade.course.term import Term
 from mlgrade.serving import tokens
 from mlgrade.submissions.sheets import as_spreadsheet_number
 
 GUEST = "guest"  # in the LMS's course, but neither as a student nor as staff
+_RANKS = {GUEST: 0, STUDENT: 0, TA: 1, INSTRUCTOR: 2}
 STRANGERS_KEPT = timedelta(days=30)
 
 
@@ -74,7 +75,7 @@ def _whose(term: Term, account: Account) -> Person | None:
         return None
     [person] = found
     is_taken = known(term.ledger, "person = ? AND issuer = ?", person.id, account.issuer)
-    is_a_step_up = person.is_staff and account.role in (STUDENT, GUEST)
+    is_a_step_up = _RANKS[person.role] > _RANKS.get(account.role, len(_RANKS))
     has_both = "@" not in account.given_id and all(
         _has(person, text) for text in (account.given_id, account.email)
     )

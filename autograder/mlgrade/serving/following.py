@@ -33,8 +33,10 @@ class Following:
 
     def _read(self) -> None:
         try:
-            with open_term(self._course.path) as term:
+            with open_term(self._course.path, waits=False) as term:
                 self._course, self.problem = term.course, ""
+        except BlockingIOError:  # somebody has a new id, and their marks cannot be moved just now
+            self._seen = []
         except (MlgradeError, OSError) as error:
             _log.info("The course's files cannot be used: %s", error)
             self.problem = str(error).removesuffix("\nNothing was changed.")

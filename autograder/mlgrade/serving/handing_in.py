@@ -109,23 +109,41 @@ def _file_name(given: str) -> str:
 
 
 def cost_now(term: Term, person: Person, key: str) -> str:
-    """What an upload would cost if it came now, on later assignments too. "" if nothing."""
+    """What an upload would cost if it came now, to partners too. "" if nothing."""
     supposed = Receipt("", key, person.id, term.now, term.now, number=term.ledger.last_number() + 1)
+    people, said = term.course.roster.people, _own_cost(term, person, supposed)
+    for id in term.course.slot(key).team_of(person.id):
+        if id == person.id or id not in people:
+            continue
+        before, after = (term.standings_of(people[id], *more)[key] for more in ((), [supposed]))
+        if after.counting is supposed and _costs(after) and _costs(after) != _costs(before):
+            said.append(f"For {people[id].name} it is late, and costs {_costs(after, 'their')}.")
+        elif after.counting is not supposed and not term.has_closed(term.standings_of(person)[key]):
+            said.append(
+                f"For {people[id].name} hand-in has closed, so it would not count for them."
+            )
+    return " ".join(said)
+
+
+def _own_cost(term: Term, person: Person, supposed: Receipt) -> list[str]:
+    """On later assignments too."""
     before, after = term.standings_of(person), term.standings_of(person, supposed)
-    late = after[key].lateness
-    if after[key].counting is not supposed or not (late and late.costs):
-        return ""
-    costs = [f"{late.slip_days} of your {after[key].slip_days_left} slip days"] * bool(
-        late.slip_days
-    )
-    costs += [f"{late.percent:g}% of the marks that it earns"] * bool(late.percent)
-    said = [f"An upload now is late, and costs {' and '.join(costs)}."]
-    said += [
+    own = after.pop(supposed.assignment)
+    if own.counting is not supposed or not _costs(own):
+        return []
+    return [f"An upload now is late, and costs {_costs(own)}."] + [
         f"It leaves fewer slip days for {other}, which would then lose {_percent(now):g}%."
         for other, now in after.items()
-        if other != key and _percent(now) > _percent(before[other])
+        if _percent(now) > _percent(before[other])
     ]
-    return " ".join(said)
+
+
+def _costs(standing: Standing, whose: str = "your") -> str:
+    costs = {
+        f"{standing.slip_days} of {whose} {standing.slip_days_left} slip days": standing.slip_days,
+        f"{_percent(standing):g}% of the marks that it earns": _percent(standing),
+    }
+    return " and ".join(words for words, amount in costs.items() if amount)
 
 
 def seconds_until_the_cost_changes(term: Term, standing: Standing) -> float | None:

@@ -51,6 +51,7 @@ class Keeper:
         self._marking: Child | None = None
         self._lms: Child | None = None
         self._seen: list[object] = []
+        self._marks_seen: list[object] = []
         self._is_stale = True
         self._surveyed_at = self._quiet_since = self._marked_at = 0.0
 
@@ -67,7 +68,7 @@ class Keeper:
 
     def _look(self) -> None:
         course, now = self._following.course(), time.monotonic()
-        self._reap(now)
+        self._reap(course, now)
         # No database may be open across a fork.
         with closing(Term(course)) as term:
             queue = Queue(term.ledger)
@@ -90,10 +91,10 @@ class Keeper:
 
     def _survey(self, term: Term, now: float) -> None:
         course, self._surveyed_at = term.course, now
-        folders = [course.marks(key) / name for key in course.slots for name in (DATABASE, MARKS)]
-        state = [*state_of([*course.files, *folders]), term.ledger.last_number(), term.published]
-        if not self._marking and (state != self._seen or now - self._marked_at > AGAIN_SECONDS):
-            self._seen, self._is_stale = state, True
+        state = [*state_of(course.files), term.ledger.last_number(), term.published]
+        is_news = (state, marks := _state_of_the_marks(course)) != (self._seen, self._marks_seen)
+        if not self._marking and (is_news or now - self._marked_at > AGAIN_SECONDS):
+            self._seen, self._marks_seen, self._is_stale = state, marks, True
         if not self._machines:
             return
         stale = {
@@ -133,12 +134,14 @@ class Keeper:
             self._failed_at[LMS] = now  # so that one which dies at once is not started at once
             self._lms = self._start(LMS, _exchange, self._path)
 
-    def _reap(self, now: float) -> None:
+    def _reap(self, course: Course, now: float) -> None:
         for key, checker in list(self._checkers.items()):
             if not checker.is_alive():
                 self._failed_at |= {key: now} if checker.has_given_up else {}
                 del self._checkers[key]
         if self._marking and not self._marking.is_alive():
+            if self._marking.has_given_up:  # what it wrote is then no reason to try again
+                self._marks_seen = _state_of_the_marks(course)
             self._marking = None
 
     def _stop_checker(self, key: str) -> None:
@@ -160,6 +163,10 @@ class Keeper:
         return Child(telling_staff)
 
 
+def _state_of_the_marks(course: Course) -> list[object]:
+    return state_of(course.marks(key) / name for key in course.slots for name in (DATABASE, MARKS))
+
+
 def _ignore(done: int, total: int) -> None: ...
 
 
@@ -177,7 +184,7 @@ def _mark(path: Path, machines: Machines | None) -> None:
             refresh(term, [])
             return
         held = _published_and_changed(term.course, term)
-        failures = grade_course(term, {}, machines, but=held).failures
+        failures = grade_course(term, {}, machines, but=held).all_failures
         backups.keep_up(term.ledger.database, term.ledger.last_number())
     failures |= dict.fromkeys(
         held, "Its source has changed since it was published. To regrade, run `course grade`."

@@ -42,7 +42,7 @@ def of_their_group(term: Term, person: Person, key: str) -> dict[str, Request]:
 
 def window_ends(term: Term, person: Person, standing: Standing) -> datetime:
     """It runs from when they could first see their marks."""
-    closings = (one.closes for one in team_standings(term, person, standing))
+    closings = (one.closes_for_good for one in team_standings(term, person, standing))
     first_seen = max([term.published[standing.slot.key], *filter(None, closings)])
     return first_seen + timedelta(days=term.course.regrade_days)
 

@@ -133,7 +133,8 @@ def test_the_way_of_saving_does_not_matter(delimiter, encoding, above, ending, c
         table = [[cell.upper() for cell in header], *rows, [""] * len(header)]
         csv.writer(saved, delimiter=delimiter, lineterminator=ending).writerows(table)
         (course.path / name).write_bytes((above + saved.getvalue()).encode(encoding))
-    (course.path / "course.yaml").write_bytes((HEAD + HW).replace("\n", ending).encode(encoding))
+    pasted = (HEAD + HW).replace("\n", ending).replace(" ", "\xa0")
+    (course.path / "course.yaml").write_bytes(pasted.encode(encoding))
     resaved = read_course(course.path, list(clean.roster.people.values()))
     assert (resaved.roster.people, resaved.slots) == (clean.roster.people, clean.slots)
 

@@ -109,6 +109,8 @@ def test_with_no_last_day_work_is_taken_while_it_can_earn_something():
 def test_what_the_rules_do_not_settle_costs_nothing_and_awaits_a_person():
     _, beyond = one_upload(3, slip_days=2)
     assert (beyond.percent, beyond.needs_a_person) == (0, True) and "no penalty" in beyond.for_staff
+    _, unpriced = one_upload(1, late=Late(grace_minutes=15))
+    assert (unpriced.percent, unpriced.needs_a_person) == (0, True)
     _, untimed = one_upload(3, late=Late(10), submitted_at=None)
     assert (untimed.percent, untimed.needs_a_person) == (0, True)
     assert one_upload(-1, late=Late(10), submitted_at=None)[1] is None  # it was here in time

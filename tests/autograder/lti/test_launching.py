@@ -90,10 +90,11 @@ def test_an_account_links_only_by_an_id_or_an_address_and_only_beyond_doubt(tool
         member("33", "Second Ada", "ada@example.edu"),
         member("34", "Two People", "bo@example.edu", lis_person_sourcedid="004"),
         member("35", "Bare Name", "x@example.edu", lis_person_sourcedid="cy.mock"),
+        member("37", "Posing Assistant", "ivo@example.edu", ASSISTANT),
         member("36", "Promoted Student", "cy.mock@example.edu", TEACHER),
     ]
     Browser().launch(lms.link("11"))
-    for subject in ("31", "32", "33", "34", "35"):
+    for subject in ("31", "32", "33", "34", "35", "37"):
         reply = (browser := Browser()).launch(lms.link(subject))
         assert "cannot find you on the roster" in words(reply) and not tool.who(browser), subject
     (browser := Browser()).launch(lms.link("36"))

@@ -89,6 +89,18 @@ def test_a_mark_that_was_changed_in_the_lms_is_shown_and_kept(tool, lms):
     assert lms.marks["done"] == expected(tool, "001", "003") | {"12": 60}
 
 
+def test_work_that_is_set_aside_is_never_sent_as_a_zero(tool, lms):
+    open_and_publish(tool, lms)
+    tool.exchange()
+    row = "001,Ada Sample,ada@example.edu,A,\n"
+    tool.course.edit(row, "", "roster.csv")
+    tool.course.run("grade")
+    command("drop", tool.course.path / "marks/done", "002")
+    tool.course.edit("002,", f"{row}002,", "roster.csv")
+    tool.exchange()
+    assert len(lms.scores) == 3 and tool.course.column("done")["002"] == "unmarked"
+
+
 def test_what_fails_is_shown_and_tried_again_later_and_later(tool, lms, monkeypatch):
     open_and_publish(tool, lms)
     lms.scopes.remove(AGS + "result.readonly")

@@ -24,6 +24,7 @@ Value = TypeVar("Value")
 
 _KEY = re.compile(r"[^\W_][\w.-]{0,59}")
 _OTHER_COLUMNS = ("student", "name", "slip_days_used", "total")
+_YEARS = range(1970, 3000)
 _LIKE = "Write it like 2027-01-24 23:59"
 
 
@@ -135,8 +136,8 @@ class _Reader:
         for name, text in keys.extensions.items():
             who = self._at((*here, name), self._person_or_section, name) if self._roster else None
             try:
-                time = parse_extension(text, due) if due else None
-            except ValueError as error:
+                time = _of_our_age(parse_extension(text, due)) if due else None
+            except (ValueError, OverflowError) as error:
                 self._note((*here, name), f"cannot use {text!r}: {error}. {_LIKE}, or '2 days'.")
                 continue
             if who and time:
@@ -173,7 +174,7 @@ class _Reader:
         self, here: tuple[str, ...], parse: Callable[[str, tzinfo | None], datetime], text: str
     ) -> datetime | None:
         try:
-            time = parse(text, self._zone) if text else None
+            time = _of_our_age(parse(text, self._zone)) if text else None
         except ValueError as error:
             has_no_zone = "no time zone" in str(error)
             advice = "Add a line such as 'timezone: Europe/London'" if has_no_zone else _LIKE
@@ -224,6 +225,13 @@ class _Reader:
 
     def _note(self, here: tuple[str | int, ...], problem: str) -> None:
         self._problems.append(f"{self._document.where(*here)}: {problem}")
+
+
+def _of_our_age(time: datetime) -> datetime:
+    """Days could not be added to the calendar's last."""
+    if time.year not in _YEARS:
+        raise ValueError(f"its year is not from {_YEARS[0]} to {_YEARS[-1]}")
+    return time
 
 
 def _zone(name: str) -> tzinfo:
