@@ -10,7 +10,7 @@ from mlgrade.store.marks import Entry
 from mlgrade.store.records import Record
 
 # Past this, the matcher may take a shortcut, or else repetitive text would cost it seconds.
-MAX_PIECES = 1000
+MAX_PIECES = 300
 
 Stretches = list[tuple[str, str]]  # each "same", "removed" or "added", and its text
 
@@ -20,8 +20,9 @@ def difference(old: str, new: str, by_line: bool = False) -> Stretches:
         f"{text}\n".splitlines(keepends=True) if by_line else re.findall(r"\w+\s*|\W\s*", text)
         for text in (old, new)
     )
+    is_long = max(len(before), len(after)) > MAX_PIECES
     keys = ([piece.rstrip() for piece in pieces] for pieces in (before, after))
-    matcher = SequenceMatcher(None, next(keys), next(keys), autojunk=len(after) > MAX_PIECES)
+    matcher = SequenceMatcher(None, next(keys), next(keys), autojunk=is_long)
     found = []
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
         removed, kept = "".join(before[start:end]), "".join(after[new_start:new_end])

@@ -58,15 +58,17 @@ _CLEANER = nh3.Cleaner(
     },
 )
 _LATEX = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+_OPENING = r"\\\[(?!-?[\d.]{1,6}[a-z]{2}\])"  # not the space after a line, as in \\[2pt]
 # LaTeX's own delimiters. Jupyter documents them with two backslashes, and most write one.
 _DELIMITED = re.compile(
     r"\\{1,2}\((?P<inline>(?:(?!\\\().)+?)\\{1,2}\)"
-    r"|\\{1,2}\[(?P<displayed>(?:\\\\\[|(?!\\\[).)+?)\\{1,2}\]"
+    rf"|\\?{_OPENING}(?P<displayed>(?:(?!{_OPENING}).)+?)\\{{1,2}}\]"
     rf"|\\begin\{{(?P<name>\w+\*?)\}}.{{1,{MAX_FORMULA}}}?\\end\{{(?P=name)\}}",
     re.DOTALL,
 )
 _CODE_OR_DELIMITED = re.compile(
-    rf"(?P<code>(?P<fence>`+|~~~).*?(?P=fence))|{_DELIMITED.pattern}", re.DOTALL
+    rf"(?P<code>(?<!`)(?P<run>`+)(?!`).*?(?<!`)(?P=run)(?!`)|~~~.*?~~~)|{_DELIMITED.pattern}",
+    re.DOTALL,
 )
 # What MathJax takes and the converter does not, with the nearest that it does.
 _RESPELLINGS = (
@@ -119,7 +121,7 @@ plain_prose = functools.lru_cache(maxsize=4096)(prose)
 
 
 def with_mathematics(text: str) -> Markup:
-    parts = re.split(r"(`[^`\n]+`|\$(?=\S)[^$\n]+?(?<=\S)\$(?!\d)|\\\([^\n]+?\\\))", text)
+    parts = re.split(r"(`[^`\n]+`|\$(?=\S)[^$\n]+?(?<=\S)\$(?!\d)|\\\([^\n]{1,500}?\\\))", text)
     shown = (
         _mathematics(part[1:-1] if part[0] == "$" else part[2:-2], {"display_mode": False})
         if n % 2 and part[0] != "`"

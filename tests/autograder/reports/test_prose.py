@@ -40,6 +40,11 @@ def test_a_comment_is_text_but_for_its_mathematics():
     assert with_mathematics(r"`$a$` is \(x\)").startswith("<code>$a$</code> is <math>")
 
 
+def test_delimiters_that_are_never_closed_stay_as_text():
+    for unit, shown in (("`", "`"), (r"\(", "("), (r"\\[", "["), (r"\begin{a}", "begin")):
+        assert prose(f"a {unit * (10_000 // len(unit))}").count(shown) == 10_000 // len(unit)
+
+
 def test_no_formula_is_deep_enough_to_crash_a_thread():
     program = r"""
 import threading
