@@ -70,6 +70,7 @@ def test_the_commands_work_from_a_fresh_install(environment, tmp_path):
     assert len(rows) == 30 and len({row["auto"] for row in rows}) > 8
     assert {row["status"] for row in rows} == {"graded", "unreadable"}
     assert "30 unchanged" in installed("demo")
+    assert "Pairs that stand out: 0." in installed("similar", "demo")
     with open_desk(work / "demo", command=python.with_name("mlgrade")) as desk:
         opener = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
         assert b"Most common mistakes" in opener.open(desk.address).read()

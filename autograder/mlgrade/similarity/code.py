@@ -119,13 +119,15 @@ def _part(
 
     if shapes := _shapes_of(run, given.names):
         part.shapes = shapes.features
-        part.spans = [Span(feature, *stretch(*where)) for feature, *where in shapes.statements]
+        # One for each line, however many statements are on it.
+        placed = {stretch(*where): feature for feature, *where in shapes.statements}
+        part.spans = [Span(feature, *where) for where, feature in placed.items()]
         part.names = {number_of(f"name {name}"): name for name in sorted(shapes.own_names)}
         part.spellings = shapes.habits.union(part.names)
         for span in part.spans:
             part.spellings.add(number_of(part.text[span.start : span.end].strip()))
-        for docstring in shapes.docstrings:
-            add_own_phrases(*stretch(docstring.lineno, docstring.end_lineno or 0))
+        for where in sorted({stretch(d.lineno, d.end_lineno or 0) for d in shapes.docstrings}):
+            add_own_phrases(*where)
     elif run:
         _add_lines(part, lines, starts)
     if "#" in part.text:

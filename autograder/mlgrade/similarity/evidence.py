@@ -72,7 +72,8 @@ def _lines(
         owners[start:end] = [feature] * (end - start)
     rows, start = [], 0
     for line in part.text.rstrip().split("\n"):
-        own = owners[start : start + len(line)]
+        indent = len(line) - len(line.lstrip())
+        own = [*[None] * indent, *owners[start + indent : start + len(line)]]
         marks = groupby(zip(line[:MAX_COLUMNS], own, strict=False), lambda one: one[1] in telling)
         pieces = [("".join(letter for letter, _ in run), is_marked) for is_marked, run in marks]
         others = min((others_with(f) for f in set(own) if f is not None), default=None)

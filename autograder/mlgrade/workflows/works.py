@@ -19,7 +19,7 @@ MAX_EXAMPLE = 1500
 MAX_VERSIONS = 5
 PROSE_FILES = (".md", ".txt", ".tex", ".rst")
 
-_OURS = "mlgrade_checks/"
+_OURS = re.compile(r"mlgrade_checks/|(^|/)test_(package|public)\.py$")
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:import|from|%run) .*")
 
 
@@ -41,12 +41,14 @@ def works_in(
     Whoever has been dropped may still have been copied from.
     """
     rows = folder.database.run(
-        "SELECT key, alias, name, team, digest FROM students JOIN uploads ON student = key "
-        "ORDER BY key"
+        "SELECT key, alias, name, team, digest, json_extract(origin_json, '$.receipt') AS receipt "
+        "FROM students JOIN uploads ON student = key ORDER BY key"
     )
     sharing = defaultdict(list)
     for row in rows:
-        sharing[row["team"] or groups.get(row["key"]) or (row["key"],), row["digest"]].append(row)
+        # In a course, an upload can outlast the group that handed it in.
+        team = row["team"] or groups.get(row["key"]) or (row["receipt"] or row["key"],)
+        sharing[team, row["digest"]].append(row)
     for (_, digest), members in sharing.items():
         record = folder.records[members[0]["key"]]
         group = groups.get(record.student.key) or record.student.group
@@ -85,7 +87,7 @@ def _code_of(record: Record, folder: OutputFolder) -> list[Text]:
 
 
 def _documents(upload: Upload) -> list[Document]:
-    files = ((path, data) for path, data in upload.files.items() if _OURS not in path)
+    files = ((path, data) for path, data in upload.files.items() if not _OURS.search(path))
     return list(filter(None, (document_in(path, data) for path, data in files)))
 
 
@@ -117,7 +119,7 @@ def texts_at(path: Path) -> list[Text]:
     texts += [
         Text(name, data.decode("utf-8", "replace"), is_code=False)
         for name, data in upload.files.items()
-        if name.lower().endswith(PROSE_FILES) and _OURS not in name
+        if name.lower().endswith(PROSE_FILES) and not _OURS.search(name)
     ]
     if not texts:
         why = upload.refusal or "It holds no notebook, script or text file that can be read."

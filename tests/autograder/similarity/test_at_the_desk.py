@@ -3,8 +3,7 @@ import re
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from copies import DISGUISED, ORIGINAL, upload
-from courses import Course, command
+from courses import command
 from graded import open_desk
 from mlgrade.serving.address import Address
 from mlgrade.web.site.app import create_site
@@ -52,9 +51,7 @@ def test_comparing_reading_dismissing_and_printing(browser, marks):
     assert (marks / "gradebook.csv").read_bytes() == gradebook
 
 
-def test_on_a_courses_site_it_is_for_staff(tmp_path):
-    course = Course(tmp_path / "course", "  hw: {source: code}\n")
-    course.take_in("hw", {"001.ipynb": upload(ORIGINAL), "002.ipynb": upload(DISGUISED)})
+def test_on_a_courses_site_it_is_for_staff(course):
     command("similar", course.path / "marks/hw")
     site, links = create_site(course.path, Address.parse("http://localhost")), links_of(course)
     assistant, student = Visitor(site, links["t1"]), Visitor(site, links["001"])

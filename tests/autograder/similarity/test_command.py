@@ -6,12 +6,12 @@ from contextlib import closing
 import pytest
 
 import mlgrade
-from copies import DISGUISED, ORIGINAL, honest, upload
-from courses import Course, command
+from copies import ORIGINAL, honest
+from courses import command
 from mlgrade.file_io import write_tree
 from mlgrade.store.folder import OutputFolder
 from mlgrade.workflows.similar import report_of, set_dismissed
-from support import CHECKOUT, contents, script
+from support import CHECKOUT, SMALL, contents, script
 from support import mlgrade as installed
 
 
@@ -125,19 +125,17 @@ def test_stored_formats_are_compared(format, tmp_path):
     assert "Uploads compared" in command("similar", folder)
 
 
-def test_a_courses_groups_are_not_reported_even_before_it_is_graded_again(tmp_path):
-    course = Course(tmp_path / "course", "  hw: {source: code}\n", pairs="id,group\n001,x\n002,x\n")
-    mine = script(["import numpy as np", *DISGUISED])
-    course.take_in(
-        "hw",
-        {
-            "001.ipynb": upload(ORIGINAL),
-            "002/hw.ipynb": upload(["from mine import centre, energy, twice, grow"]),
-            "002/mine.py": mine,
-            "003/hw.ipynb": upload(honest(0)),
-            "003/lecture.py": script(ORIGINAL),
-        },
-    )
+def test_a_package_is_compared_without_what_came_with_it(built, tmp_path):
+    for name in ("student", "solution"):
+        for copy in "12":
+            shutil.copytree(built(SMALL / "packaged") / name, tmp_path / "class" / f"{name}{copy}")
+    command("grade", SMALL / "packaged", tmp_path / "class", "--out", tmp_path / "m", "--jobs", "1")
+    command("similar", tmp_path / "m")
+    assert pairs(tmp_path / "m") == {frozenset({"solution1", "solution2"})}
+    assert "Nearest.predict" in (tmp_path / "m/similar.html").read_text()
+
+
+def test_a_courses_groups_are_not_reported_even_before_it_is_graded_again(course):
     marks = course.path / "marks/hw"
     command("similar", marks)
     assert pairs(marks) == {frozenset({"001", "002"})}

@@ -130,12 +130,12 @@ def test_the_evidence_marks_the_shared_lines_and_counts_the_others():
     by_title = {tuple(side["title"] for side in match["sides"]): match for match in matches}
     assert ("running_mean", "average") in by_title and by_title["grow", "grow"]["others"] == 0
     lines = by_title["grow", "grow"]["sides"][1]["lines"]
-    assert [(*line["pieces"][0], line["others"]) for line in lines][1:6] == [
+    assert [(*line["pieces"][-1], line["others"]) for line in lines][1:6] == [
         ("  unused = 17", False, None),
-        ("  steps=[ x ]", True, 1),
-        ("  for n in (1,", True, 0),
-        ("            2):", True, 0),
-        ("    steps.append(steps[-1]*rate)", True, 1),
+        ("steps=[ x ]", True, 1),
+        ("for n in (1,", True, 0),
+        ("2):", True, 0),
+        ("steps.append(steps[-1]*rate)", True, 1),
     ]
 
 
