@@ -80,7 +80,8 @@ def save(question: str, answer_group: str, typed: Entry, name: str) -> tuple[int
             raise MlgradeError("Choose an item, or type the points.")
         reach = _reach(shown.values(), list(new.values()))
         who = chosen[0][0].alias if len(chosen) == 1 else f"{len(chosen)} students"
-        summary = f"Gave {_in_a_word(new[chosen[0][0]], question, rubric)} for {question} to {who}."
+        fullest = min(new.values(), key=lambda one: one.is_empty)
+        summary = f"Gave {_in_a_word(fullest, question, rubric)} for {question} to {who}."
         with folder().history.change(name, summary) as change:
             for member, own in new.items():
                 marks.record(change, member.key, question, own)
@@ -102,7 +103,7 @@ def _completed(typed: Entry, question: str, rubric: Rubric, member: Member) -> E
     if points is not None:
         require_in_range(points, out_of, question)
     elif items and question in folder().outline.questions:
-        points = folder().records[member.key].result.scores[question]
+        points = folder().records[member.key].result.scores.get(question, 0)
     return typed._replace(points=points, items=items)
 
 
