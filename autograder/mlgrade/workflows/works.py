@@ -19,7 +19,8 @@ MAX_EXAMPLE = 1500
 MAX_VERSIONS = 5
 PROSE_FILES = (".md", ".txt", ".tex", ".rst")
 
-_OURS = re.compile(r"mlgrade_checks/|(^|/)test_(package|public)\.py$")
+# The checks that come with a handout.
+_OURS = re.compile(r"(^|/)(mlgrade_checks/|tests/[^/]*\.py$|test_(package|public)\.py$)")
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:import|from|%run) .*")
 
 

@@ -57,6 +57,7 @@ def test_the_command_lists_the_copies_and_changes_nothing_else(marks):
 
 def test_a_found_solution_and_allowed_code(marks, tmp_path):
     write_tree(tmp_path, {"found/solution.py": script(ORIGINAL)})
+    write_tree(tmp_path, {f"found/tests/q{n}.py": b"def test(): assert 1" for n in range(8)})
     found = mlgrade.find_similar(marks, against=[tmp_path / "found"]).pairs
     assert {a for a, b, _ in found if b == "found"} == {key_of_the_author(marks), "copier"}
     assert len(found) == 3
