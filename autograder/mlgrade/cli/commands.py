@@ -309,14 +309,19 @@ def drop(folder: Path, student: str, undo: bool, by: str | None) -> None:
 @main.command()
 @options.folder
 @click.argument("student")
-@click.confirmation_option(prompt="This cannot be undone, and deletes the backups. Go on?")
-def erase(folder: Path, student: str) -> None:
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def erase(folder: Path, student: str, yes: bool) -> None:
     """Delete all that a course, or an output folder, holds about a student."""
     require_fork()
-    from mlgrade.cli.terminal import say
+    from mlgrade.cli.terminal import printable, say
     from mlgrade.course.erasing import erase_from
 
-    say(f"{erase_from(folder, student)} is erased, from the backups too.")
+    def confirm(who: str) -> None:
+        if not yes:
+            question = f"Erase {printable(who)}, and delete the backups? It cannot be undone."
+            click.confirm(question, abort=True)
+
+    say(f"{erase_from(folder, student, confirm)} is erased, from the backups too.")
     for copy in sorted(folder.glob("**/gradebook.edited-*.csv")):
         say(f"{copy} is your own copy, and may still name them.")
 

@@ -109,7 +109,7 @@ def match(folder: Path, name: str, person: str | None, nobody: bool) -> None:
     assignment's upload where others have that name too.
     """
     from mlgrade.cli.terminal import say
-    from mlgrade.course.intake import settle
+    from mlgrade.course.intake import settle, unmatched
     from mlgrade.course.ledger import NOBODY
     from mlgrade.course.term import open_term
 
@@ -117,11 +117,16 @@ def match(folder: Path, name: str, person: str | None, nobody: bool) -> None:
         raise click.UsageError("Give either PERSON or --nobody.")
     with open_term(folder) as term:
         found = term.course.roster.find(person) if person else None
+        waiting = {one.id: details.sender.key for one, details in unmatched(term)}
         if found and name in term.course.roster.former:
             term.rename({name: found.id})
         else:
             settle(term, name, found.id if found else NOBODY)
+        now = {waiting[one.id]: one.person for one in term.ledger.receipts() if one.id in waiting}
+        others = {n: term.course.roster.everyone[id] for n, id in now.items() if id and n != name}
     say(f"From now on, {name} is {found or 'nobody'}.")
+    for other, whose in others.items():
+        say(f"That makes {other} {whose}.")
     click.get_current_context().invoke(grade, folder=folder)
 
 

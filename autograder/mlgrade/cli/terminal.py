@@ -231,5 +231,5 @@ def show_export(exported: "Exported", returned: "Returned | None", out: Path, to
         say(f"Wrote {returned.students} students' feedback to {returned.file}.", "bold")
     marks, feedback = _STEPS[to]
     say(f"1. {marks.format(out)}")
-    if returned:
+    if returned and returned.students:
         say(f"2. {feedback.format(returned.file)}")

@@ -18,7 +18,7 @@ def check_course(
     course, problems = read_what_can_be(path, remembered_in(path))
     if not course:
         return problems, []
-    notices = [*course.notices, *_doubts(course)]
+    notices = [*course.notices, *(() if problems else _doubts(course))]
     for source in () if is_quick else dict.fromkeys(slot.source for slot in course.slots.values()):
         keys = ", ".join(key for key, slot in course.slots.items() if slot.source == source)
         if source:

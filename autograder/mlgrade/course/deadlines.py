@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -50,9 +51,17 @@ class Deadlines:
 
     def standings(self, person: Person) -> dict[str, Standing]:
         """By assignment, in order of due date, which is the order of spending slip days."""
-        found, left = {}, self._course.slip_days
+        found, left, undecided = {}, self._course.slip_days, ""
         for slot in self._slots:
-            found[slot.key] = standing = self._standing(slot, person, left)
+            standing = self._standing(slot, person, left)
+            if (late := standing.lateness) and undecided and late.slip_days:
+                why = f"Its slip days may be needed for {undecided}, whose lateness is not known."
+                standing = standing._replace(
+                    lateness=replace(late, needs_a_person=True, for_staff=why)
+                )
+            elif late and late.needs_a_person and not late.slip_days:
+                undecided = slot.key
+            found[slot.key] = standing
             left -= standing.slip_days
         return found
 
@@ -116,7 +125,8 @@ class Deadlines:
         time, late = upload.submitted_at, self._late
         if not time and not days_late(upload.received_at, deadline, late.grace_minutes):
             return None
-        doubt = doubt_about(time, deadline, upload.marked_late, not upload.is_vouched, is_extended)
+        is_explained = is_extended and bool(time)  # with no time, it may be past the extension too
+        doubt = doubt_about(time, deadline, upload.marked_late, not upload.is_vouched, is_explained)
         if doubt or not time or not (days := days_late(time, deadline, late.grace_minutes)):
             return doubt
         how = how_late(time, deadline, is_extended, late.grace_minutes)

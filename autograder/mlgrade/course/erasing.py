@@ -1,12 +1,13 @@
 """Erasing one person for good."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from mlgrade.course import FILE
 from mlgrade.course.ledger import ABOUT_A_PERSON, NOBODY
+from mlgrade.course.model import Course
 from mlgrade.course.people import Person
 from mlgrade.course.receipts import Receipt
 from mlgrade.course.refreshing import refresh
@@ -21,17 +22,20 @@ from mlgrade.workflows.amending import key_of
 from mlgrade.workflows.similar import leaving_out
 
 
-def erase_from(path: Path, who: str) -> str:
+def erase_from(path: Path, who: str, confirm: Callable[[str], None]) -> str:
     """From a course, or from an output folder that is in none. Returns who that was."""
     if course := course_around(path):
         raise MlgradeError(f"{path} is in a course. Erase them from {course} as a whole.")
     if not (path / FILE).exists():
         with closing(OutputFolder(path)) as folder, only_run(path):
-            _erase_in(folder, key := key_of(folder, who))
+            confirm(key := key_of(folder, who))
+            _erase_in(folder, key)
             Publisher(folder).everything()
         return key
     with open_term(path) as term:
-        _erase(term, person := term.course.roster.find(who))
+        _require_they_have_left(term.course, person := term.course.roster.find(who))
+        confirm(str(person))
+        _erase(term, person)
     with open_term(path) as term:
         refresh(term, [])
     return str(person)
@@ -42,9 +46,7 @@ def _erase_in(folder: OutputFolder, key: str) -> None:
         keys.erase(folder, key)
 
 
-def _erase(term: Term, person: Person) -> None:
-    """What they handed in for a group stays, as a partner's."""
-    course, ledger = term.course, term.ledger
+def _require_they_have_left(course: Course, person: Person) -> None:
     if person.id in course.roster.people:
         raise MlgradeError(f"{person} is on the roster. Take them off it first.")
     if named := [key for key, slot in course.slots.items() if person.id in slot.named]:
@@ -52,6 +54,11 @@ def _erase(term: Term, person: Person) -> None:
             f"{person} has a group, an extension or an excusal in {', '.join(named)}. Take them "
             "out of course.yaml and its sheets first."
         )
+
+
+def _erase(term: Term, person: Person) -> None:
+    """What they handed in for a group stays, as a partner's."""
+    course, ledger = term.course, term.ledger
     theirs = {one.id for one in [*ledger.receipts_of([person.id]), *_set_aside(term, person)]}
     files = _digests(term, theirs)
     for key in filter(term.has_marks, (one.name for one in course.marks("").glob("[!.]*/"))):

@@ -8,9 +8,7 @@ from mlgrade.course.people import Person
 from mlgrade.course.term import Term
 from mlgrade.store.folder import OutputFolder
 from mlgrade.store.people import Student
-from mlgrade.store.records import Head
-
-THE_COURSE = "the course"
+from mlgrade.store.records import THE_COURSE, Head
 
 
 def with_work(term: Term, key: str) -> Iterator[tuple[Person, Standing]]:

@@ -71,7 +71,7 @@ class Matcher:
         if not found:
             return self._by_name(sender)
         if not strong and ids and not self._could_be(sender, found[0]):
-            return Match(None, f"It has the id of {found[0]}, but another name.")
+            return Match(None, f"It has the id of {found[0]}, but the name {sender.name}.")
         return Match(found[0].id, signs=self._lms_signs(sender))
 
     def _settled(self, sender: Student) -> str | None:

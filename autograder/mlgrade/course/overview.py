@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from mlgrade.course.filing import THE_COURSE
 from mlgrade.course.gradebook import Line, Marked, State, lines_of
 from mlgrade.course.intake import unmatched
 from mlgrade.course.model import Slot
 from mlgrade.course.term import Term
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.folder import OutputFolder
-from mlgrade.store.records import Head
+from mlgrade.store.records import THE_COURSE, Head
 
 BEHIND_PERCENT = 50
 BEHIND_MISSING = 2

@@ -8,6 +8,7 @@ from pathlib import Path
 from mlgrade.course.model import Course, Slot
 from mlgrade.course.reading.problems import Problems
 from mlgrade.errors import MlgradeError
+from mlgrade.rendering import listed
 from mlgrade.store.lateness import times_in
 from mlgrade.store.people import Student
 from mlgrade.submissions.sheets import Row, identity, read_sheet
@@ -29,7 +30,7 @@ class Times:
             for names in (_WHO, _WHEN)
         )
         self._address = sheet.column("Email address")
-        self._slot = slot
+        self._slot, self._notices = slot, notices
         self._timed = list(times_in(sheet, self._who, when, slot.due))
 
     def with_an_address(self, sender: Student) -> dict[str, str]:
@@ -53,7 +54,7 @@ class Times:
         }
         own: dict[str, datetime] = {}
         partners: dict[str, datetime] = {}
-        problems = []
+        problems, unused = [], []
         for row, who, time in self._timed:
             people = course.roster.with_id(row[self._address] or who)
             person = people[0].id if len(people) == 1 else ""
@@ -63,6 +64,8 @@ class Times:
                 if own.setdefault(id, time) != time:
                     problem = f"{who!r} has another time under another id. Keep one."
                     problems.append(str(self._sheet.error(row, problem)))
+            elif person and not by_person.keys() & self._slot.team_of(person):
+                unused.append(person)
             elif person:
                 for member in filter(by_person.__contains__, self._slot.team_of(person)):
                     partners[by_person[member]] = max(time, partners.get(by_person[member], time))
@@ -71,6 +74,10 @@ class Times:
                 problems.append(str(self._sheet.error(row, problem)))
         if problems:
             raise Problems(problems)
+        if unused:
+            self._notices.append(
+                f"These have a time, but no upload from a download to give it to: {listed(unused)}."
+            )
         return partners | own
 
     def _participant(self, row: Row) -> str:

@@ -191,7 +191,10 @@ def _format_of(path: Path) -> int:
     try:
         found = int(json.loads((path / MANIFEST).read_bytes())["format"])
     except (FileNotFoundError, NotADirectoryError):
-        raise MlgradeError(f"{path} is not the output of `mlgrade grade`.") from None
+        why = "is not the output of `mlgrade grade`."
+        if (path / "course.yaml").exists():
+            why = f"is a course. Give one assignment's folder, {path / 'marks' / 'KEY'}."
+        raise MlgradeError(f"{path} {why}") from None
     except (ValueError, KeyError, TypeError) as error:
         raise MlgradeError(f"{path / MANIFEST} is damaged. Delete it: it is made again.") from error
     if found > FORMAT:

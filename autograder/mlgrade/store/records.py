@@ -29,6 +29,10 @@ class Record:
     origin: Origin = field(default_factory=Origin)
 
 
+# Who drops work that has come to count for nobody on the roster.
+THE_COURSE = "the course"
+
+
 class Head(NamedTuple):
     """A record without its result. `dropped_by` is None unless they are dropped."""
 

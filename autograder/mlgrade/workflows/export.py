@@ -13,6 +13,7 @@ from mlgrade.reports.annotated import as_plain_text, remarks
 from mlgrade.reports.attention import why_not_final
 from mlgrade.reports.publish import Publisher
 from mlgrade.store.folder import OutputFolder
+from mlgrade.store.records import THE_COURSE
 from mlgrade.workflows.returning import feedback_zip, is_a_feedback_zip
 
 EXCUSED = "They are excused."
@@ -75,7 +76,10 @@ def _export(
 ) -> Exported:
     grades, penalised, outline = [], 0, folder.outline
     show_hidden = folder.database.setting("show_hidden", False)
+    heads = folder.records.heads()
     for student in folder.records.students(with_dropped=True):
+        if heads[student.key].dropped_by == THE_COURSE:
+            continue
         record, is_dropped = folder.records[student.key], folder.is_dropped(student.key)
         card, claim = folder.scorecard(record), Claim(student, list(record.origin.names.values()))
         comment = as_plain_text(remarks(outline, card, show_hidden)) if with_comments else ""

@@ -119,11 +119,11 @@ def _canvas_name(folder: OutputFolder, record: Record, graded: str) -> str:
     earlier = [origin for _, origin in folder.uploads.all_of(record.student.key)]
     origin = max([record.origin, *earlier], key=lambda one: (bool(one.names), one.order))
     if not origin.names:
-        is_from_canvas = "canvas" in record.student.ids
+        is_from_canvas = "canvas" in record.student.ids and not record.origin.receipt
         raise _Unreachable(
             "grade the download once more, so that its attachment id is kept"
             if is_from_canvas
-            else "the upload carries no Canvas id"
+            else "the upload carries no Canvas id, so send their page from the folder `feedback`"
         )
     likeliest = sorted(origin.names, key=lambda own: own != graded)
     names = list(filter(None, (canvas.feedback_name(origin.names[own]) for own in likeliest)))

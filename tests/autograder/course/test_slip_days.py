@@ -106,6 +106,23 @@ def test_with_no_last_day_work_is_taken_while_it_can_earn_something():
     assert (last, lateness.slip_days, lateness.percent) == (5, 2, 75)
 
 
+def test_an_unknown_time_leaves_later_slip_days_open_even_with_an_extension():
+    due = datetime(2027, 3, 1, 12, tzinfo=ZONE)
+    slots = {"a": Slot("a", "", due=due, extensions={"a": due + timedelta(1)})}
+    slots["b"] = Slot("b", "", due=due + timedelta(7))
+    untimed = Receipt("1", "a", "a", due + timedelta(5), None, marked_late=True)
+    late = Receipt("2", "b", "a", due + timedelta(8), due + timedelta(8))
+    course = Course(Path(), "", Roster([ADA]), slots, ZONE, 1, Late(10))
+    for first, is_open in (
+        (untimed, True),
+        (untimed._replace(submitted_at=due, marked_late=False), False),
+    ):
+        standings = Deadlines(course, [first, late]).standings(ADA).values()
+        assert [bool(one.lateness and one.lateness.needs_a_person) for one in standings] == [
+            is_open
+        ] * 2
+
+
 def test_what_the_rules_do_not_settle_costs_nothing_and_awaits_a_person():
     _, beyond = one_upload(3, slip_days=2)
     assert (beyond.percent, beyond.needs_a_person) == (0, True) and "no penalty" in beyond.for_staff
