@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 import shutil
 import subprocess
@@ -15,7 +16,18 @@ from mlgrade.api import open_assignment
 from mlgrade.file_io import write_tree
 from mlgrade.submissions.upload import list_upload, receive
 from mlgrade.workflows.grade_one import Grader
-from support import BIN, COLABS, SMALL, cells, edited_small, gradescope_root, mlgrade, notebook, run
+from support import (
+    BIN,
+    COLABS,
+    LIBRARY,
+    SMALL,
+    cells,
+    edited_small,
+    gradescope_root,
+    mlgrade,
+    notebook,
+    run,
+)
 
 
 def pytest_configure(config):
@@ -33,6 +45,15 @@ def pytest_configure(config):
         # The tests fill every core already, and a library's idle threads spin.
         os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
         config.add_cleanup(lambda: shutil.rmtree(folder))
+
+
+def pytest_collection_modifyitems(items):
+    # The installs are long, and would otherwise be the end of the run, on one core.
+    items.sort(key=lambda item: item.path.parent != Path(__file__).parent)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # every library is loaded now, and each collection would go through them all
 
 
 def pytest_runtest_setup(item):
@@ -132,6 +153,12 @@ def gradescope_env():
         run("bash", script, env=variables)
         listed = root / "source/requirements.txt"
         run(BIN / "uv", "pip", "install", "--python", folder / "prefix", "-r", listed, "pytest")
+        # As setup.sh compiles each zip's copy of mlgrade, but once for all of them.
+        ours = shutil.copytree(root / LIBRARY, folder / "compiled")
+        run(python, "-m", "compileall", "-qf", "--invalidation-mode=checked-hash", ours)
+        for file in [one for one in ours.rglob("*") if one.is_file() and one.suffix != ".pyc"]:
+            file.unlink()
+        ours.rename(folder.with_name("bytecode"))
 
     prefix = once("gradescope", set_up) / "prefix"
     assert "3.10" in run(prefix / "bin" / "python", "-V").stdout

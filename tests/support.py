@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ from mlgrade_checks.checks.observing import observe_here
 CHECKOUT = Path(__file__).parent.parent
 SMALL = CHECKOUT / "tests" / "small"
 PROBED = SMALL / "probed.py"
+LIBRARY = "source/mlgrade_bundle/lib"
 BIN = Path(sys.executable).parent
 COLABS = ["numpy==2.1.3", "pandas==2.2.3", "matplotlib==3.10.0"]
 WITH_OUR_KERNEL = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
@@ -157,6 +159,8 @@ def gradescope_root(root, autograder_zip, files, metadata=None):
     """Lay out /autograder as Gradescope does."""
     with zipfile.ZipFile(autograder_zip) as archive:
         archive.extractall(root / "source")
+    if (bytecode := Path(os.environ["MLGRADE_TEST_SHARED"], "bytecode")).exists():
+        shutil.copytree(bytecode, root / LIBRARY, dirs_exist_ok=True)
     (root / "run_autograder").write_bytes((root / "source" / "run_autograder").read_bytes())
     (root / "run_autograder").chmod(0o755)
     for name in ("submission", "results"):
