@@ -1,6 +1,7 @@
 """The instructor's own package, in which students write some of the functions and methods."""
 
 import inspect
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ class Package:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = {Path(path).name: Path(path) for path in paths}
+        self._homes = {name: os.path.realpath(path) for name, path in self.paths.items()}
         self.modules: dict[str, ModuleType] = {
             name: module
             for name, module in (list(sys.modules.items()) if paths else ())
@@ -25,9 +27,11 @@ class Package:
 
     def name_of(self, file: str | None) -> str:
         """What this file is called in a student's folder; "" if it is not the package's."""
-        for name, path in self.paths.items() if isinstance(file, str) else ():
-            if Path(str(file)).resolve().is_relative_to(path.resolve()):
-                return Path(name, Path(str(file)).resolve().relative_to(path.resolve())).as_posix()
+        # As text, since this is asked of every loaded module, and PyTorch has thousands.
+        real = os.path.realpath(file) if isinstance(file, str) and self.paths else ""
+        for name, home in self._homes.items():
+            if f"{real}{os.sep}".startswith(f"{home}{os.sep}"):
+                return Path(name + real.removeprefix(home)).as_posix()
         return ""
 
     def file_of(self, thing: Any) -> str:
