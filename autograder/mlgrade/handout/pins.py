@@ -1,9 +1,12 @@
 """One set of versions for students, the zip and `grade`: which packages, and at what versions."""
 
+import functools
 import importlib.metadata
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from email.message import Message
+from email.parser import HeaderParser
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -105,9 +108,18 @@ def exactly(requirement: Requirement, version: str) -> Requirement:
 def installed(name: str) -> str:
     """Its version, less any build such as `+cpu`; "" if it is not installed."""
     try:
-        return Version(importlib.metadata.version(name)).public
+        return Version(_metadata(name)["Version"]).public
     except importlib.metadata.PackageNotFoundError:
         return ""
+
+
+def _metadata(name: str) -> Message:
+    """That of pandas holds whole licences, so it is parsed again only when it has changed."""
+    read = importlib.metadata.distribution(name).read_text
+    return _parsed_once(read("METADATA") or read("PKG-INFO") or read("") or "")
+
+
+_parsed_once = functools.cache(HeaderParser().parsestr)
 
 
 def unmet(wanted: Wanted) -> list[str]:
@@ -130,7 +142,7 @@ def exact(versions: Mapping[str, str]) -> Wanted:
 
 def pythons_for(pins: Iterable[str]) -> list[str]:
     """Those that the packages allow, in the order in which the zip tries them."""
-    needs = (importlib.metadata.metadata(name).json.get("requires_python", "") for name in pins)
+    needs = (_metadata(name).get("Requires-Python", "") for name in pins)
     allowed = SpecifierSet(",".join(filter(None, map(str, needs))))
     minors = [
         *range(COLABS_PYTHON, NEWEST_PYTHON + 1),
