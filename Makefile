@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint audit benchmark
+.PHONY: demo test test-long lint audit benchmark
 
 demo: .venv/.installed
 	$(BIN)/mlgrade demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto
+
+test-long: .venv/.installed-dev
+	MLGRADE_TEST_SLOW=1 MLGRADE_TEST_LONG=1 MLGRADE_TEST_NOTEBOOKS=200 MLGRADE_TEST_EVERY_ESTIMATOR=1 \
+		$(BIN)/pytest -n auto
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -59,6 +59,8 @@ def pytest_collection_finish():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("MLGRADE_TEST_SLOW"):
         pytest.skip("slow: set MLGRADE_TEST_SLOW=1, as .ci/run does")
+    if item.get_closest_marker("long") and not os.environ.get("MLGRADE_TEST_LONG"):
+        pytest.skip("long: set MLGRADE_TEST_LONG=1, as `make test-long` does")
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -27,8 +27,10 @@ from support import (
 
 ASSIGNMENTS = {name: load(name).assignment for name in NAMES}
 each_assignment = pytest.mark.parametrize("name", NAMES)
+# The first is a lesson of functions, as the next five are. The capstone has other kinds.
+SPEEDS = {NAMES[0]: (), "capstone": pytest.mark.slow}
 each_built_assignment = pytest.mark.parametrize(
-    "name", [NAMES[0], *(pytest.param(name, marks=pytest.mark.slow) for name in NAMES[1:])]
+    "name", [pytest.param(name, marks=SPEEDS.get(name, pytest.mark.long)) for name in NAMES]
 )
 
 
@@ -108,7 +110,8 @@ def test_the_solution_earns_full_marks_by_otter_run(built, tmp_path):
     assert otter_run(built(name) / "autograder.zip", solution, tmp_path) == full_marks(name)
 
 
-@each_built_assignment
+@pytest.mark.slow
+@each_assignment
 def test_the_solution_earns_full_marks_by_run_autograder(name, built, gradescope_env, open_folder):
     upload = {"hw.ipynb": (built(name) / f"solution/{name}.ipynb").read_bytes()}
     root = gradescope_root(open_folder(), built(name) / "autograder.zip", upload)
@@ -150,7 +153,7 @@ def test_every_way_of_solving_earns_full_marks_and_each_mistake_costs_once(built
         assert question_scores(tmp_path / f"out/results/{student}.json") == full_marks(name) | lost
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_perceptron_that_loops_for_ever_keeps_the_other_questions(built, tmp_path):
     copy = shutil.copy(built("perceptron") / "solution/perceptron.ipynb", tmp_path / "hw.ipynb")
     typed_into(copy, train_perceptron="def train_perceptron(*_):\n    while True:\n        pass")

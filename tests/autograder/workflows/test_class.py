@@ -75,16 +75,18 @@ def unbroken(tmp_path_factory):
     return folder / "class", (folder / "out/gradebook.csv").read_bytes()
 
 
-@pytest.mark.slow
-def test_a_class_of_300_gives_300_rows(tmp_path):
-    done = mlgrade("grade", SMALL, class_of(tmp_path / "class", 300), "--out", tmp_path / "out")
+@pytest.mark.parametrize(
+    ("size", "unreadable"), [(40, 3), pytest.param(300, 22, marks=pytest.mark.long)]
+)
+def test_a_class_gives_a_row_for_each_student(size, unreadable, tmp_path):
+    done = mlgrade("grade", SMALL, class_of(tmp_path / "class", size), "--out", tmp_path / "out")
     rows = gradebook(tmp_path / "out")
-    assert "300 submissions: 278 graded, 22 unreadable" in done.output
+    assert f"{size} submissions: {size - unreadable} graded, {unreadable} unreadable" in done.output
     assert (
         len(rows)
         == len(list(tmp_path.glob("out/results/*")))
         == len(list(tmp_path.glob("out/feedback/*")))
-        == 300
+        == size
     )
     assert [rows[key]["auto"] for key in ("s000", "s001", "s005", "s015")] == ["9", "12", "0", "9"]
     assert list(rows["s001"].items()) == [
