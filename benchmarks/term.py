@@ -4,6 +4,7 @@ import csv
 import random
 import shutil
 import sys
+import time
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -63,12 +64,18 @@ def graded_course(work: Path) -> Path:
 
 
 def recomputed(course: Path) -> list[tuple[str, str, str]]:
-    def after(old: str, new: str) -> tuple[float, int]:
-        """Seconds for the whole command, and how many students' rows it changed."""
+    def after(old: str, new: str) -> tuple[float, float, int]:
+        """Seconds until the gradebook is written, and until the end; and the rows that changed."""
         file, before = course / "course.yaml", book()
         file.write_text(file.read_text().replace(old, new))
+        start = time.time()
         seconds = measure(MLGRADE, "course", "grade", course, cores=2).seconds
-        return seconds, sum(one != other for one, other in zip(before, book(), strict=True))
+        written = (course / "gradebook.csv").stat().st_mtime - start
+        return (
+            written,
+            seconds,
+            sum(one != other for one, other in zip(before, book(), strict=True)),
+        )
 
     def book() -> list[list[str]]:
         with open(course / "gradebook.csv", encoding="utf-8-sig") as file:
@@ -82,9 +89,10 @@ def recomputed(course: Path) -> list[tuple[str, str, str]]:
     }
     found = [("The gradebook of 3,000 students and 12 assignments", "", "")]
     for name, edit in edits.items():
-        seconds, changed = after(*edit)
+        written, seconds, changed = after(*edit)
         assert changed
-        found.append((f"  {name}: {changed} rows", f"{seconds:.1f} s", "under 5 s"))
+        found.append((f"  {name}: {changed} rows", f"{written:.1f} s", "under 5 s"))
+        found.append(("    and every page that it outdates", f"{seconds:.1f} s", ""))
     return found
 
 

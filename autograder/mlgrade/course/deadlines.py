@@ -39,6 +39,9 @@ class Deadlines:
     def __init__(self, course: Course, receipts: Iterable[Receipt]) -> None:
         self._course = course
         self._late = course.late or Late()
+        grace = timedelta(minutes=self._late.grace_minutes)
+        # After the deadline, by the slip days that are left.
+        self._open_for = [self._last_day(n) * DAY + grace for n in range(course.slip_days + 1)]
         dated = sorted(filter(lambda slot: slot.due, course.slots.values()), key=_due)
         self._slots = [*dated, *(slot for slot in course.slots.values() if not slot.due)]
         self._own: dict[tuple[str, str | None], list[Receipt]] = defaultdict(list)
@@ -70,13 +73,9 @@ class Deadlines:
         # Changing section does not take back the extension under which work was handed in.
         earlier = [section for one in uploads for section in one.team.get(person.id, ())]
         deadline = slot.deadline_of(person.id, [*person.sections, *earlier])
-        grace = timedelta(minutes=self._late.grace_minutes)
-        closes, for_good = (
-            deadline and deadline + self._last_day(days) * DAY + grace
-            for days in (slip_days_left, self._course.slip_days)
-        )
-        in_time = [one for one in uploads if self._is_in_time(one, closes)]
-        counting, is_excused = _latest(in_time or uploads), person.id in slot.excused
+        closes = deadline and deadline + self._open_for[slip_days_left]
+        for_good = deadline and deadline + self._open_for[-1]
+        counting, is_excused = self._counting(uploads, closes), person.id in slot.excused
         lateness = None
         if counting and deadline and self._has_a_policy and not is_excused:
             lateness = self._lateness(counting, deadline, deadline != slot.due, slip_days_left)
@@ -102,10 +101,12 @@ class Deadlines:
         return self._late.days_at_most is not None or bool(self._late.percent_per_day)
 
     def _uploads_for(self, slot: Slot, id: str) -> list[Receipt]:
+        if id not in slot.groups and (slot.key, id) not in self._left_behind:
+            return sorted(self._own.get((slot.key, id), ()), key=_number)
         owned = (self._own.get((slot.key, member), ()) for member in slot.team_of(id))
         found = {one.id: one for each in owned for one in each}
         found |= {one.id: one for one in self._left_behind.get((slot.key, id), ())}
-        return sorted(found.values(), key=lambda one: one.number)
+        return sorted(found.values(), key=_number)
 
     def _last_day(self, slip_days_left: int) -> int:
         """Unless the file says, work is taken for as long as it could earn anything."""
@@ -115,6 +116,11 @@ class Deadlines:
         paid = math.ceil(100 / late.percent_per_day) - 1 if late.percent_per_day else 0
         return slip_days_left + paid
 
+    def _counting(self, uploads: Sequence[Receipt], closes: datetime | None) -> Receipt | None:
+        if len(uploads) == 1:
+            return uploads[0]
+        return _latest([one for one in uploads if self._is_in_time(one, closes)] or uploads)
+
     def _is_in_time(self, upload: Receipt, closes: datetime | None) -> bool:
         time = upload.submitted_at
         return not (time and closes and self._has_a_last_day) or time <= closes
@@ -123,6 +129,8 @@ class Deadlines:
         self, upload: Receipt, deadline: datetime, is_extended: bool, left: int
     ) -> Lateness | None:
         time, late = upload.submitted_at, self._late
+        if time and time.timestamp() < deadline.timestamp() and not upload.marked_late:
+            return None
         if not time and not days_late(upload.received_at, deadline, late.grace_minutes):
             return None
         is_explained = is_extended and bool(time)  # with no time, it may be past the extension too
@@ -160,6 +168,10 @@ def _latest(uploads: Sequence[Receipt]) -> Receipt | None:
         if is_chosen or not (latest and one.precedes(latest)):
             latest = one
     return latest
+
+
+def _number(upload: Receipt) -> int:
+    return upload.number
 
 
 def _due(slot: Slot) -> float:

@@ -1,7 +1,6 @@
 """Making an assignment's output folder say what the course does: who is in it, and how late."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from mlgrade.course.deadlines import Standing
 from mlgrade.course.people import Person
@@ -27,10 +26,11 @@ class Students:
             if kind in ("canvas", "brightspace"):
                 self._learnt.setdefault(person, {})[kind] = value
 
-    def of(self, person: Person, standing: Standing) -> Student:
+    def of(self, person: Person, standing: Standing, group: str | None = None) -> Student:
         ids = {"sid": person.id, "email": person.email, **self._learnt.get(person.id, {})}
         ids = {kind: value for kind, value in {**ids, **person.lms_ids}.items() if value}
-        group, upload = standing.slot.groups.get(person.id, ""), standing.counting
+        group = standing.slot.groups.get(person.id, "") if group is None else group
+        upload = standing.counting
         time, is_late = (upload.submitted_at, upload.marked_late) if upload else (None, False)
         return Student(person.id, person.name, ids, group, time, is_late)
 
@@ -53,7 +53,7 @@ def restate(term: Term, key: str, folder: OutputFolder, heads: Mapping[str, Head
         has_work.add(person.id)
         head = heads.get(person.id)
         if head and standing.counting and head.receipt == standing.counting.id:
-            student = replace(students.of(person, standing), group=head.student.group)
+            student = students.of(person, standing, head.student.group)
             if (student, standing.lateness) != (head.student, head.lateness):
                 changed.append((student, standing.lateness))
     if changed:

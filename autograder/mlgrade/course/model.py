@@ -109,6 +109,8 @@ class Slot:
         return self.members[self.groups[person]] if person in self.groups else (person,)
 
     def deadline_of(self, person: str, sections: Iterable[str]) -> datetime | None:
+        if person not in self.extensions and not self.section_extensions:
+            return self.due
         own = [self.extensions.get(person), *map(self.section_extensions.get, sections)]
         return max(filter(None, own), default=self.due)
 
