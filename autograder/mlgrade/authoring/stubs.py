@@ -104,6 +104,7 @@ def _as_assignment(function: ast.FunctionDef, name: str, lines: list[str]) -> st
     body = lines[_end_of_heading(function) : function.end_lineno]
     for last in returns:
         at = last.lineno - 1 - _end_of_heading(function)
-        body[at] = body[at].replace("return", f"{name} =", 1)
+        is_set = len(steps) > 1 and body[at].split() == ["return", name]
+        body[at] = "" if is_set else body[at].replace("return", f"{name} =", 1)
     comment = as_comment(ast.get_docstring(function) or "")
     return comment + textwrap.dedent("\n".join(body)).strip()

@@ -23,7 +23,8 @@ def grown():
 
 def summed():
     """Their sum."""
-    return sum(model())
+    summed = sum(model())
+    return summed
 
 def lock():
     return threading.Lock(), deque([7])
@@ -62,7 +63,7 @@ def test_a_model_is_not_trained_again_for_each_question_and_probes_leave_no_trac
 
 
 def test_a_variable_that_differs_each_time_is_refused(tmp_path):
-    source = SOURCE.replace("return sum(model())", "return time.perf_counter_ns()")
+    source = SOURCE.replace("sum(model())", "time.perf_counter_ns()")
     with pytest.raises(MlgradeError, match="question summed: the reference fails"):
         compile_assignment(load(written(tmp_path, source)))
 
@@ -70,6 +71,7 @@ def test_a_variable_that_differs_each_time_is_refused(tmp_path):
 def test_an_object_may_have_only_hidden_scenarios(tmp_path):
     source = SOURCE.replace('open(LOG, "a").write("x")', "").replace(".pop() *", "[_] *")
     build_assignment(file := written(tmp_path, source), tmp_path / "out")
+    assert "summed = summed" not in (tmp_path / "out/solution/chain.ipynb").read_text()
     checks = tmp_path.glob("out/student/mlgrade_checks/questions/*")
     assert not any(b"4321" in path.read_bytes() for path in checks)
     for answer, passed in (("[3, 5, 8]", [1, 1]), ("object()", [1, 0]), ("...", [0, 0])):
