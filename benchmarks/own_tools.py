@@ -132,7 +132,12 @@ def with_nbgrader(source: Path, out: Path) -> dict[str, dict[str, float]]:
     if any(b'"schema_version": 3' not in path.read_bytes() for path in source.glob("*.ipynb")):
         run(BIN / "nbgrader", "update", source, cwd=course)  # as it asks
     run(BIN / "nbgrader", "generate_assignment", name, *flags, cwd=course)
-    shutil.copytree(work / "release" / name, out / "student")
+    given = work / "release" / name
+    if re.search(r"(?m)^c\.\w+\.include\b", (course / "nbgrader_config.py").read_text()):
+        given = work / "course/outbound" / name  # only its exchange reads that setting
+        exchange = (f"--Exchange.root={work}", "--CourseDirectory.course_id=course")
+        run(BIN / "nbgrader", "release_assignment", name, *flags, *exchange, cwd=course)
+    shutil.copytree(given, out / "student")
     released = {p.name: json.loads(p.read_bytes()) for p in out.glob("student/*.ipynb")}
     answers = {book: _answers(released[book], source / book) for book in released}
     _write_class(released, answers, out / "class")
@@ -144,7 +149,7 @@ def with_nbgrader(source: Path, out: Path) -> dict[str, dict[str, float]]:
         run(BIN / "nbgrader", "autograde", name, *flags, cwd=course)
     except Failed:  # for another student, who then has no marks, or for the solution
         if not (work / "autograded/solution" / name).exists():
-            raise
+            return {}
     graded = {path.parent.name for path in work.glob(f"autograded/*/{name}")}
     for path in work.glob(f"autograded/solution/{name}/*.ipynb"):
         cells = json.loads(path.read_bytes())["cells"]

@@ -82,7 +82,7 @@ def _otter(master: Path, kept: Path, old_otter: Path | None) -> dict[str, dict[s
         if not is_v0(master):
             return with_otter(master, kept, BIN / "otter")
     except Failed as error:
-        if not re.search("Unexpected key|for assignment 'None'", str(error)):
+        if not re.search(r"Unexpected key|zips\[0\]", str(error)):
             raise
     if not old_otter:
         sys.exit(f"{master.name} is for an earlier Otter. Give --old-otter.")
@@ -93,8 +93,6 @@ def compared(path: Path, kept: Path) -> Row:
     theirs = json.loads((kept / "marks.json").read_bytes())
     if isinstance(theirs, str):
         return Row(counts=False, differences=(_last_words(theirs),))
-    if not any(theirs.get("solution", {}).values()):
-        return Row(counts=False, differences=("its solution earns nothing",))
     ours = kept / "ours"
     shutil.rmtree(ours, ignore_errors=True)
     try:
@@ -102,6 +100,8 @@ def compared(path: Path, kept: Path) -> Row:
     except Failed as error:
         return Row(differences=(" ".join(str(error).replace(str(path), "").split())[:600],))
     differences = list(_handed_out_otherwise(kept / "student", ours / "release/student"))
+    if not theirs:  # its own tool releases it, and then cannot grade it
+        return Row(built=True, differences=tuple(differences))
     grade = ("grade", path, kept / "class", "--out", ours / "marks", "--jobs", 1, "--force")
     try:
         run(BIN / "mlgrade", *grade, cwd=kept, seconds=1800)
@@ -187,7 +187,7 @@ def main() -> None:
         print(_line(master, rows[-1]), flush=True)
     counted = [row for row in rows if row.counts]
     print(
-        f"\nOf {len(rows)} masters, {len(counted)} work in their own tool. Of those, "
+        f"\nOf {len(rows)} masters, {len(counted)} are released by their own tool. Of those, "
         f"{sum(row.built for row in counted)} build and {sum(row.agrees for row in counted)} agree."
     )
 
