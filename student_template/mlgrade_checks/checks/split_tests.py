@@ -27,6 +27,7 @@ class Comparison(NamedTuple):
 
     `labels` names each value that comes from the student, and is "" for each of the test's own.
     The student's values decide whether an `is_optional` one is made, and how often.
+    One that `refuses_nan` sets the student's values against each other, and NaN may equal NaN.
     """
 
     text: str
@@ -34,6 +35,7 @@ class Comparison(NamedTuple):
     labels: tuple[str, ...]
     asks: str = TRUE
     is_optional: bool = False
+    refuses_nan: bool = False
 
 
 def judge_test(seen: Any, expected: dict[str, Any], code: str) -> str | tuple[float, str] | None:
@@ -67,6 +69,8 @@ def _fault(
         return "The test did not run as it does on the solution."
     if comparison.asks == SHOWN:
         return _shown_otherwise(comparison.text, list(map(str, theirs)), *wanted)
+    if comparison.refuses_nan and any(map(holds_nan, theirs)):
+        return "\n".join([*_both_sides(comparison, theirs, own), "NaN is not a right result here."])
     sources = {True: iter(theirs), False: iter(own)}
     values = [next(sources[bool(label)]) for label in comparison.labels]
     try:
@@ -83,6 +87,14 @@ def _fault(
     is_bare = comparison.asks == DISPLAYED and comparison.formula == "_0"
     lines = _both_sides(comparison, theirs, [wanted] if is_bare else own)
     return "\n".join([*lines, *filter(None, [remark])])
+
+
+def holds_nan(value: Any) -> bool:
+    """Of a number or an array. In a table it is a missing value, which may be right."""
+    if isinstance(value, list | tuple):
+        return any(map(holds_nan, value))
+    is_numeric = isinstance(value, float | complex | np.generic | np.ndarray)
+    return is_numeric and np.asarray(value).dtype.kind in "fc" and bool(np.isnan(value).any())
 
 
 def evaluate(comparison: Comparison, values: Sequence[Any]) -> Any:

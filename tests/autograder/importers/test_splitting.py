@@ -166,6 +166,16 @@ def test_other_containers_compare_as_they_do_in_python(source, kind):
     )
 
 
+def test_nan_does_not_pass_for_equal_to_itself_unless_the_solution_has_it_too():
+    def lost(v):
+        return np.array([v, math.nan])
+
+    source = "np.testing.assert_allclose(f(2), f(-2) ** 0 * f(2))"
+    assert passes_whole(source, lost) and verdict(frozen(source), square) is None
+    assert "NaN is not a right result" in verdict(frozen(source), lost)
+    assert verdict(frozen(source, solution=lost), lost) is None
+
+
 def test_a_failure_shows_both_values():
     said = verdict(frozen("assert np.allclose(f(np.array([2, 3])), np.array([4, 9]))"), abs)
     assert "is [2, 3]" in said and "Compared with: [4, 9]" in said and "2 of 2 entries" in said

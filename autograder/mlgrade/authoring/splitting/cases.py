@@ -13,7 +13,14 @@ from mlgrade.authoring.splitting.rewriting import PRINTED, Rewritten, TestCode
 from mlgrade.authoring.splitting.transcripts import case_of_a_transcript
 from mlgrade.submissions.statements import bound_by
 from mlgrade_checks.checks.model import NOT_RUN, RETURNED, Case, Output, Probe
-from mlgrade_checks.checks.split_tests import DISPLAYED, POINTS, TRUE, Comparison, evaluate
+from mlgrade_checks.checks.split_tests import (
+    DISPLAYED,
+    POINTS,
+    TRUE,
+    Comparison,
+    evaluate,
+    holds_nan,
+)
 from mlgrade_checks.checks.testing import FAILED, NOTES, run_test
 from mlgrade_checks.values.plain import MAX_RESULT_BYTES, Code, encode
 
@@ -152,6 +159,9 @@ def _case(
         elif comparison.asks == DISPLAYED and place != PRINTED:
             result = _to_display(test, first.comparisons[place], result, PRINTED in comparisons)
         visits.append((place, own, result))
+    for place, comparison in comparisons.items():
+        if sum(map(bool, comparison.labels)) > 1 and (met := _at(place, seen)):
+            comparisons[place] = comparison._replace(refuses_nan=not holds_nan(met))
     expected = {
         "shown": test.source,
         "comparisons": {place: tuple(one) for place, one in comparisons.items()},
