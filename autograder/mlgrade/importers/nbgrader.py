@@ -180,7 +180,7 @@ class _Reader:
     def _released_text(self, source: str, flags: dict[str, Any], is_code: bool) -> str:
         course = self._course
         stub, text = course.code_stub if is_code else course.text_stub, source
-        is_stubbed = is_code and stub in source.replace("    ", "")
+        is_stubbed = is_code and stub and stub in source.replace("    ", "")
         if is_stubbed and "checksum" in flags and course.solution.begin not in source:
             raise AuthoringError("it is a released copy, with no solution. Give the source folder.")
         for region, flag in (

@@ -77,7 +77,7 @@ class Region(NamedTuple):
         for line, is_inside in self.lines(text):
             if self.begin in line:
                 margin = re.findall(r"^\s*", line)[0]
-                kept += [margin + part for part in stub.splitlines()]
+                kept += [margin + part for part in stub.split("\n") if stub]
             elif not is_inside:
                 kept.append(line)
         return "\n".join(kept)

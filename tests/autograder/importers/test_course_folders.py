@@ -78,6 +78,13 @@ def test_shared_data_a_shared_module_and_a_database(tmp_path):
     assert "FileNotFoundError" in " ".join(result.notes)
 
 
+def test_a_courses_own_stub_keeps_its_blank_line(tmp_path):
+    cells = [answer(f"{solution('x = 977')}\nx", "x"), marked("assert x", "shown", 1)]
+    source = nbgrader_source(tmp_path, {"one.ipynb": cells})
+    (tmp_path / "nbgrader_config.py").write_text("c.ClearSolutions.code_stub = {'python': '#\\n'}")
+    assert load(source).assignment.notebooks[0].cells[0].text == "#\n\nx"
+
+
 TEMPLATES = """
 python3:
   setup: from hashlib import sha1
