@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-long lint audit benchmark
+.PHONY: demo test test-long test-site lint audit benchmark
 
 demo: .venv/.installed
 	$(BIN)/mlgrade demo
@@ -12,6 +12,9 @@ test: .venv/.installed-dev
 test-long: .venv/.installed-dev
 	MLGRADE_TEST_SLOW=1 MLGRADE_TEST_LONG=1 MLGRADE_TEST_NOTEBOOKS=200 MLGRADE_TEST_EVERY_ESTIMATOR=1 \
 		$(BIN)/pytest -n auto
+
+test-site: .venv/.installed-dev
+	MLGRADE_TEST_SLOW=1 MLGRADE_TEST_LONG=1 $(BIN)/pytest -n auto tests/autograder/site tests/autograder/lti
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

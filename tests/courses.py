@@ -1,7 +1,9 @@
 """Small synthetic courses, on the small assignment."""
 
 import gc
+import os
 from pathlib import Path
+from unittest import mock
 
 from click.testing import CliRunner
 
@@ -31,7 +33,8 @@ assignments:
 def command(*arguments, expect=0):
     """What the command prints. It runs in this process, which has imported everything."""
     thresholds = gc.get_threshold()
-    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    with mock.patch.dict(os.environ):  # or later tests' kernels would draw as the grader does
+        done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     gc.set_threshold(*thresholds)
     assert done.exit_code == expect, done.output
     return done.output
@@ -65,7 +68,7 @@ class Course:
 
     def take_in(self, key, files, times=None, expect=0):
         self._downloads += 1
-        download = self.path.parent / f"download-{self._downloads}"
+        download = self.path.parent / f"{self.path.name}-download-{self._downloads}"
         write_tree(download, files)
         flags = []
         if times is not None:

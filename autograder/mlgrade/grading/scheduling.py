@@ -18,6 +18,7 @@ from mlgrade_checks.checks.checkpoints import Checkpoint, Tries
 from mlgrade_checks.checks.model import CompiledQuestion
 
 SECONDS_KEPT_FOR_A_QUESTION = 10
+SLOW_STATEMENT_SECONDS, FEW_QUICK_RUNS = 60, 4
 
 Questions = Sequence[CompiledQuestion]
 
@@ -27,14 +28,25 @@ def try_every_way(
 ) -> None:
     program = passes[0].program
     must_run_whole = program.is_imported or any(s.supplies is Supplies.VARIABLES for s in stand_ins)
+    dear = [] if must_run_whole else _dear_to_try_quickly(passes[0].runner, questions)
     if not must_run_whole:
-        try_quickly(passes, questions, stand_ins)
-    if must_run_whole or program.may_hide_state:
+        try_quickly(passes, [one for one in questions if one not in dear], stand_ins)
+    if must_run_whole or program.may_hide_state or dear:
         try_from_the_top(passes, questions, stand_ins)
+    try_quickly(passes, dear, stand_ins)
     for question, one in itertools.product(questions, passes):
         _confirm_failures(one, question, stand_ins)
         if question.file in program.files and not stand_ins:
             _try_its_file(one, question)
+
+
+def _dear_to_try_quickly(runner: Runner, questions: Questions) -> Questions:
+    """Variables that may each train the same model again. One run from the top serves them all."""
+    # That limit follows the time that the solution takes.
+    if runner.compiled.assignment.statement_seconds <= SLOW_STATEMENT_SECONDS:
+        return []
+    variables = [question for question in questions if question.noun == "variable"]
+    return variables if len(list(_groups(runner, variables))) > FEW_QUICK_RUNS else []
 
 
 def try_quickly(

@@ -78,3 +78,21 @@ def test_an_object_may_have_only_hidden_scenarios(tmp_path):
         (tmp_path / "hw.ipynb").write_bytes(notebook([f"model = {answer}"]))
         result = grade_submission(file, tmp_path / "hw.ipynb").questions[0]
         assert [check.passed for check in result.checks] == passed and result.score == passed[1]
+
+
+def test_a_slow_chain_of_variables_is_run_from_the_top_and_a_slip_is_charged_once(tmp_path):
+    steps = "".join(f'def v{n}():\n    "Next."\n    return v{n - 1}() + {n}\n' for n in range(1, 8))
+    source = (
+        f'from mlgrade import Assignment, Value\ndef v0():\n    "First."\n    return sum([5])\n{steps}'
+        'parts = [Value(globals()[f"v{n}"], points=1, prompt="") for n in range(8)]\n'
+        'assignment = Assignment("chain", title="Chain", parts=parts, statement_seconds=100)'
+    )
+    answers = ["v0 = sum([5])", *(f"v{n} = sum([v{n - 1}, {n}])" for n in range(1, 8))]
+    (right := tmp_path / "right.ipynb").write_bytes(notebook(answers))
+    (wrong := tmp_path / "wrong.ipynb").write_bytes(
+        notebook([a.replace(", 3]", ", 4]") for a in answers])
+    )
+    result = grade_submission(written(tmp_path, source), right)
+    assert result.score == 8 and len({run.process for q in result.questions for run in q.runs}) <= 2
+    result = grade_submission(tmp_path / "chain.py", wrong)
+    assert [question.id for question in result.questions if question.score < 1] == ["v3"]

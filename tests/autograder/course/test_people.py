@@ -137,7 +137,7 @@ def test_an_old_download_replaces_nothing_and_a_wrong_one_can_be_taken_back(tmp_
     refusal = command(
         "grade",
         course.path / "code",
-        tmp_path / "download-1",
+        tmp_path / "course-download-1",
         "--out",
         course.path / "marks/hw2",
         expect=1,

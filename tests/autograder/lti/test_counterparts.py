@@ -58,6 +58,7 @@ def node_packages(once):
     return once("node", install)
 
 
+@pytest.mark.long
 def test_open_edx_launches_links_lists_and_takes_marks(tool, environment, tmp_path):
     python, port = environment("edx", "lti-consumer-xblock>=11.4,<12", "cryptography"), free_port()
     with started(port, python, PROGRAMS / "open_edx.py", port, tool.root, tmp_path) as edx:
@@ -123,6 +124,7 @@ def test_openid_connect_links_only_an_address_that_is_vouched_for(tool, node_pac
     assert "not answering" in Browser().get(f"{tool.root}/sign-in/oidc").text
 
 
+@pytest.mark.long
 def test_jupyterhub_signs_in_by_its_user_names(tool, environment, node_packages, tmp_path):
     python, secret = environment("hub", "jupyterhub>=6,<7"), secrets.token_hex(16)
     public, inner, proxy = free_port(), free_port(), free_port()

@@ -235,6 +235,7 @@ def test_nothing_is_left_for_the_next_submission(grade, grader):
     litter = (
         "import os, threading, time\ndef centre(x):\n"
         "    threading.Thread(target=time.sleep, args=[999]).start()\n"
+        "    if os.path.exists('locked'):\n        return x\n"
         "    for _ in range(1500):\n        os.mkdir('d'); os.chdir('d')\n"
         "    os.mkdir('locked', 0)\n    return x"
     )

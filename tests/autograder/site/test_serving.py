@@ -92,6 +92,7 @@ sys.modules["google.colab._message"] = types.SimpleNamespace(blocking_request=la
 """
 
 
+@pytest.mark.long
 def test_the_last_cell_hands_in_through_a_cluster(student_python, tmp_path):
     course = Course(tmp_path / "course", "  hw1: {source: code}\n")
     with (
