@@ -104,6 +104,7 @@ def hand_in(site: Site, student: int, file: Path) -> Handed:
 
 def require_none_is_lost(site: Site, handed: list[Handed], files: list[Path]) -> int:
     """Each has its bytes and its true results. Returns how many were stored with no receipt."""
+    failed = 0
     with closing(Ledger(site.course)) as ledger:
         for number, (one, file) in enumerate(zip(handed, files, strict=True)):
             [digest] = ledger.details(one.id).files.values()
@@ -114,6 +115,8 @@ def require_none_is_lost(site: Site, handed: list[Handed], files: list[Path]) ->
             reply = requests.get(address, headers={"Authorization": f"Bearer {token}"}).json()
             states = {test.get("status") for test in reply["results"]["tests"]}
             assert "passed" in states and not (is_right(number) and "failed" in states), reply
+            failed += "failed" in states
+        assert failed > len(handed) / 2  # two thirds are wrong, though a few only in hidden checks
         return len(ledger.receipts()) - len(handed)
 
 

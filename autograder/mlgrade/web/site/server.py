@@ -1,6 +1,7 @@
 """Running the site: one web server, and the keeper beside it."""
 
 import fcntl
+import gc
 import os
 import signal
 import threading
@@ -58,6 +59,7 @@ def serve(
             listening.close()
             Keeper(path, str(address), machines).run()
 
+        gc.set_threshold(2000)  # a command seldom looks for garbage, but this one runs all term
         keeper = Child(keep)  # before any thread is started or database is open
         has_lost_it = _watch(keeper)
         try:
