@@ -135,7 +135,9 @@ def test_a_marker_sees_the_outputs_in_order_and_nothing_runs(browser, tmp_path):
         ):
             page.goto(address)
             page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-            parts = page.locator(place).locator(".prose > :is(pre, img, table), .enlarge > img")
+            parts = page.locator(place).locator(
+                ".prose > :is(pre, img, table), .prose > .enlarge > img"
+            )
             seen = parts.evaluate_all("all => all.map(one => one.naturalWidth || one.tagName)")
             assert seen == ["PRE", 720, "TABLE", "TABLE", 103]
             expect(page.locator(place).get_by_text("Accuracy by split")).to_have_count(1)
