@@ -169,14 +169,8 @@ def audit(assignment: str | None, **flags: Any) -> None:
 
 @main.command()
 @options.folder
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8675,
-    show_default=True,
-    help="0 picks a free one.",
-)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@options.port(8675)
+@options.host
 @click.option("--no-browser", is_flag=True, help="Only print the desk's address.")
 def mark(folder: Path, port: int, host: str, no_browser: bool) -> None:
     """Open the marking desk of an output folder, or of a whole course, in a browser."""
@@ -195,14 +189,8 @@ def mark(folder: Path, port: int, host: str, no_browser: bool) -> None:
 
 @main.command()
 @options.folder
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8676,
-    show_default=True,
-    help="0 picks a free one.",
-)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@options.port(8676)
+@options.host
 @click.option("--url", metavar="PUBLIC", help="The https address of your proxy, with any path.")
 @options.jobs
 @options.scheduler

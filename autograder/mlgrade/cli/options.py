@@ -38,6 +38,16 @@ verbose = click.option(
 
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 force = click.option("--force", is_flag=True, help="Go on although it looks like a slip.")
+host = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+
+
+def port(default: int) -> Callable[..., Any]:
+    ports = click.IntRange(0, 65535)
+    return click.option(
+        "--port", type=ports, default=default, show_default=True, help="0 picks a free one."
+    )
 
 
 def export_target(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -126,9 +126,7 @@ class Ledger:
         )
 
     def amend(self, id: str, **columns: Any) -> None:
-        values = [json.dumps(v) if name.endswith("_json") else v for name, v in columns.items()]
-        blanks = ", ".join(f"{name} = ?" for name in columns)
-        self.database.run(f"UPDATE uploads SET {blanks} WHERE id = ?", *values, id)
+        self.database.update("uploads", id, **columns)
 
     def choose(self, id: str) -> None:
         """It then counts, until another arrives or is chosen."""

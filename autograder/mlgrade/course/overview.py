@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,9 +53,10 @@ class Overview:
         self.unmatched = unmatched(term)
 
     @classmethod
-    def read(cls, term: Term) -> "Overview":
+    def read(cls, term: Term, keys: Iterable[str] | None = None) -> "Overview":
+        """With `keys`, only those assignments' marks are read."""
         return cls(
-            term, {k: marks_in(folder, folder.records.heads()) for k, folder in term.folders()}
+            term, {k: marks_in(folder, folder.records.heads()) for k, folder in term.folders(keys)}
         )
 
     @cached_property

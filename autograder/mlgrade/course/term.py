@@ -1,7 +1,7 @@
 """An open course: its file and its ledger, at one moment."""
 
 import fcntl
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, timezone
 from functools import cached_property
@@ -75,9 +75,9 @@ class Term:
     def has_marks(self, key: str) -> bool:
         return any((self.course.marks(key) / name).exists() for name in (DATABASE, MANIFEST))
 
-    def folders(self) -> Iterator[tuple[str, OutputFolder]]:
+    def folders(self, keys: Iterable[str] | None = None) -> Iterator[tuple[str, OutputFolder]]:
         """Each assignment that has an output folder, which is open until the next is asked for."""
-        for key in filter(self.has_marks, self.course.slots):
+        for key in filter(self.has_marks, self.course.slots if keys is None else keys):
             with closing(OutputFolder(self.course.marks(key))) as folder:
                 yield key, folder
 

@@ -1,7 +1,7 @@
 """Which roster entry an account at an LMS or a sign-in service is. A name never decides."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from mlgrade.course.ledger import NOBODY, Ledger
@@ -51,21 +51,13 @@ def recognise(term: Term, account: Account) -> Known:
     with database.writing():
         stale = (term.now - STRANGERS_KEPT).isoformat()
         database.run("DELETE FROM accounts WHERE person IS NULL AND seen_at < ?", stale)
-        [[number, person]] = _see(term.ledger, account, term.now)
+        database.run("INSERT OR IGNORE INTO accounts (issuer, subject) VALUES (?, ?)", *key)
+        query = "SELECT id, person FROM accounts WHERE issuer = ? AND subject = ?"
+        [[number, person]] = database.run(query, *key)
+        database.update("accounts", number, account_json=account, seen_at=term.now.isoformat())
         if person is None and (found := _whose(term, account)):
-            link(term.ledger, number, found.id)
-    return known(term.ledger, "issuer = ? AND subject = ?", *key)[0]
-
-
-def _see(ledger: Ledger, account: Account, now: datetime) -> list[tuple[int, str | None]]:
-    database, key = ledger.database, (account.issuer, account.subject)
-    database.run("INSERT OR IGNORE INTO accounts (issuer, subject) VALUES (?, ?)", *key)
-    it = "WHERE issuer = ? AND subject = ?"
-    seen = json.dumps(account), now.isoformat()
-    database.run(f"UPDATE accounts SET account_json = ?, seen_at = ? {it}", *seen, *key)
-    return [
-        (id, person) for id, person in database.run(f"SELECT id, person FROM accounts {it}", *key)
-    ]
+            link(term.ledger, number, person := found.id)
+    return Known(number, account, person)
 
 
 def _whose(term: Term, account: Account) -> Person | None:
@@ -95,7 +87,7 @@ def _has(person: Person, text: str) -> bool:
 
 
 def link(ledger: Ledger, number: int, person: str) -> None:
-    ledger.database.run("UPDATE accounts SET person = ? WHERE id = ?", person, number)
+    ledger.database.update("accounts", number, person=person)
 
 
 def unlink(ledger: Ledger, person: str) -> int:

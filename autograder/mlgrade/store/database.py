@@ -75,9 +75,12 @@ class Database:
 
     def put(self, table: str, **columns: Any) -> None:
         """Insert a row, or replace the one with its key."""
-        values = [json.dumps(v) if n.endswith("_json") else v for n, v in columns.items()]
         names, blanks = ", ".join(columns), ", ".join("?" * len(columns))
-        self.run(f"INSERT OR REPLACE INTO {table} ({names}) VALUES ({blanks})", *values)
+        self.run(f"INSERT OR REPLACE INTO {table} ({names}) VALUES ({blanks})", *_stored(columns))
+
+    def update(self, table: str, id: int | str, **columns: Any) -> None:
+        if blanks := ", ".join(f"{name} = ?" for name in columns):
+            self.run(f"UPDATE {table} SET {blanks} WHERE id = ?", *_stored(columns), id)
 
     @contextmanager
     def writing(self, is_precious: bool = False) -> Iterator[None]:
@@ -102,3 +105,7 @@ class Database:
         with self.writing():
             for name, value in settings.items():
                 self.put("settings", name=name, value_json=value)
+
+
+def _stored(columns: dict[str, Any]) -> list[Any]:
+    return [json.dumps(one) if name.endswith("_json") else one for name, one in columns.items()]

@@ -66,7 +66,7 @@ def _read_members(term: Term, lms_course: LmsCourse, services: Services) -> None
             raise Declined("Its list of members was empty, so the last one stands.")
     except MlgradeError as error:
         again = time.time() + 5 * AGAIN_SECONDS
-        records.amend(ledger, "lms_courses", lms_course.id, problem=str(error), next_try=again)
+        ledger.database.update("lms_courses", lms_course.id, problem=str(error), next_try=again)
         return
     listed = set()
     for start in range(0, len(found), 50):  # so that no hand-in waits for the ledger
@@ -79,7 +79,7 @@ def _read_members(term: Term, lms_course: LmsCourse, services: Services) -> None
         for number in records.members(ledger, lms_course.id).keys() - listed:
             records.note_member(ledger, lms_course, number, is_listed=False)
         times = {"listed_at": time.time(), "next_try": time.time() + READ_AGAIN_SECONDS}
-        records.amend(ledger, "lms_courses", lms_course.id, problem="", **times)
+        ledger.database.update("lms_courses", lms_course.id, problem="", **times)
 
 
 def _after(tries: int) -> float:
@@ -169,4 +169,4 @@ class _Sender:
         return marks.keep(self._ledger, cell, Sent(cell.share, time.time(), cell.share))
 
     def _amend(self, **values: object) -> None:
-        records.amend(self._ledger, "lms_columns", self._column.id, **values)
+        self._ledger.database.update("lms_columns", self._column.id, **values)

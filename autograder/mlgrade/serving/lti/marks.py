@@ -1,7 +1,6 @@
 """Each mark beside what the LMS has. The queue is their difference, so it cannot be lost."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
@@ -10,14 +9,13 @@ from typing import NamedTuple
 from mlgrade.course.exporting import why_not_final
 from mlgrade.course.gradebook import Entry, State
 from mlgrade.course.ledger import Ledger
-from mlgrade.course.overview import Overview, marks_in
+from mlgrade.course.overview import Overview
 from mlgrade.course.people import Person
 from mlgrade.course.publishing import who_must_wait
 from mlgrade.course.term import Term
 from mlgrade.serving import accounts
 from mlgrade.serving.lti import records
 from mlgrade.serving.lti.records import Column
-from mlgrade.store.folder import OutputFolder
 
 
 class Status(Enum):
@@ -91,18 +89,10 @@ def cells(term: Term) -> Iterator[tuple[Column, list[Cell]]]:
     lms_courses, columns = records.lms_courses(term.ledger), records.columns(term.ledger)
     columns = [one for one in columns if lms_courses[one.lms_course].platform_in(term.course)]
     keys = {one.assignment for one in columns} & term.published.keys() & term.course.slots.keys()
-    overview = _overview(term, keys) if keys else None
+    overview = Overview.read(term, keys) if keys else None
     for column in columns:
         is_published = overview and column.assignment in keys
         yield column, list(_cells_of(term, overview, column)) if overview and is_published else []
-
-
-def _overview(term: Term, keys: set[str]) -> Overview:
-    marks = {}
-    for key in filter(term.has_marks, keys):
-        with closing(OutputFolder(term.course.marks(key))) as folder:
-            marks[key] = marks_in(folder, folder.records.heads())
-    return Overview(term, marks)
 
 
 def _cells_of(term: Term, overview: Overview, column: Column) -> Iterator[Cell]:

@@ -115,18 +115,11 @@ def ask_again(ledger: Ledger) -> None:
         ledger.database.run("UPDATE lms_marks SET next_try = 0")
 
 
-def amend(ledger: Ledger, table: str, id: int, **values: Any) -> None:
-    blanks = ", ".join(f"{name} = ?" for name in values)
-    stored = [json.dumps(one) if name.endswith("_json") else one for name, one in values.items()]
-    if values:
-        ledger.database.run(f"UPDATE {table} SET {blanks} WHERE id = ?", *stored, id)
-
-
 def _note(ledger: Ledger, table: str, key: dict[str, str], about: dict[str, Any]) -> int:
     database, where = ledger.database, " AND ".join(f"{name} = ?" for name in key)
     with database.writing():
         if not database.row(f"SELECT id FROM {table} WHERE {where}", *key.values()):
             database.put(table, **key)
         [[id]] = database.run(f"SELECT id FROM {table} WHERE {where}", *key.values())
-        amend(ledger, table, id, **about)
+        database.update(table, id, **about)
     return int(id)
